@@ -1,0 +1,69 @@
+"""The command line: options in, text out. Nothing else in the package prints or exits."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from bovw.cli.console import note, progress_bar
+from bovw.cli.options import Script, build_parser
+from bovw.cli.requirements import install_advice
+from bovw.errors import InputError
+from bovw.progress import shown_by
+
+
+def main(argv: Sequence[str], script: Script | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        options = build_parser(script).parse_args(argv)
+        module, function = options.handler
+        command = getattr(import_module(f"bovw.cli.{module}"), function)
+        with shown_by(progress_bar):
+            status = command(options)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        # Python would otherwise complain once more when it flushes stdout on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        note("Interrupted.")
+        return 130
+    except InputError as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        message = install_advice(error)
+    except MemoryError:
+        message = "Out of memory; use fewer images, or lower size, words or cells."
+    except OSError as error:
+        place = error.filename2 or error.filename or "the output"
+        message = f"Cannot use {place}: {error.strerror or error}; check the path and its disk."
+    for line in message.split("\n"):
+        note(f"error: {line}")
+    return 1
+
+
+def entry_point(script: Script | None = None) -> NoReturn:
+    """Set up a process that this package has to itself, then run `sys.argv`."""
+    # Work is spread over images, so BLAS's own threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a bad file gets our message alone
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # The libraries create a million objects as they load; searching those for cycles, then
+    # and at exit, would take a tenth of a short run.
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1:], script)
+    gc.freeze()
+    sys.exit(status)
+
+
+def run_script(
+    class_indices: str | Iterable[int | str], data_path: str | Path, script: str
+) -> NoReturn:
+    """`bovw run`, with the defaults that `main.py` holds."""
+    entry_point(Script(class_indices, str(data_path), Path(script).resolve().parent))

@@ -1,0 +1,64 @@
+"""From options to the data set, classes and settings that they ask for."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from bovw.data.caltech import fetch_caltech101
+from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
+from bovw.data.folders import CALTECH_FOLDER, ClassChoice
+from bovw.errors import InputError
+from bovw.presets import CLASSIC_GRID, DEMO
+from bovw.settings import PARAMETERS, Settings, changed, parameter_name
+
+
+def chosen_dataset(options: Namespace) -> Dataset:
+    """Only the shipped data path, with nothing there, leads to a download."""
+    if options.demo:
+        return demo_digits()
+    if options.data_path:
+        return from_folders(options.data_path)
+    script = options.script
+    given = script.data_path if script else CALTECH_FOLDER
+    if not given:
+        raise InputError("data_path is empty; give a folder with one folder a class.")
+    path = (script.folder if script else Path()) / Path(given).expanduser()
+    if given == CALTECH_FOLDER and not any(path.glob("[!.]*")):
+        path = fetch_caltech101()
+    return from_folders(path)
+
+
+def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
+    """--classes, else main.py's `class_indices`, else fold 2 where there is one, else all."""
+    if options.classes:
+        return " ".join(options.classes) if "," in "".join(options.classes) else options.classes
+    if not options.script:
+        return FOLD_2 if dataset.has_folds else "all"
+    given = options.script.class_indices
+    indices = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    untouched_and_absent = indices == list(FOLD_2) and len(dataset.classes) < FOLD_2[-1]
+    return "all" if options.demo or untouched_and_absent else indices
+
+
+def chosen_settings(options: Namespace) -> Settings:
+    """The defaults, changed by --seed and then --set."""
+    changes: dict[str, Any] = dict(DEMO) if getattr(options, "demo", False) else {}
+    typed = typed_settings(options)
+    if typed.get("descriptor") == "opencv":
+        changes |= CLASSIC_GRID
+    if getattr(options, "seed", None) is not None:
+        changes["seed"] = options.seed
+    return changed(Settings(), changes | typed)
+
+
+def typed_settings(options: Namespace) -> dict[str, Any]:
+    """The values given with --set."""
+    typed = {}
+    for assignment in options.set:
+        spelling, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, such as K=400, not {assignment!r}.")
+        name = parameter_name(spelling)
+        typed[name] = PARAMETERS[name].parse(name, text)
+    return typed

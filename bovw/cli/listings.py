@@ -1,0 +1,27 @@
+"""`bovw classes` and `bovw settings`."""
+
+import textwrap
+from argparse import Namespace
+
+from bovw.cli.console import pad, printable, width
+from bovw.parameters import show
+from bovw.settings import PARAMETERS
+
+
+def classes(options: Namespace) -> None:
+    """Print each class's number, name and count of pictures."""
+    from bovw.cli.inputs import chosen_dataset
+
+    dataset = chosen_dataset(options)
+    column = max(width(printable(name)) for name in [*dataset.classes, "class"])
+    print(f"index  {pad('class', column)}  pictures")
+    for index, name in enumerate(dataset.classes, 1):
+        print(f"{index:5}  {pad(printable(name), column)}  {len(dataset.list_class(name)):8}")
+
+
+def settings(options: Namespace) -> None:
+    """Print each setting's value, meaning and range."""
+    for name, parameter in PARAMETERS.items():
+        heading = f"{name}={show(parameter.default)}".ljust(23) + " "
+        text = f"{parameter.meaning} ({parameter.allowed()})"
+        print(textwrap.fill(text, 80, initial_indent=heading, subsequent_indent=" " * 24))

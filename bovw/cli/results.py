@@ -1,0 +1,95 @@
+"""Results as text for an 80-column terminal, or as JSON."""
+
+import json
+import textwrap
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bovw.cli.console import note, pad, printable, width
+from bovw.experiment.result import Result, split_in_words, summary, worst_confusions
+from bovw.tables import write_csv
+
+COLUMNS = 80
+_SHORTEST_NAME = 14
+
+
+def print_results(results: Sequence[Result], options: Namespace) -> None:
+    """The error in a sentence, then the confusion matrix."""
+    data = summary(results)
+    note_duplicates([group for result in results for group in result.duplicates])
+    if options.json:
+        print(json.dumps(data))
+        return
+    first, confusion = results[0], np.array(data["confusion_matrix"])
+    paragraph(
+        f"Data: {first.title}, {len(first.classes)} classes, {data['n_train']} training and "
+        f"{data['n_test']} test images. {split_in_words(results)}"
+    )
+    print()
+    print(_verdict(results, data), end="\n\n")
+    names = [printable(name) for name in first.classes]
+    summed = f", summed over {len(results)} splits" if len(results) > 1 else ""
+    if lines := matrix_lines(confusion, names):
+        print(f"Confusion matrix{summed} (rows: true class, columns: predicted)")
+        print(*lines, sep="\n")
+        return
+    if lines := _worst_lines(confusion, names):
+        print(f"The worst confusions{summed} (true class -> predicted class)")
+        print(*lines, "", sep="\n")
+    path = options.out / "confusion_matrix.csv"
+    rows = ([name, *row] for name, row in zip(first.classes, confusion.tolist(), strict=True))
+    write_csv(path, [["true class", *first.classes], *rows])
+    print(f"The whole confusion matrix is in {path}")
+
+
+def paragraph(text: str) -> None:
+    """Print text wrapped to the terminal."""
+    print(textwrap.fill(printable(text), COLUMNS, break_long_words=False, break_on_hyphens=False))
+
+
+def note_duplicates(groups: Sequence[Sequence[str]]) -> None:
+    """Name identical pictures that can distort a result."""
+    for group in dict.fromkeys(tuple(sorted(group)) for group in groups):
+        note(f"warning: identical pictures can distort the result: {' = '.join(group)}")
+
+
+def _verdict(results: Sequence[Result], data: dict[str, Any]) -> str:
+    error, accuracy = data["test_error"], data["mean_class_accuracy"]
+    if len(results) == 1:
+        return (
+            f"The test error is {error:.1%}: {results[0].n_errors} of {data['n_test']} test images "
+            f"were misclassified.\nThe mean per-class accuracy is {accuracy:.1%}."
+        )
+    return (
+        f"The test error is {error:.1%} (mean of {len(results)} splits; standard deviation "
+        f"{data['test_error_std']:.1%}).\nThe mean per-class accuracy is {accuracy:.1%} "
+        f"(standard deviation {data['mean_class_accuracy_std']:.1%})."
+    )
+
+
+def matrix_lines(confusion: np.ndarray, names: Sequence[str]) -> list[str]:
+    """The matrix with lettered columns, or nothing if it cannot be made to fit."""
+    longest, digits = max(map(width, names)), len(str(confusion.max()))
+    cell = digits + 2 if 2 + longest + (digits + 2) * len(names) <= COLUMNS else max(digits, 2) + 1
+    column = min(longest, COLUMNS - 2 - cell * len(names))
+    if column < min(longest, _SHORTEST_NAME):
+        return []
+    letters = [chr(ord("A") + index) for index in range(len(names))]
+    lines = [" " * (column + 2) + "".join(letter.rjust(cell) for letter in letters)]
+    for letter, name, row in zip(letters, names, confusion, strict=True):
+        counts = "".join(str(count).rjust(cell) for count in row)
+        lines.append(f"{letter} {pad(name, column)}{counts}")
+    return lines
+
+
+def _worst_lines(confusion: np.ndarray, names: Sequence[str]) -> list[str]:
+    pairs = worst_confusions(confusion, 10)
+    column = min(28, max((width(names[index]) for pair in pairs for index in pair), default=0))
+    return [
+        f"  {pad(names[true], column)} -> {pad(names[predicted], column)}"
+        f"{confusion[true, predicted]:5} of {confusion[true].sum()}"
+        for true, predicted in pairs
+    ]

@@ -1,0 +1,1 @@
+"""Pictures, class folders, splits and data sets."""

@@ -1,0 +1,40 @@
+"""Images as one array, for courses and notebooks that want to see them all at once."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bovw.cache import Arrays, cached, fingerprint
+from bovw.data.dataset import from_folders
+from bovw.data.folders import ClassChoice
+from bovw.data.pictures import digest, working_image
+from bovw.parallel import parallel_map
+from bovw.settings import DescriptorSettings, check_value
+
+
+def load_images(
+    data_path: str | Path,
+    class_indices: ClassChoice = "all",
+    size: int = DescriptorSettings.size,
+    per_class: int | None = None,
+    use_cache: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Load the chosen classes as grey uint8 images (S, S, N) and their class numbers (N,).
+
+    Classes come in the order given, and each gives its first `per_class` files, or all of them.
+    """
+    settings = DescriptorSettings(size=check_value("size", size))
+    dataset = from_folders(data_path)
+    pictures = [p for group in dataset.select(class_indices).values() for p in group[:per_class]]
+    sources = [picture.source for picture in pictures]
+    numbers = {name: position + 1 for position, name in enumerate(dataset.classes)}
+
+    def compute() -> Arrays:
+        images = parallel_map(lambda source: working_image(source, settings), sources, -1)
+        return {"images": np.fromiter(images, np.dtype((np.uint8, (size, size))), len(sources))}
+
+    if use_cache:
+        arrays = cached(fingerprint("images", size, [digest(s) for s in sources]), compute)
+    else:
+        arrays = compute()
+    return np.moveaxis(arrays["images"], 0, -1), np.array([numbers[p.label] for p in pictures])

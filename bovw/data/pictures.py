@@ -1,0 +1,78 @@
+"""A picture is a file or an array. Either becomes the same small 8-bit working image."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from math import sqrt
+from pathlib import Path
+
+import numpy as np
+
+from bovw.data.decode import MAX_FILE_BYTES, UnreadableImageError, read_image
+from bovw.data.pixels import resize, to_eight_bit
+from bovw.parallel import parallel_map
+from bovw.settings import DescriptorSettings
+
+Source = str | os.PathLike[str] | np.ndarray
+
+#: Where the shape is kept, longer pictures are squeezed to this ratio so that patches still fit.
+MAX_ASPECT = 3
+_PRELOAD_BYTES = 200 * 2**20
+
+
+def working_image(source: Source, settings: DescriptorSettings) -> np.ndarray:
+    """The picture as the descriptors see it. Applying this twice changes nothing."""
+    colour = settings.colour > 0
+    if isinstance(source, np.ndarray):
+        pixels = to_eight_bit(source, colour)
+    else:
+        pixels = read_image(Path(source), colour, min_side=round(1.5 * settings.size))
+    return resize(pixels, *working_size(pixels.shape[1], pixels.shape[0], settings))
+
+
+def working_size(width: int, height: int, settings: DescriptorSettings) -> tuple[int, int]:
+    """S × S, or where the shape is kept, the picture's own shape with about the same area."""
+    size = settings.size
+    if settings.shape == "square":
+        return size, size
+    aspect = min(max(width, height) / min(width, height), MAX_ASPECT)
+    short = round(size / sqrt(aspect))
+    long = round(size * size / short)
+    return (long, short) if width > height else (short, long)
+
+
+def preload(
+    sources: Sequence[Source], settings: DescriptorSettings, n_jobs: int | None, stage: str | None
+) -> list[Source]:
+    """Decode every picture once, so that bad files are named before long work starts.
+
+    Working images replace their sources while they fit in a fixed budget of memory.
+    """
+
+    def attempt(source: Source) -> np.ndarray | UnreadableImageError:
+        try:
+            return working_image(source, settings)
+        except UnreadableImageError as error:
+            return error
+
+    loaded, errors, room = list(sources), [], _PRELOAD_BYTES
+    for index, image in enumerate(parallel_map(attempt, sources, n_jobs, stage)):
+        if isinstance(image, UnreadableImageError):
+            errors.append(str(image))
+        elif (room := room - image.nbytes) >= 0:
+            loaded[index] = image
+    if errors:
+        raise UnreadableImageError("\n".join(errors))
+    return loaded
+
+
+def digest(source: Source) -> str:
+    """A hash of the picture's bytes."""
+    if isinstance(source, np.ndarray):
+        layout = f"{source.shape}{source.dtype}".encode()
+        return hashlib.sha256(layout + source.tobytes()).hexdigest()
+    with suppress(OSError), open(source, "rb") as file:
+        if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return f"unreadable {source}"  # the decoder says why

@@ -1,0 +1,63 @@
+"""Dividing each class into training and test pictures."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from bovw.data.dataset import Picture
+from bovw.errors import InputError
+
+DEFAULT_COUNT = 20
+
+
+@dataclass(frozen=True)
+class Split:
+    """Training and test pictures. `classes` is in the order that the user gave."""
+
+    classes: list[str]
+    train: list[Picture]
+    test: list[Picture]
+    seed: int | None = None
+
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """How many training and test pictures each class has."""
+        train, test = (Counter(p.label for p in part) for part in (self.train, self.test))
+        return {name: (train[name], test[name]) for name in self.classes}
+
+
+def split_classes(
+    pictures: dict[str, list[Picture]],
+    n_train: int | None = None,
+    n_test: int | None = None,
+    seed: int | None = None,
+) -> Split:
+    """Train on each class's first `n_train` pictures and test on the next `n_test`, 20 by default.
+
+    With a seed each class is shuffled first, in a way that the other classes do not affect.
+    Unless `n_train` is given, a class of 20 or fewer trains on two thirds of its pictures.
+    """
+    train, test = [], []
+    for name in sorted(pictures):  # the order in which classes are listed must not matter
+        members = pictures[name]
+        if seed is not None:
+            rng = np.random.default_rng([seed, zlib.crc32(ascii(name).encode())])
+            members = [members[index] for index in rng.permutation(len(members))]
+        cut = _training_count(name, len(members), n_train)
+        train += members[:cut]
+        test += members[cut : cut + (n_test or DEFAULT_COUNT)]
+    return Split(list(pictures), train, test, seed)
+
+
+def _training_count(name: str, available: int, wanted: int | None) -> int:
+    if available < 2:
+        raise InputError(f"Class {name} has one picture; it needs one to train and one to test.")
+    if wanted is None:
+        return DEFAULT_COUNT if available > DEFAULT_COUNT else round(available * 2 / 3)
+    if wanted >= available:
+        raise InputError(
+            f"Class {name} has {available} pictures, so training on {wanted} leaves none to test; "
+            f"use --train {available - 1} or less."
+        )
+    return wanted

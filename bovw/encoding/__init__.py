@@ -1,0 +1,1 @@
+"""From the descriptors of a picture to one vector."""

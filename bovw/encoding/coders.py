@@ -1,0 +1,139 @@
+"""The four ways to summarise the points that fall near each visual word."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Protocol, Self
+
+import numpy as np
+
+from bovw.encoding.search import best_words
+from bovw.encoding.spatial import Votes, pool
+from bovw.encoding.vocabulary import Vocabulary, k_means
+from bovw.settings import VocabularySettings
+
+f32 = np.float32
+
+
+class Coder(Protocol):
+    """Turns points into votes, and the votes pooled in each cell into a code."""
+
+    #: Whether the code needs the sums of x (1), of x and x² (2), or neither (0).
+    moments: ClassVar[int]
+    use_max: ClassVar[bool]
+
+    @property
+    def words(self) -> np.ndarray:
+        """The centres (K, d)."""
+
+    @classmethod
+    def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
+        """Fit the words to a sample of points (n, d)."""
+
+    def vote(self, points: np.ndarray) -> Votes:
+        """Assign points (n, d) to words."""
+
+    def code(self, sums: np.ndarray) -> np.ndarray:
+        """The code (cells, K, any), a linear function of what `spatial.pool` returns."""
+
+
+class Histogram(Vocabulary):
+    """Counts the points nearest to each word (Csurka et al. 2004)."""
+
+    moments: ClassVar[int] = 0
+    use_max: ClassVar[bool] = False
+
+    def vote(self, points: np.ndarray) -> Votes:
+        words, scores = self.nearest(points)
+        return Votes(points, words, np.ones_like(scores))
+
+    def code(self, sums: np.ndarray) -> np.ndarray:
+        return sums
+
+
+class SoftAssignment(Histogram):
+    """Shares a point between 5 near words and keeps each word's largest share (Liu et al. 2011)."""
+
+    use_max: ClassVar[bool] = True
+
+    def vote(self, points: np.ndarray) -> Votes:
+        words, scores = self.nearest(points, count=5)
+        return Votes(points, words, _softmax(scores * self._sharpness))
+
+    @cached_property
+    def _sharpness(self) -> np.float32:
+        # Relative to the spread of the words, so that descriptors of any scale work.
+        return f32(10 / (self.words.var(axis=0).sum() + 1e-12))
+
+
+class Vlad(Histogram):
+    """Sums each point's offset from its nearest word (Jégou et al. 2010)."""
+
+    moments: ClassVar[int] = 1
+
+    def code(self, sums: np.ndarray) -> np.ndarray:
+        return sums[..., 1:] - sums[..., :1] * self.words
+
+
+@dataclass(frozen=True)
+class Fisher:
+    """Gradients of a Gaussian mixture by its means and deviations (Perronnin et al. 2010).
+
+    Departure from the paper: a point votes for its 3 likeliest Gaussians only.
+    """
+
+    words: np.ndarray  # (K, d) means
+    variances: np.ndarray  # (K, d)
+    priors: np.ndarray  # (K,)
+
+    moments: ClassVar[int] = 2
+    use_max: ClassVar[bool] = False
+
+    @classmethod
+    def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
+        """Expectation-maximisation from k-means, with the same votes that encoding uses."""
+        size, spread = settings.words, points.var(axis=0) + f32(1e-12)
+        means = k_means(points, size, settings.seed)
+        even = np.full(size, 1 / size, f32)
+        mixture = cls(means, np.full_like(means, spread.mean() / 2), even)
+        anywhere = np.zeros((len(points), 2), f32)
+        for _ in range(10):
+            sums = pool(mixture.vote(points), anywhere, 1, size, cls.moments, cls.use_max)[0]
+            mass = sums[:, :1] + f32(1e-3)
+            means, squares = np.split(sums[:, 1:] / mass, 2, axis=1)
+            variances = np.maximum(squares - means**2, 0) + f32(0.01) * spread.mean()
+            mixture = cls(means.copy(), variances, mass[:, 0] / mass.sum())
+        return mixture
+
+    def vote(self, points: np.ndarray) -> Votes:
+        words, scores = best_words(np.hstack([points, points * points]), *self._log_density, 3)
+        return Votes(points, words, _softmax(scores))
+
+    def code(self, sums: np.ndarray) -> np.ndarray:
+        mass, (first, second) = sums[..., :1], np.split(sums[..., 1:], 2, axis=-1)
+        offsets = first - mass * self.words
+        by_mean = offsets / np.sqrt(self.variances)
+        by_deviation = (second - self.words * (first + offsets)) / self.variances - mass
+        gradients = np.concatenate([by_mean, by_deviation * f32(0.5**0.5)], axis=-1)
+        return gradients / np.sqrt(self.priors)[:, None]
+
+    @cached_property
+    def _log_density(self) -> tuple[np.ndarray, np.ndarray]:
+        """Weights and biases that make log(prior × density) linear in (x, x²)."""
+        weights = np.hstack([self.words / self.variances, -0.5 / self.variances])
+        constant = (self.words**2 / self.variances + np.log(self.variances)).sum(axis=1)
+        return weights, np.log(self.priors) - constant / 2
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    """Softmax of each column, whose first row is its largest. Shares too small to matter are 0."""
+    shares = np.exp(np.maximum(scores - scores[0], -20))
+    shares *= shares > 1e-3
+    return shares / shares.sum(axis=0)
+
+
+CODERS: dict[str, type[Coder]] = {
+    "histogram": Histogram,
+    "soft": SoftAssignment,
+    "vlad": Vlad,
+    "fisher": Fisher,
+}

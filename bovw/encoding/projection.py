@@ -1,0 +1,104 @@
+"""Preparing descriptors for k-means: square root, PCA, and a share for each vocabulary."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bovw.encoding.search import BLOCK
+from bovw.errors import InputError
+from bovw.jit import kernel
+from bovw.settings import VocabularySettings
+
+f32 = np.float32
+
+_PCA_SAMPLE = 25_000
+
+
+@dataclass(frozen=True)
+class Projection:
+    """points = (descriptors - mean) @ matrix, cut into parts that are each scaled to length 1."""
+
+    mean: np.ndarray  # (d,)
+    matrix: np.ndarray  # (d, dimensions)
+
+    @classmethod
+    def learn(cls, sample: np.ndarray, settings: VocabularySettings) -> Self:
+        """PCA, half whitened: each component is divided by the square root of its deviation."""
+        parts, length = settings.vocabularies, sample.shape[1]
+        dimensions = min(settings.dimensions or length, length) // parts * parts
+        if not dimensions:
+            raise InputError(
+                f"{parts} vocabularies need at least {parts} dimensions; lower vocabularies."
+            )
+        if not settings.dimensions:
+            return cls(np.zeros(length, f32), np.eye(length, dimensions, dtype=f32))
+        rows = _as_floats(_plain(sample[:: -(-len(sample) // _PCA_SAMPLE)]), settings.root)
+        mean = rows.mean(axis=0, dtype=np.float64).astype(f32)
+        rows -= mean
+        variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
+        # Dealt out like cards, so that every vocabulary gets strong and weak components.
+        order = length - 1 - np.arange(dimensions).reshape(-1, parts).T.ravel()
+        floor = 1e-4 * variances[-1] + 1e-20
+        matrix = axes[:, order] / np.maximum(variances[order], floor) ** 0.25
+        return cls(mean, np.ascontiguousarray(matrix, f32))
+
+    def apply(self, descriptors: np.ndarray, settings: VocabularySettings) -> np.ndarray:
+        """The points (vocabularies, n, dimensions each) of descriptors (n, d)."""
+        if descriptors.shape[1] != len(self.mean):
+            raise InputError(
+                f"These descriptors have {descriptors.shape[1]} numbers each, but the vocabulary "
+                f"was learned from descriptors with {len(self.mean)}."
+            )
+        parts = settings.vocabularies
+        points = np.empty((parts, len(descriptors), self.matrix.shape[1] // parts), f32)
+        offset, to_unit_length = self.mean @ self.matrix, settings.dimensions > 0
+        _project(_plain(descriptors), settings.root, self.matrix, offset, to_unit_length, points)
+        return points
+
+
+def _plain(descriptors: np.ndarray) -> np.ndarray:
+    """One of the two array types that the kernels are compiled for."""
+    return np.require(descriptors, np.uint8 if descriptors.dtype == np.uint8 else f32, ["C", "W"])
+
+
+@kernel
+def _as_floats(descriptors: np.ndarray, root: bool) -> np.ndarray:
+    """With `root`: sign(x) √(|x| / Σ|x|) (Arandjelović and Zisserman 2012)."""
+    count, length = descriptors.shape
+    rows = np.empty((count, length), f32)
+    for i in range(count):
+        total = f32(1e-30)
+        for k in range(length):
+            rows[i, k] = descriptors[i, k]
+            total += abs(rows[i, k])
+        if root:
+            scale = f32(1) / total
+            for k in range(length):
+                rows[i, k] = np.copysign(np.sqrt(abs(rows[i, k]) * scale), rows[i, k])
+    return rows
+
+
+@kernel
+def _project(
+    descriptors: np.ndarray,
+    root: bool,
+    matrix: np.ndarray,
+    offset: np.ndarray,
+    to_unit_length: bool,
+    points: np.ndarray,
+) -> None:
+    parts, count, width = points.shape
+    for start in range(0, count, BLOCK):
+        block = np.dot(_as_floats(descriptors[start : start + BLOCK], root), matrix)
+        for part in range(parts):
+            first, out = np.uint64(part * width), points[part, start:]
+            for i in range(len(block)):
+                energy = f32(1e-30)
+                for k in range(width):
+                    value = block[i, first + np.uint64(k)] - offset[first + np.uint64(k)]
+                    out[i, k] = value
+                    energy += value * value
+                scale = f32(1) / np.sqrt(energy) if to_unit_length else f32(1)
+                for k in range(width):
+                    out[i, k] *= scale

@@ -1,0 +1,1 @@
+"""Protocols and sweeps. They return plain result objects, and neither print nor draw."""

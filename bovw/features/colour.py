@@ -1,0 +1,28 @@
+"""Local colour statistics (Clinchant et al. 2007), in CIELAB and on dense SIFT's kind of grid."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from bovw.features.sift import CELLS, span
+
+LENGTH = CELLS * CELLS * 6
+
+
+def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and standard deviation of L, a and b in each of 4 × 4 cells of an RGB uint8 image.
+
+    Returns float32 descriptors (n, 96) and their centres (n, 2) as x, y in pixels.
+    """
+    if min(image.shape[:2]) < span(cell):
+        return np.empty((0, LENGTH), np.float32), np.empty((0, 2), np.float32)
+    lab = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128
+    mean = cv2.blur(lab, (cell, cell))
+    deviation = np.sqrt(np.maximum(cv2.blur(lab * lab, (cell, cell)) - mean * mean, 0))
+    mean[..., 0] = (
+        mean[..., 0] / 4
+    )  # lightness varies far more than colour, and mostly with the lighting
+    patches = sliding_window_view(np.dstack([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
+    cells = patches[::step, ::step, :, ::cell, ::cell]
+    corners = np.indices(cells.shape[:2])[::-1].reshape(2, -1).T * step
+    return cells.reshape(-1, LENGTH), (corners + 1.5 * cell).astype(np.float32)

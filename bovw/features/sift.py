@@ -1,0 +1,195 @@
+"""Dense SIFT (Lowe 2004) on the grid of VLFeat's fast mode.
+
+A descriptor is 4 × 4 cells of 8 orientations. With cells `b` pixels apart, the descriptor at grid
+point (x, y) has its cells centred on (x + i·b, y + j·b) for i, j in 0..3. Grid points start at
+(0, 0), are `step` apart, and go on while the last cell's centre is inside the image.
+
+Departures from the paper: descriptors are upright, and the Gaussian window weights whole cells
+instead of pixels. Departure from VLFeat: pixels beyond the border cast no vote.
+"""
+
+from functools import cache
+from math import gcd
+
+import cv2
+import numpy as np
+
+from bovw.features.gradients import turns
+from bovw.jit import kernel
+
+f32 = np.float32
+
+CELLS = 4
+ORIENTATIONS = 8
+LENGTH = CELLS * CELLS * ORIENTATIONS
+#: Mean gradient, on intensities in 0..1, below which a patch counts as blank.
+MIN_CONTRAST = 0.005
+
+
+def dense_sift(
+    image: np.ndarray, step: int, cell: int, min_contrast: float = MIN_CONTRAST
+) -> tuple[np.ndarray, np.ndarray]:
+    """Describe a grey uint8 image every `step` pixels, at the scale where cells are `cell` wide.
+
+    Returns uint8 descriptors (n, 128), of length about 512, and their centres (n, 2) as x, y in
+    pixels, row by row. Blank patches are left out; an image under `span(cell)` has no patches.
+    """
+    rows, columns = (len(range(0, side - span(cell) + 1, step)) for side in image.shape)
+    descriptors = np.empty((rows * columns, LENGTH), np.uint8)
+    centres = np.empty((rows * columns, 2), f32)
+    if not len(centres):
+        return descriptors, centres
+    smooth = cv2.GaussianBlur(image * f32(1 / 255), (0, 0), cell / 6)
+    # Every cell centre lies on a lattice of this pitch. A triangle `cell` pixels wide is a sum of
+    # triangles `pitch` wide, so pixels vote once and only the small lattice is filtered.
+    pitch = gcd(step, cell)
+    votes = _vote(cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REPLICATE), pitch)
+    cells = _triangle_filter(votes, cell // pitch)
+    min_mass = f32(min_contrast * span(cell) ** 2)
+    grid = (rows, columns)
+    count = _gather(cells, grid, step, cell, pitch, _window(cell), min_mass, descriptors, centres)
+    return descriptors[:count], centres[:count]
+
+
+def span(cell: int) -> int:
+    """The smallest image side that holds a descriptor with this cell size."""
+    return (CELLS - 1) * cell + 1
+
+
+def opencv_sift(image: np.ndarray, step: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The reference: `cv2.SIFT` at upright keypoints of one size. Returns as `dense_sift` does."""
+    ys, xs = (range(min(step, side) // 2, side, step) for side in image.shape)
+    points = [cv2.KeyPoint(x, y, size, 0) for y in ys for x in xs]
+    described, descriptors = cv2.SIFT.create().compute(image, points)
+    kept = descriptors.any(axis=1)
+    return descriptors[kept].astype(np.uint8), np.array([p.pt for p in described], f32)[kept]
+
+
+@cache
+def _window(cell: int) -> np.ndarray:
+    """The mean over each cell of a Gaussian with σ = 1.5 cells, for each of the 128 entries."""
+    offsets = np.arange(1 - cell, cell) / cell + (np.arange(CELLS)[:, None] - 1.5)
+    weights = np.exp(-0.5 * (offsets / 1.5) ** 2).mean(axis=1)
+    return np.outer(weights, weights).repeat(ORIENTATIONS).astype(f32)
+
+
+@kernel
+def _vote(padded: np.ndarray, pitch: int) -> np.ndarray:
+    """Share each pixel's gradient between 2 orientations and 4 lattice points.
+
+    Returns (rows, columns × 8): with orientations last, a cell is 8 adjacent numbers.
+    """
+    height, width = padded.shape[0] - 2, padded.shape[1] - 2
+    rows, columns = (height - 1) // pitch + 2, (width - 1) // pitch + 2
+    votes = np.zeros((rows, columns * ORIENTATIONS), f32)
+    lower, upper = np.empty(width, f32), np.empty(width, f32)
+    low_slot, high_slot = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    left, share = np.empty(width, np.uint32), np.empty(width, f32)
+    for x in range(width):
+        left[x], share[x] = x // pitch * ORIENTATIONS, x % pitch / pitch
+    line = np.empty(columns * ORIENTATIONS, f32)
+    for y in range(height):
+        above, here, below = padded[y], padded[y + 1], padded[y + 2]
+        for x in range(width):
+            dx, dy = here[x + 2] - here[x], below[x + 1] - above[x + 1]
+            magnitude = f32(0.5) * np.sqrt(dx * dx + dy * dy)
+            position = turns(dx, dy) * f32(ORIENTATIONS)
+            index = np.int32(position)
+            upper[x] = magnitude * (position - f32(index))
+            lower[x] = magnitude - upper[x]
+            low_slot[x] = left[x] + (index & 7)
+            high_slot[x] = left[x] + ((index + 1) & 7)
+        for i in range(line.size):
+            line[i] = 0
+        right = line[ORIENTATIONS:]
+        for x in range(width):
+            low, high, s, a, b = low_slot[x], high_slot[x], share[x], lower[x], upper[x]
+            line[low] += a - s * a
+            line[high] += b - s * b
+            right[low] += s * a
+            right[high] += s * b
+        s = f32(y % pitch / pitch)
+        top, bottom = votes[y // pitch], votes[y // pitch + 1]
+        for i in range(line.size):
+            top[i] += line[i] - s * line[i]
+            bottom[i] += s * line[i]
+    return votes
+
+
+@kernel
+def _triangle_filter(votes: np.ndarray, radius: int) -> np.ndarray:
+    """Weight lattice points by 1 - |distance| / radius, down and then across."""
+    if radius == 1:
+        return votes
+    rows, length = votes.shape
+    margin = (radius - 1) * ORIENTATIONS
+    out = np.zeros((rows, length), f32)
+    line = np.empty(length + 2 * margin, f32)
+    inside = line[margin:]
+    for y in range(rows):
+        for i in range(line.size):
+            line[i] = 0
+        for source in range(max(0, y - radius + 1), min(rows, y + radius)):
+            weight, row = f32(1 - abs(source - y) / radius), votes[source]
+            for i in range(length):
+                inside[i] += weight * row[i]
+        target = out[y]
+        for shift in range(2 * radius - 1):
+            weight, row = f32(1 - abs(shift - radius + 1) / radius), line[shift * ORIENTATIONS :]
+            for i in range(length):
+                target[i] += weight * row[i]
+    return out
+
+
+@kernel
+def _gather(
+    cells: np.ndarray,
+    grid: tuple[int, int],
+    step: int,
+    cell: int,
+    pitch: int,
+    window: np.ndarray,
+    min_mass: np.float32,
+    descriptors: np.ndarray,
+    centres: np.ndarray,
+) -> int:
+    """Collect each point's cells, normalise, cap at 0.2 and normalise again. Returns the count."""
+    rows, columns = grid
+    hop, gap = step // pitch, cell // pitch
+    # Whole rows pass through each stage together, so the processor overlaps their square roots.
+    line = np.empty((columns, len(window)), f32)
+    masses, caps, scales = np.empty(columns, f32), np.empty(columns, f32), np.empty(columns, f32)
+    pairs_in, pairs_out = cells.view(np.uint64), line.view(np.uint64)  # copy two floats at a time
+    count = 0
+    for y in range(rows):
+        for j in range(CELLS):
+            source = pairs_in[y * hop + j * gap]
+            for x in range(columns):
+                for i in range(CELLS):
+                    start = np.uint64((x * hop + i * gap) * 4)
+                    for k in range(4):
+                        pairs_out[x, (j * CELLS + i) * 4 + k] = source[start + np.uint64(k)]
+        for x in range(columns):
+            mass = energy = f32(0)
+            for k in range(len(window)):
+                value = line[x, k] * window[k]
+                line[x, k] = value
+                mass += value
+                energy += value * value
+            masses[x], caps[x] = mass, f32(0.2) * np.sqrt(energy)
+        for x in range(columns):
+            cap, energy = caps[x], f32(1e-30)
+            for k in range(len(window)):
+                value = min(line[x, k], cap)
+                energy += value * value
+            scales[x] = f32(512) / np.sqrt(energy)
+        for x in range(columns):
+            if masses[x] >= min_mass:
+                scale = scales[x]
+                top = min(caps[x] * scale, f32(255))
+                for k in range(len(window)):
+                    descriptors[count, k] = np.int32(min(line[x, k] * scale, top) + f32(0.5))
+                centres[count, 0] = x * step + 1.5 * cell
+                centres[count, 1] = y * step + 1.5 * cell
+                count += 1
+    return count

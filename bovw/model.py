@@ -1,0 +1,116 @@
+"""A trained classifier: pictures in, one score a class out."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bovw.data.pictures import Source, preload
+from bovw.features.describe import Descriptors, describe
+from bovw.parallel import parallel_map
+from bovw.progress import stage
+from bovw.settings import Settings, SvmSettings, checked, values
+from bovw.svm import BinarySvm, n_class_SVM_predict, n_class_SVM_train
+from bovw.svm.calibration import Calibration, calibration_sample, is_uneven
+from bovw.svm.kernels import ADDITIVE, Kernel
+from bovw.svm.one_versus_all import check_labels, uses_gram
+from bovw.vectoriser import Vectoriser
+
+#: Training vectors beyond this size are kept in a temporary file instead of memory.
+MAX_VECTOR_BYTES = 4 * 2**30
+
+
+@dataclass(frozen=True)
+class Model:
+    """The settings and everything that was learned with them."""
+
+    settings: Settings
+    vectoriser: Vectoriser
+    svms: list[BinarySvm]
+    calibration: Calibration
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The sorted labels, in the order of the score columns."""
+        return np.array([svm.label for svm in self.svms])
+
+    @classmethod
+    def train(
+        cls,
+        sources: Sequence[Source],
+        labels: ArrayLike,
+        settings: Settings,
+        n_jobs: int | None = None,
+        for_probabilities: bool = True,
+    ) -> Self:
+        """Learn the vocabulary, encode the pictures and train the SVMs.
+
+        Classes of equal size need no calibration, unless it is `for_probabilities`.
+        """
+        settings = checked(settings, Settings)
+        _, targets = check_labels(labels, len(sources), settings.kernel)
+        images = preload(sources, settings, n_jobs, "Reading training images")
+
+        def channels(index: int) -> list[Descriptors]:
+            return describe(images[index], settings)
+
+        def encode(index: int) -> np.ndarray:
+            return svm_input(vectoriser.vectors(channels(index), [settings])[0], settings.kernel)
+
+        vectoriser = Vectoriser.learn(channels, len(images), settings, n_jobs)
+        encoded = parallel_map(encode, range(len(images)), n_jobs, "Encoding training images")
+        vectors = stack(encoded, len(images))
+        with stage("Training the SVMs"):
+            kernel = Kernel(settings.kernel, settings.gamma, settings.degree)
+            exact = uses_gram(settings.kernel, len(vectors))
+            gram = kernel.matrix(vectors, vectors, n_jobs) if exact else None
+            svm_settings = values(settings, SvmSettings)
+            svms = n_class_SVM_train(vectors, labels, **svm_settings, gram=gram, n_jobs=n_jobs)
+            calibration = Calibration(np.ones(len(svms)))
+            if for_probabilities or is_uneven(targets):
+                if gram is None:
+                    kept = calibration_sample(targets)
+                    targets, vectors = targets[kept], vectors[kept]
+                    gram = kernel.matrix(vectors, vectors, n_jobs)
+                calibration = Calibration.learn(gram, targets, settings.C, n_jobs)
+        return cls(settings, vectoriser, svms, calibration)
+
+    def vector(self, source: Source) -> np.ndarray:
+        """What the SVMs see of one picture."""
+        vector = self.vectoriser.vectors(describe(source, self.settings), [self.settings])[0]
+        return svm_input(vector, self.settings.kernel)
+
+    def scores(self, sources: Sequence[Source], n_jobs: int | None = None) -> np.ndarray:
+        """The score (N, M) of each picture for each class."""
+        # Only kernel SVMs gain from a batch: they read all their support vectors once for it.
+        size = 1 if self.svms[0].basis is None else 16
+        batches = [sources[start : start + size] for start in range(0, len(sources), size)]
+
+        def score(batch: Sequence[Source]) -> np.ndarray:
+            return n_class_SVM_predict([self.vector(source) for source in batch], self.svms)[1]
+
+        scored = parallel_map(score, batches, n_jobs, "Classifying images")
+        return self.calibration.adjust(np.concatenate([np.empty((0, len(self.svms))), *scored]))
+
+
+def svm_input(vectors: np.ndarray, kernel: str) -> np.ndarray:
+    """Additive kernels compare histograms that sum to 1, as the squares of a unit vector do."""
+    return vectors * vectors if kernel in ADDITIVE else vectors
+
+
+def stack(vectors: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """`count` vectors as a matrix, without ever holding them twice."""
+    matrix = np.empty((0, 0), np.float32)
+    for row, vector in enumerate(vectors):
+        if row == 0:
+            shape = (count, len(vector))
+            if count * vector.nbytes <= MAX_VECTOR_BYTES:
+                matrix = np.empty(shape, np.float32)
+            else:
+                with tempfile.TemporaryFile() as file:
+                    matrix = np.memmap(file, np.float32, "w+", shape=shape)
+        matrix[row] = vector
+    return matrix

@@ -1,0 +1,102 @@
+"""Parallel over items, serial inside: the reason that results do not depend on the worker count."""
+
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import lru_cache
+from typing import TypeVar
+
+import cv2
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from bovw.progress import stage
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+_lock = threading.Lock()
+_limits = ExitStack()
+_holders = 0
+
+
+def thread_pools() -> ThreadpoolController:
+    """The BLAS and OpenMP libraries that are loaded now."""
+    return _find_thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(_modules_imported: int) -> ThreadpoolController:
+    # The search takes longer than classifying an image, and only an import can change its answer.
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """Hold BLAS and OpenCV to one thread. The last thread to leave restores their settings."""
+    global _holders
+    with _lock:
+        if _holders == 0:
+            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+            # Warning filters are process-wide too, so they cannot be set on the worker threads.
+            # Flat pictures repeat descriptors, and k-means copes with that.
+            _limits.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "Number of distinct clusters")
+        blas = thread_pools().select(user_api="blas")
+        if any(pool["num_threads"] > 1 for pool in blas.info()):
+            _limits.enter_context(blas.limit(limits=1))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders -= 1
+            if _holders == 0:
+                _limits.close()
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is one worker, -1 every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+
+
+def parallel_map(
+    function: Callable[[Item], Output],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    name: str | None = None,
+) -> Iterator[Output]:
+    """Yield `function(item)` in order, as the stage `name`.
+
+    Workers run only a few items ahead of the consumer, so memory stays flat.
+    """
+    workers = min(worker_count(n_jobs), len(items))
+    counter = stage(name, len(items)) if name else nullcontext(lambda done: None)
+    with single_threaded_libraries(), counter as advance:
+        outputs = _on_threads(function, items, workers) if workers > 1 else map(function, items)
+        for output in outputs:
+            advance(1)
+            yield output
+
+
+def _on_threads(
+    function: Callable[[Item], Output], items: Sequence[Item], workers: int
+) -> Iterator[Output]:
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[Output]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 4 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

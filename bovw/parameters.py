@@ -1,0 +1,84 @@
+"""Declaring a parameter once, with what is needed to explain it, parse it and check it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+from bovw.errors import InputError
+
+Value = TypeVar("Value")
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter's meaning and its allowed values, which are of the default's type."""
+
+    default: Any
+    meaning: str
+    low: float = 0
+    high: float = 0
+    choices: Sequence[str] = ()
+
+    def allowed(self) -> str:
+        """The allowed values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, bool):
+            return "true or false"
+        kinds = {int: "a whole number", float: "a number", tuple: "different whole numbers"}
+        return f"{kinds[type(self.default)]} from {show(self.low)} to {show(self.high)}"
+
+    def check(self, name: str, value: Any) -> Any:
+        """`value` as the default's type, if it is allowed."""
+        kind = type(self.default)
+        value = value.tolist() if hasattr(value, "tolist") else value  # from NumPy's types
+        if kind is tuple:
+            items = list(value) if isinstance(value, list | tuple | range) else [value]
+            if all(self._fits(i, Integral) for i in items) and 0 < len(set(items)) == len(items):
+                return tuple(sorted(map(int, items)))
+        elif kind is str:
+            if isinstance(value, str) and value in self.choices:
+                return str(value)
+        elif kind is bool:
+            if isinstance(value, bool):
+                return bool(value)
+        elif self._fits(value, Integral if kind is int else Real):
+            return kind(value)
+        raise InputError(f"{name} must be {self.allowed()}, not {value!r}.")
+
+    def parse(self, name: str, text: str) -> Any:
+        """The value that `text` spells, if it is allowed."""
+        kind, cleaned = type(self.default), text.strip().lower()
+        value: Any = text
+        try:
+            if kind is tuple:
+                value = [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
+            else:
+                value = _TRUTH[cleaned] if kind is bool else kind(cleaned)
+        except (KeyError, ValueError):
+            pass  # `check` refuses the text and says what is allowed
+        return self.check(name, value)
+
+    def _fits(self, value: Any, kind: type) -> bool:
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        return is_number and self.low <= value <= self.high
+
+
+def parameter(
+    default: Value, meaning: str, low: float = 0, high: float = 0, choices: Sequence[str] = ()
+) -> Value:
+    """A dataclass field that carries its `Parameter`."""
+    declared = Parameter(default, meaning, low, high, choices)
+    return field(default=default, metadata={"parameter": declared})
+
+
+def show(value: object) -> str:
+    """A value as it is typed after `--set name=`."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(show, value))
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
