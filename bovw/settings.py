@@ -47,7 +47,7 @@ class VocabularySettings:
     )
     words: int = parameter(1000, "K: visual words in each vocabulary", 1, 1_000_000)
     vocabularies: int = parameter(2, "vocabularies, each on its share of the dimensions", 1, 16)
-    root: bool = parameter(True, "take the square root of descriptors (RootSIFT)")
+    root: bool = parameter(False, "take the square root of descriptors (RootSIFT)")
     dimensions: int = parameter(64, "PCA dimensions; 0 leaves descriptors as they are", 0, 4096)
     search: str = parameter(
         "tree", "two-level k-means and word search, or exact", choices=("tree", "exact")
@@ -78,7 +78,7 @@ class SvmSettings:
         "linear", "the SVM's kernel", choices=("linear", "rbf", "poly", "chi2", "intersection")
     )
     C: float = parameter(10.0, "the SVM's cost of a training error", 1e-6, 1e6)
-    gamma: float = parameter(1.0, "how narrow the rbf kernel is", 1e-12, 1e6)
+    gamma: float = parameter(0.3, "how narrow the rbf kernel is", 1e-12, 1e6)
     degree: int = parameter(2, "degree of the poly kernel", 1, 10)
 
 

@@ -20,6 +20,7 @@ def main(argv: Sequence[str], script: Script | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         options = build_parser(script).parse_args(argv)
+        options.argv = list(argv)
         module, function = options.handler
         command = getattr(import_module(f"bovw.cli.{module}"), function)
         with shown_by(progress_bar):

@@ -1,37 +1,17 @@
 """The terminal. Everything but results goes to stderr: progress bars, notes and errors."""
 
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import perf_counter
 
 from bovw.progress import Advance
+from bovw.text import printable
 
 
 def note(message: str) -> None:
     """Tell the user something that is not the result."""
     print(printable(message), file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that a name cannot drive the terminal."""
-    return "".join(c if c >= " " and not "\x7f" <= c <= "\x9f" else ascii(c)[1:-1] for c in text)
-
-
-def width(text: str) -> int:
-    """The terminal columns that `text` takes."""
-    letters = (c for c in text if not unicodedata.combining(c))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
-
-
-def pad(text: str, columns: int) -> str:
-    """`text` in exactly this many columns. A longer one loses its middle."""
-    head, tail = text[: len(text) // 2], text[len(text) // 2 :]
-    while width(text) > columns:
-        head, tail = (head[:-1], tail) if len(head) > len(tail) else (head, tail[1:])
-        text = f"{head}~{tail}"
-    return text + " " * (columns - width(text))
 
 
 @contextmanager

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from bovw.config import read_config
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
 from bovw.data.folders import CALTECH_FOLDER, ClassChoice
 from bovw.errors import InputError
-from bovw.presets import CLASSIC_GRID, DEMO
+from bovw.presets import CLASSIC_GRID, DEMO, PRESETS
 from bovw.settings import PARAMETERS, Settings, changed, parameter_name
 
 
@@ -29,10 +30,15 @@ def chosen_dataset(options: Namespace) -> Dataset:
     return from_folders(path)
 
 
+def listed_classes(words: list[str] | None) -> list[str]:
+    """The shell splits "1, 2" and "1 2" alike into words; the commas at their ends mean nothing."""
+    return [word.strip(",") for word in words or [] if word.strip(",")]
+
+
 def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
     """--classes, else main.py's `class_indices`, else fold 2 where there is one, else all."""
     if options.classes:
-        return " ".join(options.classes) if "," in "".join(options.classes) else options.classes
+        return listed_classes(options.classes)
     if not options.script:
         return FOLD_2 if dataset.has_folds else "all"
     given = options.script.class_indices
@@ -42,13 +48,15 @@ def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
 
 
 def chosen_settings(options: Namespace) -> Settings:
-    """The defaults, changed by --seed and then --set."""
-    changes: dict[str, Any] = dict(DEMO) if getattr(options, "demo", False) else {}
+    """The defaults, changed by --preset, --config and --set in that order."""
+    changes = dict(PRESETS[options.preset])
+    if getattr(options, "demo", False) and options.preset == "default":
+        changes |= DEMO
+    if options.config:
+        changes |= read_config(options.config)
     typed = typed_settings(options)
     if typed.get("descriptor") == "opencv":
         changes |= CLASSIC_GRID
-    if getattr(options, "seed", None) is not None:
-        changes["seed"] = options.seed
     return changed(Settings(), changes | typed)
 
 

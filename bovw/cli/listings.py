@@ -3,15 +3,14 @@
 import textwrap
 from argparse import Namespace
 
-from bovw.cli.console import pad, printable, width
+from bovw.cli.inputs import chosen_dataset, chosen_settings
 from bovw.parameters import show
 from bovw.settings import PARAMETERS
+from bovw.text import pad, printable, width
 
 
 def classes(options: Namespace) -> None:
     """Print each class's number, name and count of pictures."""
-    from bovw.cli.inputs import chosen_dataset
-
     dataset = chosen_dataset(options)
     column = max(width(printable(name)) for name in [*dataset.classes, "class"])
     print(f"index  {pad('class', column)}  pictures")
@@ -21,7 +20,8 @@ def classes(options: Namespace) -> None:
 
 def settings(options: Namespace) -> None:
     """Print each setting's value, meaning and range."""
+    chosen = chosen_settings(options)
     for name, parameter in PARAMETERS.items():
-        heading = f"{name}={show(parameter.default)}".ljust(23) + " "
+        heading = f"{name}={show(getattr(chosen, name))}".ljust(23) + " "
         text = f"{parameter.meaning} ({parameter.allowed()})"
         print(textwrap.fill(text, 80, initial_indent=heading, subsequent_indent=" " * 24))

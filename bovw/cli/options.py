@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from bovw import __version__
+from bovw.presets import PRESETS
 
 
 class Script(NamedTuple):
@@ -77,6 +78,12 @@ def _data_options(group: Any) -> None:
 
 def _model_options(group: Any) -> None:
     group.add_argument(
+        "--preset", choices=PRESETS, default="default", help="a named group of settings"
+    )
+    group.add_argument(
+        "--config", type=_path, metavar="FILE", help="a TOML file of settings, as --tune writes"
+    )
+    group.add_argument(
         "--set",
         action="append",
         default=[],
@@ -91,7 +98,11 @@ def _jobs_option(group: Any) -> None:
     )
 
 
-def _output_options(group: Any) -> None:
+def _output_options(group: Any, report: str) -> None:
+    group.add_argument("--report", action="store_true", help=report)
+    group.add_argument(
+        "--notes", type=_path, metavar="FILE", help="the report's title, authors and your own text"
+    )
     group.add_argument("--json", action="store_true", help="print the result as JSON")
     group.add_argument(
         "--out",
@@ -126,8 +137,24 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
         help="average over N random splits, with seeds counting up from --seed",
     )
     _model_options(parser.add_argument_group("model"))
+    tuning = parser.add_argument_group("tuning")
+    tuning.add_argument(
+        "--tune",
+        nargs="?",
+        const=True,
+        type=_path,
+        metavar="FILE",
+        help="choose settings by cross-validation, with the default sweep or a TOML file's",
+    )
+    tuning.add_argument(
+        "--tune-classes",
+        nargs="+",
+        metavar="LIST",
+        help="classes to tune on (default: 1-10 of Caltech101, else the run's own)",
+    )
+    tuning.add_argument("--scheduler", metavar="ADDRESS", help="tune on this Dask cluster")
     output = parser.add_argument_group("running and output")
-    _output_options(output)
+    _output_options(output, report="tune, test the chosen settings and write report.pdf")
     _jobs_option(output)
     output.add_argument(
         "--no-cache", action="store_true", help="neither reuse nor store earlier results"
@@ -141,3 +168,4 @@ def _classes_options(parser: argparse.ArgumentParser) -> None:
 
 def _settings_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("listings", "settings"))
+    _model_options(parser)

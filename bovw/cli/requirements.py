@@ -21,12 +21,15 @@ DISTRIBUTIONS = {
     "tqdm": "tqdm",
     "matplotlib": "matplotlib",
     "pandas": "pandas",
+    "typst": "typst",
 }
 
 
 def install_advice(error: ModuleNotFoundError) -> str:
     """One command that installs every library that is missing."""
     missing = [name for module, name in DISTRIBUTIONS.items() if not find_spec(module)]
+    if error.name in ("dask", "distributed"):
+        missing.append("distributed")
     if not missing:
         raise error
     words = [sys.executable, "-m", "pip", "install", *missing]

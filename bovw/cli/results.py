@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bovw.cli.console import note, pad, printable, width
+from bovw.cli.console import note
 from bovw.experiment.result import Result, split_in_words, summary, worst_confusions
 from bovw.tables import write_csv
+from bovw.text import pad, printable, width
 
 COLUMNS = 80
 _SHORTEST_NAME = 14

@@ -94,6 +94,8 @@ def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
     if image.format == "PNG" and data[24] == 16 and image.mode in ("RGB", "RGBA"):
         upright = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
         return _with_opencv(data, cv2.IMREAD_UNCHANGED if image.mode == "RGBA" else upright)
+    if image.format == "PPM" and image.mode == "RGB":
+        return _with_opencv(data, cv2.IMREAD_UNCHANGED)
     return _with_pillow(image)
 
 

@@ -129,7 +129,9 @@ def _resolve(names: Sequence[str], text: str) -> list[int]:
         return [folded.index(_folded(text))]
     parts = text.split(",") if "," in text else text.split()
     if parts != [text]:
-        return [position for part in parts for position in _resolve(names, part.strip())]
+        return [
+            position for part in parts if part.strip() for position in _resolve(names, part.strip())
+        ]
     close = get_close_matches(_folded(text), folded, n=1)
     hint = f"did you mean {names[folded.index(close[0])]}?" if close else "see `bovw classes`."
     raise InputError(f"There is no class named {text!r}; {hint}")

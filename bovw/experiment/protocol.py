@@ -11,13 +11,19 @@ from bovw.data.dataset import Picture
 from bovw.data.pictures import digest, preload
 from bovw.data.split import Split
 from bovw.experiment.result import Result
+from bovw.experiment.words import telling_words
 from bovw.model import Model
 from bovw.progress import timed
 from bovw.settings import Settings, values
 
 
 def run_experiment(
-    title: str, split: Split, settings: Settings, n_jobs: int | None = -1, use_cache: bool = True
+    title: str,
+    split: Split,
+    settings: Settings,
+    n_jobs: int | None = -1,
+    use_cache: bool = True,
+    with_words: bool = False,
 ) -> Result:
     """Fit a model to `split.train` alone, and score `split.test` with it."""
     labels = [picture.label for picture in split.train]
@@ -28,10 +34,12 @@ def run_experiment(
             test = preload([p.source for p in split.test], settings, n_jobs, "Reading test images")
             train = [picture.source for picture in split.train]
             model = Model.train(train, labels, settings, n_jobs, for_probabilities=False)
-            scores = model.scores(test, n_jobs)
-        return {"scores": scores, "seconds": np.array(json.dumps(seconds))}
+            arrays = {"scores": model.scores(test, n_jobs)}
+            if with_words:
+                arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
+        return arrays | {"seconds": np.array(json.dumps(seconds))}
 
-    key = fingerprint("experiment", digests, labels, values(settings))
+    key = fingerprint("experiment", digests, labels, values(settings), with_words and split.classes)
     arrays = cached(key, compute) if use_cache else compute()
     return Result(
         title,
@@ -43,6 +51,7 @@ def run_experiment(
         split.seed,
         json.loads(str(arrays["seconds"])),
         find_duplicates(split.train + split.test, digests, len(split.train)),
+        arrays.get("words"),
     )
 
 

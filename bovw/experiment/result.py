@@ -27,6 +27,8 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     #: Names of byte-identical pictures that are in two classes, or in both training and test.
     duplicates: list[list[str]] = field(default_factory=list)
+    #: See `words.telling_words`. Only reports need them.
+    word_patches: np.ndarray | None = None
 
     @cached_property
     def truth(self) -> np.ndarray:

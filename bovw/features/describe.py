@@ -20,8 +20,8 @@ class Descriptors(NamedTuple):
 
     values: np.ndarray
     positions: np.ndarray
-    #: Each patch's width (n,), as a fraction of the picture's. Only drawings need it.
-    widths: np.ndarray | None = None
+    #: Each patch's width and height (n, 2), as fractions too. Only drawings need them.
+    sizes: np.ndarray
 
 
 def describe(source: Source, settings: DescriptorSettings) -> list[Descriptors]:
@@ -54,5 +54,5 @@ def _join(
     values, centres = (np.concatenate(part) for part in zip(*found, strict=True))
     for axis, side in enumerate((shape[1], shape[0])):
         centres[:, axis] = (centres[:, axis] + 0.5) / side
-    fractions = np.array(widths, np.float32) / shape[1]
-    return Descriptors(values, centres, fractions.repeat([len(part) for part, _ in found]))
+    fractions = np.divide.outer(widths, shape[1::-1]).astype(np.float32)
+    return Descriptors(values, centres, fractions.repeat([len(part) for part, _ in found], axis=0))

@@ -75,16 +75,16 @@ def calibration_sample(targets: np.ndarray) -> np.ndarray:
     return np.flatnonzero(_random_ranks(targets) < quotas[targets])
 
 
-def stratified_folds(targets: np.ndarray, n_folds: int) -> np.ndarray:
+def stratified_folds(targets: np.ndarray, n_folds: int, seed: int = 0) -> np.ndarray:
     """Each sample's fold, or -1 for a class's only sample, which can never be held out."""
     sizes = np.bincount(targets)
-    folds = (_random_ranks(targets) + (sizes.cumsum() - sizes)[targets]) % n_folds
+    folds = (_random_ranks(targets, seed) + (sizes.cumsum() - sizes)[targets]) % n_folds
     return np.where(sizes[targets] > 1, folds, -1)
 
 
-def _random_ranks(targets: np.ndarray) -> np.ndarray:
+def _random_ranks(targets: np.ndarray, seed: int = 0) -> np.ndarray:
     """Each sample's place in a shuffle of its class."""
-    order = np.lexsort((np.random.default_rng(0).random(len(targets)), targets))
+    order = np.lexsort((np.random.default_rng(seed).random(len(targets)), targets))
     return np.argsort(order) - np.searchsorted(targets[order], targets)
 
 

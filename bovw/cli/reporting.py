@@ -1,0 +1,49 @@
+"""`--report`."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from tempfile import TemporaryFile
+
+from bovw.cli.console import note
+from bovw.cli.inputs import chosen_classes, chosen_dataset
+from bovw.cli.requirements import command_line
+from bovw.data.folders import CALTECH_FOLDER
+from bovw.errors import InputError
+from bovw.experiment.result import Result
+from bovw.experiment.tuning.outcome import Tuning
+from bovw.progress import stage
+from bovw.report.document import write_report
+from bovw.report.notes import read_notes
+
+
+def prepare_report(options: Namespace) -> Callable[[Result, Tuning | None], None]:
+    """Check the notes and the folder before any long work. Returns what writes the report."""
+    notes = read_notes(options.notes)
+    try:
+        options.out.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=options.out).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in {options.out}: {error.strerror}; choose another folder with --out."
+        ) from None
+
+    def write(result: Result, tuning: Tuning | None) -> None:
+        with stage("Writing the report"):
+            path = write_report(options.out, result, tuning, notes, _command(options))
+        note(f"The report is in {path}")
+
+    return write
+
+
+def _command(options: Namespace) -> str:
+    """What was typed, with main.py's variables spelt out, since they may have been edited."""
+    script = options.script
+    if not script:
+        return command_line(["bovw", *options.argv])
+    words = ["python", "main.py", *options.argv]
+    if not (options.demo or options.data_path or script.data_path == CALTECH_FOLDER):
+        words += ["--data-path", script.data_path]
+    if not (options.demo or options.classes):
+        chosen = chosen_classes(options, chosen_dataset(options))
+        words += ["--classes", *([chosen] if isinstance(chosen, str) else map(str, chosen))]
+    return command_line(words)

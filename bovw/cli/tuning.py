@@ -1,0 +1,87 @@
+"""`--tune`: run the sweep, print each step as it ends, and save what was chosen."""
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+
+from bovw.cli.console import note
+from bovw.cli.inputs import chosen_classes, listed_classes, typed_settings
+from bovw.cli.results import paragraph
+from bovw.config import write_config
+from bovw.data.dataset import FOLD_1, Dataset
+from bovw.data.split import split_classes
+from bovw.errors import InputError
+from bovw.experiment.tuning.outcome import Curve, Tuning
+from bovw.experiment.tuning.search import tune
+from bovw.experiment.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
+from bovw.parameters import show
+from bovw.report.charts import save_tuning_charts
+from bovw.settings import Settings
+
+
+def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuning:
+    """Tune on the training pictures that the same options would give a run."""
+    from_file = options.tune not in (None, True)
+    sweep = read_sweep(options.tune) if from_file else default_sweep(settings)
+    fixed = typed_settings(options)
+    if "kernel" in fixed:
+        rivals = [
+            s for s in sweep.steps if own_kernel(s).get("kernel") not in (None, fixed["kernel"])
+        ]
+        sweep = replace(sweep, steps=[step for step in sweep.steps if step not in rivals])
+    if held := [name for step in sweep.steps for name in step if name in fixed]:
+        note(f"Not tuned, because --set fixes them: {', '.join(held)}")
+    sweep = sweep.without(fixed)
+    if not sweep.steps:
+        raise InputError("--set fixes everything that the sweep would tune; drop one of the two.")
+    classes = listed_classes(options.tune_classes) or (
+        FOLD_1 if dataset.has_folds else chosen_classes(options, dataset)
+    )
+    split = split_classes(dataset.select(classes), options.train, options.test, options.seed)
+    folder = options.out / "tuning"
+    folder.mkdir(parents=True, exist_ok=True)
+    tuning = tune(
+        split.train,
+        settings,
+        sweep,
+        folder / "trials.csv",
+        options.jobs,
+        options.scheduler,
+        resume=not options.no_cache,
+        on_curve=(lambda curve: None) if options.json else _print_curve,
+    )
+    write_config(folder / "chosen.toml", tuning.chosen)
+    if not options.report:
+        save_tuning_charts(tuning, folder)
+    if not options.json:
+        _print_choice(tuning)
+        print(
+            f"Run with them: --config {folder / 'chosen.toml'}",
+            end="\n\n" if options.report else "\n",
+        )
+    elif not options.report:
+        print(json.dumps(tuning.summary()))
+    return tuning
+
+
+def _print_curve(curve: Curve) -> None:
+    kernel = "".join(f", {name} kernel" for name in own_kernel(curve.step).values())
+    print(f"{curve.title}{kernel}: validation error +/- standard error")
+    labels = [" x ".join(map(show, curve.varied(trial).values())) for trial in curve.trials]
+    column, best = max(map(len, labels)), curve.best
+    for text, trial in zip(labels, curve.trials, strict=True):
+        mark = "  <- best" if trial is best else ""
+        print(f"  {text:>{column}}  {trial.error:6.1%} +/- {trial.standard_error:.1%}{mark}")
+    if skipped := len(combinations(curve.step)) - len(curve.trials):
+        print(f"Left out, as they do not fit the other settings: {skipped} of the values.")
+    for sentence in curve.edges():
+        paragraph(sentence)
+    print(flush=True)
+
+
+def _print_choice(tuning: Tuning) -> None:
+    names = dict.fromkeys(name for curve in tuning.curves for name in curve.step)
+    if any(own_kernel(curve.step) for curve in tuning.curves):
+        names["kernel"] = None
+    chosen = " ".join(f"{name}={show(getattr(tuning.chosen, name))}" for name in names)
+    paragraph(f"Chosen by {tuning.in_words()}: {chosen}")

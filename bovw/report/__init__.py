@@ -1,0 +1,1 @@
+"""Figures and the PDF, drawn from result objects alone."""

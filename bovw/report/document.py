@@ -1,0 +1,192 @@
+"""The PDF report and the files beside it.
+
+Everything that the page template shows reaches it as JSON, so users' text is never markup.
+"""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from bovw import __version__
+from bovw.data.pictures import colour_image
+from bovw.experiment.result import Result, split_in_words, summary
+from bovw.experiment.tuning.outcome import Curve, Tuning
+from bovw.experiment.tuning.sweep import own_kernel
+from bovw.files import atomic_write, write_text
+from bovw.parameters import show
+from bovw.report.analysis import about_confusion, about_curve, error_interval
+from bovw.report.charts import confusion_chart, tuning_charts
+from bovw.report.drawing import save_pngs, typeset
+from bovw.report.method import explanation, pipeline
+from bovw.settings import values
+from bovw.tables import write_csv
+from bovw.text import counted, listed, printable
+
+Assets = dict[str, bytes]
+
+
+def write_report(
+    folder: Path, result: Result, tuning: Tuning | None, notes: dict[str, list[str]], command: str
+) -> Path:
+    """Write report.pdf, figures/, predictions.csv and result.json. Returns the PDF's path."""
+    charts = {"confusion_matrix": confusion_chart(result.confusion, result.classes)}
+    charts |= tuning_charts(tuning) if tuning else {}
+    assets = {f"{stem}.svg": chart for stem, chart in charts.items()}
+    content = {
+        "notes": notes,
+        "summary": _summary(result, tuning),
+        "tuning": tuning and _tuning(tuning, list(assets)[1:]),
+        "confusion": about_confusion(result.confusion, result.classes),
+        "classes": [_class(result, index, assets) for index in range(len(result.classes))],
+        "reproduce": _reproduce(result, command),
+    }
+    assets["content.json"] = json.dumps(_printable(content)).encode()
+    pdf = typeset(Path(__file__).with_name("report.typ").read_text("utf-8"), assets)
+    # Nothing is replaced until the document exists, and the document is replaced last.
+    save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in charts.items()})
+    rows = zip(result.test, result.predicted, result.margins.round(5).tolist(), strict=True)
+    write_csv(
+        folder / "predictions.csv",
+        [
+            ["path", "true_class", "predicted_class", "margin"],
+            *([p.name, p.label, result.classes[guess], margin] for p, guess, margin in rows),
+        ],
+    )
+    data = summary([result]) | {"test_error_interval": error_interval(result)}
+    data |= {"seconds": result.seconds, "tuning": tuning and tuning.summary()}
+    write_text(folder / "result.json", json.dumps(data) + "\n")
+    with atomic_write(folder / "report.pdf") as file:
+        file.write(pdf)
+    return folder / "report.pdf"
+
+
+def _printable(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _printable(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_printable(item) for item in content]
+    return printable(content) if isinstance(content, str) else content
+
+
+def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
+    low, high = error_interval(result)
+    paragraphs = [
+        f"Of {counted(len(result.test), 'test image')}, the model got {result.n_errors} wrong. "
+        f"The interval is Wilson's; it covers the luck of drawing the test images, not the "
+        f"training images. There are {len(result.classes)} classes and "
+        f"{sum(result.train_counts)} training images. {split_in_words([result])}",
+        f"Classes: {listed(result.classes, 200)}.",
+        pipeline(result.settings),
+    ]
+    if result.duplicates:
+        example = " and ".join(result.duplicates[0][:2])
+        paragraphs.append(
+            f"Identical pictures lie in two classes, or in both training and test, in "
+            f"{counted(len(result.duplicates), 'case')}, such as {example}. "
+            "They can distort the result."
+        )
+    if tuning:
+        paragraphs.append(
+            f"Settings were chosen by {tuning.in_words()}. {_overlap(result, tuning)}"
+        )
+    return {
+        "data": result.title,
+        "error": f"{result.test_error:.1%}",
+        "interval": f"{low:.1%} to {high:.1%}",
+        "accuracy": f"{result.mean_class_accuracy:.1%}",
+        "paragraphs": paragraphs,
+        "settings": [
+            [name, show(v).replace(",", ", ")] for name, v in values(result.settings).items()
+        ],
+    }
+
+
+def _overlap(result: Result, tuning: Tuning) -> str:
+    shared = [name for name in result.classes if name in tuning.classes]
+    if not shared:
+        return "None of those classes is tested here."
+    which = "all the test classes" if shared == result.classes else listed(shared, 10)
+    return (
+        f"The tuning and test classes overlap in {which}. No test image was used in tuning, but "
+        "the settings may suit these classes better than new ones."
+    )
+
+
+def _tuning(tuning: Tuning, charts: list[str]) -> dict[str, Any]:
+    steps = [
+        {
+            "title": curve.title.replace(" x ", " × "),
+            "paragraphs": [*map(explanation, curve.step), _choice(curve, tuning)],
+            "chosen": curve.spelt(curve.best),
+            "chart": chart,
+            "caption": about_curve(curve) + _beyond_two(curve),
+        }
+        for curve, chart in zip(tuning.curves, charts, strict=True)
+    ]
+    return {"method": tuning.in_words(), "classes": listed(tuning.classes, 20), "steps": steps}
+
+
+def _choice(curve: Curve, tuning: Tuning) -> str:
+    sentences = curve.edges()
+    if kernel := own_kernel(curve.step).get("kernel"):
+        unused = "" if kernel == tuning.chosen.kernel else ", which the final model does not use"
+        sentences.insert(0, f"Swept with the {kernel} kernel{unused}.")
+    return " ".join(sentences)
+
+
+def _beyond_two(curve: Curve) -> str:
+    hidden = list(curve.step)[2:]
+    return f" Each square shows the best over {listed(hidden)}." if hidden else ""
+
+
+def _class(result: Result, index: int, assets: Assets) -> dict[str, Any]:
+    own = result.truth == index
+    wrong = np.flatnonzero(own & (result.predicted != index))
+    mistakes = [
+        {
+            "image": _add_image(assets, colour_image(result.test[row].source, 360)),
+            "file": Path(result.test[row].name).name,
+            "predicted": result.classes[result.predicted[row]],
+            "margin": f"{result.margins[row]:.3f}".replace("-", "−"),
+        }
+        for row in sorted(wrong, key=lambda row: result.margins[row])[:2]
+    ]
+    words = [] if result.word_patches is None else result.word_patches[index]
+    return {
+        "name": result.classes[index],
+        "errors": len(wrong),
+        "tested": int(own.sum()),
+        "mistakes": mistakes,
+        "words": [_add_image(assets, _side_by_side(patches)) for patches in words],
+    }
+
+
+def _side_by_side(patches: np.ndarray) -> np.ndarray:
+    spaced = np.pad(patches, [(0, 0), (0, 0), (1, 1), (0, 0)], constant_values=255)
+    return np.concatenate(spaced, axis=1)
+
+
+def _add_image(assets: Assets, rgb: np.ndarray) -> str:
+    name = f"{len(assets)}.jpg"
+    assets[name] = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+    return name
+
+
+def _reproduce(result: Result, command: str) -> dict[str, Any]:
+    versions = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
+    versions |= {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
+    split = "none (file order)" if result.split_seed is None else str(result.split_seed)
+    return {
+        "command": command,
+        "facts": [
+            ["split seed", split],
+            ["model seed", str(result.settings.seed)],
+            *versions.items(),
+        ],
+        "seconds": [[name, f"{seconds:.1f}"] for name, seconds in result.seconds.items()],
+    }

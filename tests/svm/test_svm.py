@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC, LinearSVC
+
+from bovw import InputError, margins, n_class_SVM_predict, n_class_SVM_train
+from bovw.svm.calibration import Calibration, stratified_folds
+from bovw.svm.kernels import Kernel
+from bovw.svm.large import train_linear
+
+REFERENCES = {
+    "linear": "linear",
+    "rbf": "rbf",
+    "poly": "poly",
+    "chi2": lambda a, b: (2 * a[:, None] * b / (a[:, None] + b + 1e-30)).sum(axis=2),
+    "intersection": lambda a, b: np.minimum(a[:, None], b).sum(axis=2),
+}
+
+
+def blobs(sizes, width=8, spread=0.3, seed=0):
+    centres = np.random.default_rng(0).random((len(sizes), width))
+    targets = np.arange(len(sizes)).repeat(sizes)
+    noise = np.random.default_rng(seed + 1).normal(0, spread, (len(targets), width))
+    return np.maximum(centres[targets] + noise, 0), targets
+
+
+@pytest.mark.parametrize("kernel", REFERENCES)
+def test_matches_one_vs_rest(kernel):
+    (train, targets), (test, _) = blobs([15] * 4), blobs([10] * 4, seed=1)
+    labels = np.array(["pear", "fig", "yam", "oat"])[targets]
+    models = n_class_SVM_train(train, labels, kernel, C=2, gamma=0.7, degree=3)
+    predicted, scores = n_class_SVM_predict(test, models)
+    svc = SVC(kernel=REFERENCES[kernel], C=2, gamma=1 if kernel == "poly" else 0.7, coef0=1)
+    reference = OneVsRestClassifier(svc).fit(train, labels)
+    np.testing.assert_allclose(scores, reference.decision_function(test), atol=0.01)
+    np.testing.assert_array_equal(predicted, reference.predict(test))
+    np.testing.assert_allclose(models[2].decision_function(test), scores[:, 2])
+
+
+def test_two_classes_give_two_models():
+    train, targets = blobs([10, 10])
+    scores = n_class_SVM_predict(train, n_class_SVM_train(train, targets))[1]
+    np.testing.assert_allclose(scores[:, 0], -scores[:, 1], atol=0.01)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "chi2"])
+def test_kernel_matrices_are_whole_across_blocks(kernel):
+    rows = blobs([600], width=3)[0]
+    expected = rows @ rows.T if kernel == "linear" else REFERENCES[kernel](rows, rows)
+    np.testing.assert_allclose(Kernel(kernel).matrix(rows, rows, 2), expected, atol=1e-5)
+
+
+def test_the_large_solver_reaches_liblinears_objective():
+    rows, targets = blobs([150] * 3, width=30, spread=0.8)
+    weights, biases = train_linear(rows, targets, 0.5, 2)
+    for target in range(3):
+        signs = np.where(targets == target, 1, -1)
+
+        def objective(w, b, signs=signs):
+            return (w @ w + b * b) / 2 + 0.5 * np.maximum(1 - signs * (rows @ w + b), 0).sum()
+
+        best = LinearSVC(C=0.5, loss="hinge", max_iter=10**5, random_state=0).fit(rows, signs)
+        optimum = objective(best.coef_[0], best.intercept_[0])
+        assert objective(weights[target], biases[target]) < 1.03 * optimum
+
+
+def test_many_samples_build_no_kernel_matrix(monkeypatch):
+    monkeypatch.delattr(Kernel, "matrix")
+    rows, targets = blobs([2500, 2500], spread=0.05)
+    assert (n_class_SVM_predict(rows, n_class_SVM_train(rows, targets))[0] == targets).all()
+
+
+def test_margins():
+    scores = np.array([[2.0, 0.5, -1], [0, 1, 3]])
+    assert margins(scores, np.array([0, 1])).tolist() == [1.5, -2]
+
+
+@pytest.mark.parametrize(
+    ("features", "labels", "kernel", "cause"),
+    [
+        ([[0], [1]], [1, 1], "linear", "two or more classes"),
+        ([[0], [1]], [1, 2, 3], "linear", "2 labels"),
+        ([0, 1], [1, 2], "linear", "N x D"),
+        ([[0], [np.nan]], [1, 2], "linear", "NaN"),
+        ([[-1], [1]], [1, 2], "chi2", "at least 0"),
+        ([[0], [1]], [1, 2], "cubic", "kernel must be one of"),
+    ],
+)
+def test_bad_input(features, labels, kernel, cause):
+    with pytest.raises(InputError, match=cause):
+        n_class_SVM_train(features, labels, kernel)
+
+
+def calibrated(sizes, spread):
+    (train, targets), (test, truth) = (
+        blobs(sizes, 400, spread),
+        blobs([200] * len(sizes), 400, spread, 1),
+    )
+    raw = n_class_SVM_predict(test, n_class_SVM_train(train, targets))[1]
+    calibration = Calibration.learn(train @ train.T, targets, 10)
+    return calibration, raw, calibration.adjust(raw), truth
+
+
+def test_large_classes_do_not_drown_small_ones():
+    _, raw, fair, truth = calibrated([100, 100, 6, 6], spread=1.3)
+    assert (fair.argmax(1) == truth).mean() > (raw.argmax(1) == truth).mean() + 0.1
+
+
+def test_small_classes_do_not_drown_large_ones():
+    _, _, fair, truth = calibrated([300, 4], spread=0.5)
+    assert (fair.argmax(1) == truth).mean() > 0.98
+
+
+def test_confidence_matches_accuracy():
+    calibration, _, fair, truth = calibrated([50] * 4, spread=2.5)
+    confidence = calibration.probabilities(fair).max(axis=1).mean()
+    assert confidence == pytest.approx((fair.argmax(1) == truth).mean(), abs=0.08)
+
+
+@given(st.lists(st.integers(1, 12), min_size=2, max_size=6), st.integers(2, 5))
+def test_every_fold_leaves_every_class_in_training(sizes, n_folds):
+    targets = np.random.default_rng(0).permutation(np.arange(len(sizes)).repeat(sizes))
+    folds = stratified_folds(targets, n_folds)
+    for fold in range(n_folds):
+        held = np.bincount(targets[folds == fold], minlength=len(sizes))
+        assert (held < sizes).all()
+        assert (held <= np.ceil(np.divide(sizes, n_folds))).all()
