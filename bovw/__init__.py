@@ -7,6 +7,10 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `bovw --help` waits for neither Numba nor scikit-learn.
 _HOMES = {
+    "BovwClassifier": "bovw.estimators.classifier",
+    "DenseSift": "bovw.estimators.stages",
+    "OneVersusAllSvm": "bovw.estimators.stages",
+    "WordEncoder": "bovw.estimators.stages",
     "InputError": "bovw.errors",
     "load_images": "bovw.data.loader",
     "margins": "bovw.svm",
@@ -18,6 +22,10 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from bovw.data.loader import load_images as load_images
     from bovw.errors import InputError as InputError
+    from bovw.estimators.classifier import BovwClassifier as BovwClassifier
+    from bovw.estimators.stages import DenseSift as DenseSift
+    from bovw.estimators.stages import OneVersusAllSvm as OneVersusAllSvm
+    from bovw.estimators.stages import WordEncoder as WordEncoder
     from bovw.svm import margins as margins
     from bovw.svm import n_class_SVM_predict as n_class_SVM_predict
     from bovw.svm import n_class_SVM_train as n_class_SVM_train

@@ -1,6 +1,7 @@
 """The one way in which this package compiles a kernel."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,5 +14,8 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while running."""
-    compile_lazily = numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
-    return cast(Function, compile_lazily(function))
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    # With no folder that can be written, it is compiled anew in each process.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)

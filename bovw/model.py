@@ -1,14 +1,16 @@
 """A trained classifier: pictures in, one score a class out."""
 
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bovw.data.pictures import Source, preload
+from bovw.data.decode import UnreadableImageError
+from bovw.data.pictures import Source, image_or_error, preload
 from bovw.features.describe import Descriptors, describe
 from bovw.parallel import parallel_map
 from bovw.progress import stage
@@ -31,6 +33,9 @@ class Model:
     vectoriser: Vectoriser
     svms: list[BinarySvm]
     calibration: Calibration
+    class_sizes: list[int]
+    #: Hashes of the training files, if known, by which a later test notices that it repeats one.
+    digests: frozenset[int] = frozenset()
 
     @property
     def classes(self) -> np.ndarray:
@@ -52,7 +57,8 @@ class Model:
         """
         settings = checked(settings, Settings)
         _, targets = check_labels(labels, len(sources), settings.kernel)
-        images = preload(sources, settings, n_jobs, "Reading training images")
+        sizes = np.bincount(targets).tolist()
+        images = preload(sources, settings, n_jobs, "Preparing training images")
 
         def channels(index: int) -> list[Descriptors]:
             return describe(images[index], settings)
@@ -76,7 +82,7 @@ class Model:
                     targets, vectors = targets[kept], vectors[kept]
                     gram = kernel.matrix(vectors, vectors, n_jobs)
                 calibration = Calibration.learn(gram, targets, settings.C, n_jobs)
-        return cls(settings, vectoriser, svms, calibration)
+        return cls(settings, vectoriser, svms, calibration, sizes)
 
     def vector(self, source: Source) -> np.ndarray:
         """What the SVMs see of one picture."""
@@ -84,16 +90,30 @@ class Model:
         return svm_input(vector, self.settings.kernel)
 
     def scores(self, sources: Sequence[Source], n_jobs: int | None = None) -> np.ndarray:
-        """The score (N, M) of each picture for each class."""
+        """The score (N, M) of each picture for each class. An error names every unreadable one."""
+        rows = list(self.stream_scores(sources, n_jobs))
+        if errors := [str(row) for row in rows if isinstance(row, UnreadableImageError)]:
+            raise UnreadableImageError("\n".join(errors))
+        return np.array(rows).reshape(len(sources), len(self.svms))
+
+    def stream_scores(
+        self, sources: Sequence[Source], n_jobs: int | None = None
+    ) -> Generator[np.ndarray | UnreadableImageError, None, None]:
+        """Yield each picture's scores (M,), or the reason that it cannot be read."""
         # Only kernel SVMs gain from a batch: they read all their support vectors once for it.
         size = 1 if self.svms[0].basis is None else 16
         batches = [sources[start : start + size] for start in range(0, len(sources), size)]
+        with closing(parallel_map(self._score, batches, n_jobs, "Classifying images")) as scored:
+            for batch in scored:
+                yield from batch
 
-        def score(batch: Sequence[Source]) -> np.ndarray:
-            return n_class_SVM_predict([self.vector(source) for source in batch], self.svms)[1]
-
-        scored = parallel_map(score, batches, n_jobs, "Classifying images")
-        return self.calibration.adjust(np.concatenate([np.empty((0, len(self.svms))), *scored]))
+    def _score(self, batch: Sequence[Source]) -> list[np.ndarray | UnreadableImageError]:
+        images = [image_or_error(source, self.settings) for source in batch]
+        vectors = [self.vector(image) for image in images if isinstance(image, np.ndarray)]
+        rows = iter(
+            self.calibration.adjust(n_class_SVM_predict(vectors, self.svms)[1]) if vectors else []
+        )
+        return [next(rows) if isinstance(image, np.ndarray) else image for image in images]
 
 
 def svm_input(vectors: np.ndarray, kernel: str) -> np.ndarray:

@@ -4,16 +4,17 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import lru_cache
+from functools import cache, lru_cache
+from numbers import Integral
 from typing import TypeVar
 
 import cv2
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from bovw.errors import InputError
 from bovw.progress import stage
 
 Item = TypeVar("Item")
@@ -47,6 +48,7 @@ def single_threaded_libraries() -> Iterator[None]:
             # Flat pictures repeat descriptors, and k-means copes with that.
             _limits.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", "Number of distinct clusters")
+            warnings.filterwarnings("ignore", module="PIL")  # a bad file gets our error alone
         blas = thread_pools().select(user_api="blas")
         if any(pool["num_threads"] > 1 for pool in blas.info()):
             _limits.enter_context(blas.limit(limits=1))
@@ -64,7 +66,16 @@ def worker_count(n_jobs: int | None) -> int:
     """Read `n_jobs` as scikit-learn does: None is one worker, -1 every core, -2 all but one."""
     if n_jobs is None:
         return 1
-    return n_jobs if n_jobs > 0 else max(1, cpu_count() + 1 + n_jobs)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # unlike os.cpu_count, it knows a container's share
+
+    return cpu_count()
 
 
 def parallel_map(
@@ -72,12 +83,12 @@ def parallel_map(
     items: Sequence[Item],
     n_jobs: int | None,
     name: str | None = None,
-) -> Iterator[Output]:
+) -> Generator[Output, None, None]:
     """Yield `function(item)` in order, as the stage `name`.
 
     Workers run only a few items ahead of the consumer, so memory stays flat.
     """
-    workers = min(worker_count(n_jobs), len(items))
+    workers = min(worker_count(n_jobs), len(items)) if len(items) > 1 else 1
     counter = stage(name, len(items)) if name else nullcontext(lambda done: None)
     with single_threaded_libraries(), counter as advance:
         outputs = _on_threads(function, items, workers) if workers > 1 else map(function, items)

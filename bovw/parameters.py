@@ -68,11 +68,17 @@ class Parameter:
 
 
 def parameter(
-    default: Value, meaning: str, low: float = 0, high: float = 0, choices: Sequence[str] = ()
+    default: Value,
+    meaning: str,
+    low: float = 0,
+    high: float = 0,
+    choices: Sequence[str] = (),
+    start_unset: bool = False,
 ) -> Value:
-    """A dataclass field that carries its `Parameter`."""
+    """A dataclass field that carries its `Parameter`. With `start_unset`, it starts as None."""
     declared = Parameter(default, meaning, low, high, choices)
-    return field(default=default, metadata={"parameter": declared})
+    start: Any = None if start_unset else default
+    return field(default=start, metadata={"parameter": declared})
 
 
 def show(value: object) -> str:

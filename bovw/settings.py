@@ -13,6 +13,10 @@ from bovw.errors import InputError
 from bovw.parameters import Parameter, parameter
 
 MAX_VECTOR_LENGTH = 10_000_000
+#: These encoders keep 1 or 2 numbers a dimension for each word, so they need far fewer words.
+MOMENTS, FEW_WORDS = {"vlad": 1, "fisher": 2}, 32
+#: The grid that courses use with `cv2.SIFT`, which is too slow for the default one.
+CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -45,7 +49,13 @@ class VocabularySettings:
         "word counts, soft assignment with max pooling, VLAD or Fisher vectors",
         choices=("histogram", "soft", "vlad", "fisher"),
     )
-    words: int = parameter(1000, "K: visual words in each vocabulary", 1, 1_000_000)
+    words: int = parameter(
+        1000,
+        f"K: visual words in each vocabulary; unless set, {FEW_WORDS} for vlad and fisher",
+        1,
+        1_000_000,
+        start_unset=True,
+    )
     vocabularies: int = parameter(2, "vocabularies, each on its share of the dimensions", 1, 16)
     root: bool = parameter(False, "take the square root of descriptors (RootSIFT)")
     dimensions: int = parameter(64, "PCA dimensions; 0 leaves descriptors as they are", 0, 4096)
@@ -121,7 +131,10 @@ def check_value(name: str, value: Any) -> Any:
 
 def values(settings: object, group: type = Settings) -> dict[str, Any]:
     """The checked values that `settings` has for the parameters of `group`."""
-    return {f.name: check_value(f.name, getattr(settings, f.name)) for f in fields(group)}
+    given = {field.name: getattr(settings, field.name) for field in fields(group)}
+    if given.get("words", 0) is None:
+        given["words"] = FEW_WORDS if given["encoder"] in MOMENTS else PARAMETERS["words"].default
+    return {name: check_value(name, value) for name, value in given.items()}
 
 
 def checked(settings: object, group: type[Group]) -> Group:
@@ -137,8 +150,15 @@ def checked(settings: object, group: type[Group]) -> Group:
 
 
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    """A checked copy of `settings` with some values replaced."""
+    """A checked copy of `settings` with some values replaced.
+
+    Unless they are given too, the grid follows a change to OpenCV's SIFT, and K one of encoder.
+    """
     named = {parameter_name(name): value for name, value in changes.items()}
+    if named.get("descriptor") == "opencv" != settings.descriptor:
+        named = CLASSIC_GRID | named
+    if (named.get("encoder", settings.encoder) in MOMENTS) != (settings.encoder in MOMENTS):
+        named.setdefault("words", None)
     return checked(Settings(**values(settings) | named), Settings)
 
 
@@ -162,7 +182,7 @@ def _check_encoder(settings: EncoderSettings) -> None:
             f"K (words) = {settings.words} is above the {settings.sample} descriptors that k-means "
             "samples; lower words or raise sample."
         )
-    moments = {"vlad": 1, "fisher": 2}.get(settings.encoder, 0)
+    moments = MOMENTS.get(settings.encoder, 0)
     per_word = moments * (settings.dimensions or 128) or settings.vocabularies
     length = settings.words * per_word * sum(side * side for side in settings.cells)
     if length > MAX_VECTOR_LENGTH:
@@ -173,7 +193,7 @@ def _check_encoder(settings: EncoderSettings) -> None:
 
 
 def _check_kernel(settings: Settings) -> None:
-    if settings.kernel in ("chi2", "intersection") and settings.encoder in ("vlad", "fisher"):
+    if settings.kernel in ("chi2", "intersection") and settings.encoder in MOMENTS:
         raise InputError(
             f"The {settings.kernel} kernel compares histograms, and {settings.encoder} vectors "
             "have negative entries; use kernel=linear, rbf or poly."

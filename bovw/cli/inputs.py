@@ -3,15 +3,18 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
+from bovw.cli.console import note
 from bovw.config import read_config
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
-from bovw.data.folders import CALTECH_FOLDER, ClassChoice
+from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
 from bovw.errors import InputError
-from bovw.presets import CLASSIC_GRID, DEMO, PRESETS
+from bovw.presets import DEMO, PRESETS
 from bovw.settings import PARAMETERS, Settings, changed, parameter_name
+from bovw.text import listed
 
 
 def chosen_dataset(options: Namespace) -> Dataset:
@@ -19,7 +22,7 @@ def chosen_dataset(options: Namespace) -> Dataset:
     if options.demo:
         return demo_digits()
     if options.data_path:
-        return from_folders(options.data_path)
+        return own_dataset(options.data_path)
     script = options.script
     given = script.data_path if script else CALTECH_FOLDER
     if not given:
@@ -27,7 +30,26 @@ def chosen_dataset(options: Namespace) -> Dataset:
     path = (script.folder if script else Path()) / Path(given).expanduser()
     if given == CALTECH_FOLDER and not any(path.glob("[!.]*")):
         path = fetch_caltech101()
-    return from_folders(path)
+    return own_dataset(path)
+
+
+def own_dataset(path: Path) -> Dataset:
+    """The class folders under `path`, with a note on pictures that lie in none."""
+    dataset = from_folders(path)
+    if loose := [picture.name for picture in loose_pictures(path)]:
+        note(f"warning: in no class folder, and so left out: {listed(loose)}")
+    return dataset
+
+
+def check_writable(file: Path, option: str) -> None:
+    """Find out before the work, not after it, that its result cannot be saved."""
+    try:
+        if file.is_dir():
+            raise IsADirectoryError(0, "it is a folder")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=file.parent).close()
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}; change {option}.") from None
 
 
 def listed_classes(words: list[str] | None) -> list[str]:
@@ -49,15 +71,10 @@ def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
 
 def chosen_settings(options: Namespace) -> Settings:
     """The defaults, changed by --preset, --config and --set in that order."""
-    changes = dict(PRESETS[options.preset])
-    if getattr(options, "demo", False) and options.preset == "default":
-        changes |= DEMO
-    if options.config:
-        changes |= read_config(options.config)
-    typed = typed_settings(options)
-    if typed.get("descriptor") == "opencv":
-        changes |= CLASSIC_GRID
-    return changed(Settings(), changes | typed)
+    is_demo = getattr(options, "demo", False) and options.preset == "default"
+    changes = read_config(options.config) if options.config else {}
+    start = Settings(**(DEMO if is_demo else PRESETS[options.preset]))
+    return changed(changed(start, changes), typed_settings(options))
 
 
 def typed_settings(options: Namespace) -> dict[str, Any]:

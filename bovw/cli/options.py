@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -36,6 +37,10 @@ def build_parser(script: Script | None = None) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, about, add_options in [
         ("run", about_run, _run_options),
+        ("train", "Train on a folder of class folders and save the model.", _train_options),
+        ("predict", "Name the class of each picture.", _predict_options),
+        ("evaluate", "Test a saved model on a folder of class folders.", _evaluate_options),
+        ("explain", "Draw which regions voted for and against a class.", _explain_options),
         ("classes", "List a data set's class numbers, names and sizes.", _classes_options),
         ("settings", "List what --set can change.", _settings_options),
     ]:
@@ -55,6 +60,13 @@ def _whole_number(low: int, high: int = 2**31) -> Callable[[str], int]:
 
 def _jobs(text: str) -> int:
     return -1 if text == "-1" else _whole_number(1, 1024)(text)
+
+
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a probability from 0 to 1, such as 0.8")
 
 
 def _path(text: str) -> Path:
@@ -92,6 +104,10 @@ def _model_options(group: Any) -> None:
     )
 
 
+def _json_option(group: Any) -> None:
+    group.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
 def _jobs_option(group: Any) -> None:
     group.add_argument(
         "--jobs", type=_jobs, default=-1, metavar="N", help="worker threads (default: every core)"
@@ -103,7 +119,7 @@ def _output_options(group: Any, report: str) -> None:
     group.add_argument(
         "--notes", type=_path, metavar="FILE", help="the report's title, authors and your own text"
     )
-    group.add_argument("--json", action="store_true", help="print the result as JSON")
+    _json_option(group)
     group.add_argument(
         "--out",
         type=_path,
@@ -158,6 +174,75 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     _jobs_option(output)
     output.add_argument(
         "--no-cache", action="store_true", help="neither reuse nor store earlier results"
+    )
+
+
+def _train_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("train", "train"))
+    parser.add_argument("folder", type=_path, metavar="DIR", help="one folder a class")
+    parser.add_argument(
+        "-o", "--output", type=_path, required=True, metavar="MODEL", help="such as model.npz"
+    )
+    parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
+    _model_options(parser)
+    parser.add_argument(
+        "--folds",
+        type=lambda text: 0 if text == "0" else _whole_number(2, 100)(text),
+        default=5,
+        metavar="N",
+        help="folds of the accuracy estimate; 0 skips it (default: 5)",
+    )
+    _json_option(parser)
+    _jobs_option(parser)
+
+
+def _saved_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=_path, metavar="MODEL", help="a file from `bovw train`")
+
+
+def _predict_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("predict", "predict"))
+    _saved_model(parser)
+    parser.add_argument("paths", type=_path, nargs="+", metavar="PATH", help="pictures or folders")
+    parser.add_argument(
+        "--top",
+        "--top-k",
+        "-k",
+        type=_whole_number(1),
+        default=3,
+        metavar="K",
+        help="classes to show for each picture (default: 3)",
+    )
+    parser.add_argument(
+        "--threshold",
+        type=_probability,
+        default=0.0,
+        metavar="P",
+        help='answer "unsure" when the best probability is below P, such as 0.8',
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--csv", action="store_true", help="print the result as CSV")
+    _json_option(form)
+    _jobs_option(parser)
+
+
+def _evaluate_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("train", "evaluate"))
+    _saved_model(parser)
+    parser.add_argument("folder", type=_path, metavar="DIR", help="one folder a class")
+    _output_options(parser, report="also write report.pdf")
+    _jobs_option(parser)
+
+
+def _explain_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("explain", "explain"))
+    _saved_model(parser)
+    parser.add_argument("image", type=_path, metavar="IMAGE", help="the picture")
+    parser.add_argument(
+        "--class", dest="name", metavar="NAME", help="the class (default: the predicted one)"
+    )
+    parser.add_argument(
+        "-o", "--output", type=_path, metavar="PNG", help="default: IMAGE_explained.png, here"
     )
 
 

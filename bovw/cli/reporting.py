@@ -2,13 +2,11 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from tempfile import TemporaryFile
 
 from bovw.cli.console import note
-from bovw.cli.inputs import chosen_classes, chosen_dataset
+from bovw.cli.inputs import check_writable, chosen_classes, chosen_dataset
 from bovw.cli.requirements import command_line
 from bovw.data.folders import CALTECH_FOLDER
-from bovw.errors import InputError
 from bovw.experiment.result import Result
 from bovw.experiment.tuning.outcome import Tuning
 from bovw.progress import stage
@@ -19,13 +17,7 @@ from bovw.report.notes import read_notes
 def prepare_report(options: Namespace) -> Callable[[Result, Tuning | None], None]:
     """Check the notes and the folder before any long work. Returns what writes the report."""
     notes = read_notes(options.notes)
-    try:
-        options.out.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=options.out).close()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in {options.out}: {error.strerror}; choose another folder with --out."
-        ) from None
+    check_writable(options.out / "report.pdf", "--out")
 
     def write(result: Result, tuning: Tuning | None) -> None:
         with stage("Writing the report"):

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from bovw.cli.console import note
-from bovw.cli.inputs import chosen_classes, listed_classes, typed_settings
+from bovw.cli.inputs import check_writable, chosen_classes, listed_classes, typed_settings
 from bovw.cli.results import paragraph
 from bovw.config import write_config
 from bovw.data.dataset import FOLD_1, Dataset
@@ -39,7 +39,7 @@ def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuni
     )
     split = split_classes(dataset.select(classes), options.train, options.test, options.seed)
     folder = options.out / "tuning"
-    folder.mkdir(parents=True, exist_ok=True)
+    check_writable(folder / "trials.csv", "--out")
     tuning = tune(
         split.train,
         settings,

@@ -96,7 +96,7 @@ def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
         return _with_opencv(data, cv2.IMREAD_UNCHANGED if image.mode == "RGBA" else upright)
     if image.format == "PPM" and image.mode == "RGB":
         return _with_opencv(data, cv2.IMREAD_UNCHANGED)
-    return _with_pillow(image)
+    return upright_pixels(image)
 
 
 def _read_header(stream: BytesIO) -> Image.Image:
@@ -125,7 +125,7 @@ def _decode_tiff(data: bytes) -> np.ndarray:
     is_deep = max(tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))) > 8
     if is_deep or width * height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS):
         return _with_opencv(data, cv2.IMREAD_UNCHANGED)
-    return _with_pillow(TiffImagePlugin.TiffImageFile(BytesIO(data)))
+    return upright_pixels(TiffImagePlugin.TiffImageFile(BytesIO(data)))
 
 
 def _check_size(width: int, height: int) -> None:
@@ -147,7 +147,8 @@ def _with_opencv(data: bytes, flags: int) -> np.ndarray:
     return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
 
 
-def _with_pillow(image: Image.Image) -> np.ndarray:
+def upright_pixels(image: Image.Image) -> np.ndarray:
+    """A Pillow image's pixels as grey, RGB or RGBA. The image is turned upright in place."""
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         return np.asarray(image)

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from pathlib import Path
@@ -16,6 +16,7 @@ CALTECH_FOLDER = "101_ObjectCategories"
 ClassChoice = str | Iterable[int | str]
 
 _BACKGROUND = "background_google"
+_SPLIT_NAME = re.compile("train(ing)?|test(ing)?|val(id|idation)?", re.IGNORECASE)
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin"}
 # A file with one of these endings is meant as a picture, so failing to read it is an error.
 _PICTURE_SUFFIX = re.compile(
@@ -30,8 +31,8 @@ _PICTURE_START = re.compile(
 )
 
 
-def _folded(name: str) -> str:
-    # macOS stores accents decomposed, other systems composed.
+def folded(name: str) -> str:
+    """A name without its letter case, and with the accents that macOS splits off put back."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -41,24 +42,43 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
             kept = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}; check the path.") from None
-    return sorted(kept, key=lambda entry: (_folded(entry.name), entry.name))
+    return sorted(kept, key=lambda entry: (folded(entry.name), entry.name))
 
 
-def find_pictures(folder: Path, _visited: set[str] | None = None) -> Iterator[Path]:
-    """Every picture in and below `folder`, in case-insensitive alphabetical order."""
-    visited = set() if _visited is None else _visited
-    real = os.path.realpath(folder)
-    if real in visited:
-        return
-    if _visited is None:  # a link back up the tree would pull in the other classes
-        visited.update(map(str, Path(real).parents))
-    visited.add(real)
-    for entry in _entries(folder):
-        path = folder / entry.name
-        if os.path.isdir(path):
-            yield from find_pictures(path, visited)
-        elif _is_picture(path):
-            yield path
+def find_pictures(
+    folder: Path, on_error: Callable[[InputError], object] | None = None
+) -> Iterator[Path]:
+    """Every picture in and below `folder`, in case-insensitive alphabetical order.
+
+    A folder that cannot be listed raises an error, unless `on_error` takes it.
+    """
+    # A link back up the tree would pull in the other classes.
+    visited = set(map(str, Path(os.path.realpath(folder)).parents))
+
+    def walk(directory: Path) -> Iterator[Path]:
+        real = os.path.realpath(directory)
+        if real in visited:
+            return
+        visited.add(real)
+        try:
+            paths = [directory / entry.name for entry in _entries(directory)]
+        except InputError as error:
+            if not on_error:
+                raise
+            on_error(error)
+            return
+        for path in paths:
+            if os.path.isdir(path):
+                yield from walk(path)
+            elif _is_picture(path):
+                yield path
+
+    return walk(folder)
+
+
+def loose_pictures(folder: Path) -> list[Path]:
+    """The pictures that lie in `folder` itself."""
+    return [path for entry in _entries(folder) if _is_picture(path := folder / entry.name)]
 
 
 def _is_picture(path: Path) -> bool:
@@ -89,6 +109,11 @@ def class_folders(data_path: str | Path) -> list[Path]:
     ]
     if not folders:
         raise InputError(f"{root} has no class folders; put each class's pictures in a folder.")
+    if len(folders) > 1 and all(_SPLIT_NAME.fullmatch(folder.name) for folder in folders):
+        raise InputError(
+            f"The folders of {root} are splits, not classes; give one of them, such as "
+            f"{min(folders, key=lambda folder: not folded(folder.name).startswith('train'))}."
+        )
     return folders
 
 
@@ -124,14 +149,14 @@ def _resolve(names: Sequence[str], text: str) -> list[int]:
         return [names.index(text)]
     if text.lower() == "all":
         return list(range(len(names)))
-    folded = [_folded(name) for name in names]
-    if _folded(text) in folded:
-        return [folded.index(_folded(text))]
+    keys = [folded(name) for name in names]
+    if folded(text) in keys:
+        return [keys.index(folded(text))]
     parts = text.split(",") if "," in text else text.split()
     if parts != [text]:
         return [
             position for part in parts if part.strip() for position in _resolve(names, part.strip())
         ]
-    close = get_close_matches(_folded(text), folded, n=1)
-    hint = f"did you mean {names[folded.index(close[0])]}?" if close else "see `bovw classes`."
+    close = get_close_matches(folded(text), keys, n=1)
+    hint = f"did you mean {names[keys.index(close[0])]}?" if close else "see `bovw classes`."
     raise InputError(f"There is no class named {text!r}; {hint}")

@@ -7,7 +7,7 @@ import numpy as np
 from bovw.cache import Arrays, cached, fingerprint
 from bovw.data.dataset import from_folders
 from bovw.data.folders import ClassChoice
-from bovw.data.pictures import digest, working_image
+from bovw.data.pictures import digests, working_image
 from bovw.parallel import parallel_map
 from bovw.settings import DescriptorSettings, check_value
 
@@ -34,7 +34,7 @@ def load_images(
         return {"images": np.fromiter(images, np.dtype((np.uint8, (size, size))), len(sources))}
 
     if use_cache:
-        arrays = cached(fingerprint("images", size, [digest(s) for s in sources]), compute)
+        arrays = cached(fingerprint("images", size, digests(sources)), compute)
     else:
         arrays = compute()
     return np.moveaxis(arrays["images"], 0, -1), np.array([numbers[p.label] for p in pictures])

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from math import sqrt
 from pathlib import Path
 
@@ -51,6 +52,16 @@ def working_size(width: int, height: int, settings: DescriptorSettings) -> tuple
     return (long, short) if width > height else (short, long)
 
 
+def image_or_error(
+    source: Source, settings: DescriptorSettings
+) -> np.ndarray | UnreadableImageError:
+    """The working image, or why there is none, for callers that go on past a bad file."""
+    try:
+        return working_image(source, settings)
+    except UnreadableImageError as error:
+        return UnreadableImageError(str(error))  # without the traceback, which holds the file
+
+
 def preload(
     sources: Sequence[Source], settings: DescriptorSettings, n_jobs: int | None, stage: str | None
 ) -> list[Source]:
@@ -58,13 +69,7 @@ def preload(
 
     Working images replace their sources while they fit in a fixed budget of memory.
     """
-
-    def attempt(source: Source) -> np.ndarray | UnreadableImageError:
-        try:
-            return working_image(source, settings)
-        except UnreadableImageError as error:
-            return error
-
+    attempt = partial(image_or_error, settings=settings)
     loaded, errors, room = list(sources), [], _PRELOAD_BYTES
     for index, image in enumerate(parallel_map(attempt, sources, n_jobs, stage)):
         if isinstance(image, UnreadableImageError):
@@ -76,12 +81,17 @@ def preload(
     return loaded
 
 
-def digest(source: Source) -> str:
-    """A hash of the picture's bytes."""
+def digests(sources: Sequence[Source], n_jobs: int | None = -1) -> list[int]:
+    """A 64-bit hash of each picture's bytes."""
+    batches = [sources[start : start + 32] for start in range(0, len(sources), 32)]
+    hashed = parallel_map(lambda batch: [_sha256(source) for source in batch], batches, n_jobs)
+    return [int.from_bytes(digest[:8]) for batch in hashed for digest in batch]
+
+
+def _sha256(source: Source) -> bytes:
     if isinstance(source, np.ndarray):
-        layout = f"{source.shape}{source.dtype}".encode()
-        return hashlib.sha256(layout + source.tobytes()).hexdigest()
+        return hashlib.sha256(f"{source.shape}{source.dtype}".encode() + source.tobytes()).digest()
     with suppress(OSError), open(source, "rb") as file:
         if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    return f"unreadable {source}"  # the decoder says why
+            return hashlib.file_digest(file, "sha256").digest()
+    return hashlib.sha256(os.fsencode(source)).digest()  # unreadable; the decoder says why

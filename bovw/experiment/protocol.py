@@ -8,7 +8,7 @@ import numpy as np
 
 from bovw.cache import Arrays, cached, fingerprint
 from bovw.data.dataset import Picture
-from bovw.data.pictures import digest, preload
+from bovw.data.pictures import digests, preload
 from bovw.data.split import Split
 from bovw.experiment.result import Result
 from bovw.experiment.words import telling_words
@@ -27,7 +27,7 @@ def run_experiment(
 ) -> Result:
     """Fit a model to `split.train` alone, and score `split.test` with it."""
     labels = [picture.label for picture in split.train]
-    digests = [digest(picture.source) for picture in split.train + split.test]
+    keys = digests([picture.source for picture in split.train + split.test], n_jobs)
 
     def compute() -> Arrays:
         with timed() as seconds:
@@ -39,7 +39,7 @@ def run_experiment(
                 arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
-    key = fingerprint("experiment", digests, labels, values(settings), with_words and split.classes)
+    key = fingerprint("experiment", keys, labels, values(settings), with_words and split.classes)
     arrays = cached(key, compute) if use_cache else compute()
     return Result(
         title,
@@ -50,17 +50,17 @@ def run_experiment(
         settings,
         split.seed,
         json.loads(str(arrays["seconds"])),
-        find_duplicates(split.train + split.test, digests, len(split.train)),
+        find_duplicates(split.train + split.test, keys, len(split.train)),
         arrays.get("words"),
     )
 
 
 def find_duplicates(
-    pictures: Sequence[Picture], digests: Sequence[str], n_train: int
+    pictures: Sequence[Picture], keys: Sequence[int], n_train: int
 ) -> list[list[str]]:
     """Identical pictures that differ in class, or lie both within and after the first `n_train`."""
     copies = defaultdict(list)
-    for index, key in enumerate(digests):
+    for index, key in enumerate(keys):
         copies[key].append(index)
     return [
         [pictures[index].name for index in group]

@@ -23,7 +23,7 @@ def telling_words(
     A class's words are those of the first vocabulary that add most to its score on its own
     pictures. A word's examples are the patches nearest to it, each from a different picture.
     """
-    columns = model.classes.tolist()
+    columns = [str(label) for label in model.classes]
 
     def of_class(name: str) -> np.ndarray:
         own = [picture for picture in pictures if picture.label == name][:_PICTURES]

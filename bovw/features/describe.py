@@ -7,6 +7,7 @@ import numpy as np
 
 from bovw.data.pictures import Source, working_image
 from bovw.data.pixels import resize
+from bovw.features import colour, sift
 from bovw.features.colour import colour_descriptors
 from bovw.features.sift import dense_sift, opencv_sift, span
 from bovw.settings import DescriptorSettings
@@ -38,6 +39,12 @@ def describe(source: Source, settings: DescriptorSettings) -> list[Descriptors]:
         found = [colour_descriptors(image, _COLOUR_STEP, cell) for cell in _COLOUR_CELLS]
         channels.append(_join(found, [span(cell) for cell in _COLOUR_CELLS], image.shape))
     return channels
+
+
+def descriptor_lengths(settings: DescriptorSettings) -> list[int]:
+    """How long the descriptors of each channel are."""
+    n_sift = settings.bands * (2 if settings.shape == "both" else 1)
+    return [sift.LENGTH] * n_sift + [colour.LENGTH] * (settings.colour > 0)
 
 
 def _sift(grey: np.ndarray, scales: list[int], settings: DescriptorSettings) -> Descriptors:

@@ -30,12 +30,12 @@ def about_curve(curve: Curve) -> str:
         _trend(curve),
     ]
     if ties := sum(trial.error == best.error for trial in others):
-        sentences.append(f"It is as low at {counted(ties, 'costlier value')}.")
+        sentences.append(f"The winner ties with {counted(ties, 'costlier value')}.")
     near = sum(0 < trial.error - best.error <= best.standard_error for trial in others)
     if worst.error - best.error <= best.standard_error:
         sentences.append("All values lie within one standard error of the best.")
     elif near:
-        sentences.append(f"It is higher by at most one standard error at {counted(near, 'value')}.")
+        sentences.append(f"Within one standard error of the best: {counted(near, 'more value')}.")
     elif not ties:
         sentences.append("Every other value is worse by more than one standard error.")
     return " ".join(filter(None, sentences))

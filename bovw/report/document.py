@@ -29,6 +29,12 @@ from bovw.text import counted, listed, printable
 
 Assets = dict[str, bytes]
 
+# Centimetres of top and bottom margin and of photo height, tried until no page is left near empty.
+_LAYOUTS = [
+    {"margin": str(margin), "photo": str(photo)}
+    for margin, photo in [(1.9, 2.5), (1.6, 2.2), (1.3, 1.9), (2.3, 3), (2.7, 3.5), (3, 3.8)]
+]
+
 
 def write_report(
     folder: Path, result: Result, tuning: Tuning | None, notes: dict[str, list[str]], command: str
@@ -46,7 +52,7 @@ def write_report(
         "reproduce": _reproduce(result, command),
     }
     assets["content.json"] = json.dumps(_printable(content)).encode()
-    pdf = typeset(Path(__file__).with_name("report.typ").read_text("utf-8"), assets)
+    pdf = typeset(Path(__file__).with_name("report.typ").read_text("utf-8"), assets, _LAYOUTS)
     # Nothing is replaced until the document exists, and the document is replaced last.
     save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in charts.items()})
     rows = zip(result.test, result.predicted, result.margins.round(5).tolist(), strict=True)

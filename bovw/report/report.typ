@@ -6,7 +6,7 @@
 #if title == none { title = "Classifying " + data.summary.data + " with a bag of visual words" }
 
 #set document(title: title, author: notes.authors)
-#set page(paper: "a4", margin: (x: 2cm, top: 1.8cm, bottom: 2cm), numbering: "1 of 1")
+#set page(paper: "a4", margin: (x: 2cm, y: float(sys.inputs.margin) * 1cm), numbering: "1 of 1")
 #set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, hyphenate: false, ligatures: false)
 #set heading(numbering: "1.1")
 #show heading: set text(fill: ink)
@@ -93,7 +93,7 @@ most confident mistakes. The figures show up to two for each class.
 #paragraphs(notes.errors)
 
 #let mistake(it) = [
-  #box(height: 2.5cm, width: 100%, image(it.image, height: 100%, width: 100%, fit: "contain"))
+  #box(height: float(sys.inputs.photo) * 1cm, width: 100%, image(it.image, height: 100%, width: 100%, fit: "contain"))
   #v(-0.7em)
   #text(8.5pt)[#name(it.file) \ predicted #strong(name(it.predicted)) \ margin #it.margin]
 ]
@@ -156,3 +156,4 @@ different images.
     table(columns: (1fr, auto), align: (left, right), ..data.reproduce.seconds.flatten()),
   ),
 )))
+#context [#metadata(here().position().y / page.height) <last-page-filled>]

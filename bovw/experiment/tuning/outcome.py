@@ -67,8 +67,8 @@ class Curve:
             if chosen in (min(numbers), max(numbers)):
                 end = "smallest" if chosen == min(numbers) else "largest"
                 sentences.append(
-                    f"{name} = {show(value)} is at the edge of its range: it is the {end} value "
-                    "tried, so a better one may lie beyond."
+                    f"The best value of {name} is at the edge of its range (the {end} tried), so a "
+                    "better one may lie beyond."
                 )
         return sentences
 

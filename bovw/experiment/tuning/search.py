@@ -12,7 +12,7 @@ import numpy as np
 
 from bovw.cache import fingerprint
 from bovw.data.dataset import Picture
-from bovw.data.pictures import digest, preload
+from bovw.data.pictures import digests, preload
 from bovw.errors import InputError
 from bovw.experiment.tuning.cluster import run_on_cluster
 from bovw.experiment.tuning.log import TrialLog
@@ -96,7 +96,7 @@ class _Validator:
         held = held_out_sets(self.targets, sweep.folds, sweep.repeats)
         repeats, folds, _ = held.shape
         self.held = held.reshape(repeats * folds, -1)
-        data = fingerprint([digest(s) for s in self.sources], self.targets.tolist(), folds, repeats)
+        data = fingerprint(digests(self.sources, n_jobs), self.targets.tolist(), folds, repeats)
         self.log = TrialLog(log_path, "d" + data[:12], folds, repeats, resume)
         self.last_bench: dict[tuple[Any, ...], Workbench] = {}
 

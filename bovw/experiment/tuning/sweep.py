@@ -108,7 +108,7 @@ def default_sweep(settings: Settings) -> Sweep:
             "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 1.5)],
             "cells": [*((n,) for n in range(1, max(4, side + 1) + 1)), settings.cells],
         }
-        shipped = replace(shipped, repeats=1)
+        shipped = replace(shipped, repeats=1, start={})
     steps = [
         _step({name: [v for v in around.get(name, tried) if allowed(settings, {name: v})]})
         for step in shipped.steps

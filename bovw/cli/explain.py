@@ -1,0 +1,52 @@
+"""`bovw explain`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from bovw.cli.inputs import check_writable
+from bovw.data.folders import folded
+from bovw.data.pictures import colour_image
+from bovw.errors import InputError
+from bovw.explain import heat_map
+from bovw.model_file import load_model
+from bovw.progress import shown_by
+from bovw.report.drawing import save_pngs
+from bovw.report.heat import heat_chart
+from bovw.text import listed, printable
+
+
+def explain(options: Namespace) -> None:
+    """Draw which regions of a picture vote for a class, and which against."""
+    model = load_model(options.model)
+    classes = [str(label) for label in model.classes]
+    output = options.output or Path(f"{options.image.stem}_explained.png")
+    if output.suffix.lower() != ".png":
+        raise InputError(f"The heat map is a PNG; end the name {output} with .png.")
+    if output.resolve() == options.image.resolve():
+        raise InputError(f"{output} is the picture itself; give -o another name.")
+    check_writable(output, "-o")
+    with shown_by(None):
+        scores = model.scores([options.image])
+    column = best = int(scores.argmax())
+    if options.name is not None:
+        alike = [name for name in classes if folded(name) == folded(options.name)]
+        if not alike:
+            raise InputError(f"The model has no class {options.name}; use {listed(classes, 20)}.")
+        column = classes.index(options.name if options.name in classes else alike[0])
+    probabilities = model.calibration.probabilities(scores)[0]
+
+    def verdict(index: int) -> str:
+        figures = f"probability {probabilities[index]:.0%}, score {scores[0, index]:.2f}"
+        return f"{printable(classes[index])} ({figures})"
+
+    picture = colour_image(options.image, 480)
+    heat = heat_map(model, options.image, column, picture.shape[:2])
+    save_pngs(
+        {
+            output: heat_chart(
+                picture, heat, f"Predicted: {verdict(best)}", f"Votes on {verdict(column)}"
+            )
+        }
+    )
+    print(f"Predicted: {verdict(best)}")
+    print(f"The votes for and against {printable(classes[column])} are drawn in {output}")

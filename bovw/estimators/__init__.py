@@ -1,0 +1,1 @@
+"""The classifier and its stages as scikit-learn estimators."""

@@ -1,0 +1,144 @@
+"""The three stages of `BovwClassifier`, for pipelines of one's own.
+
+Their parameters are declared in `bovw.settings`; `bovw settings` lists them.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bovw.data.pictures import Source
+from bovw.errors import InputError
+from bovw.estimators.inputs import Channels, as_channels, as_items, as_sources, has_positions
+from bovw.features.describe import describe
+from bovw.model import stack
+from bovw.parallel import parallel_map
+from bovw.settings import (
+    DescriptorSettings,
+    EncoderSettings,
+    Settings,
+    SvmSettings,
+    checked,
+    values,
+)
+from bovw.svm import n_class_SVM_predict, n_class_SVM_train
+from bovw.vectoriser import Vectoriser
+
+
+class TakesCollections(BaseEstimator):
+    """Tells scikit-learn that `X` is no table of numbers."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def decision_values(scores: np.ndarray) -> np.ndarray:
+    """scikit-learn's convention: with two classes, one number that is positive for the second."""
+    return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
+    """Pictures to local descriptors. It learns nothing.
+
+    For each picture, `transform` gives a list of channels, one by default. A channel has `values`
+    (n, 128) and `positions` (n, 2). All pictures' descriptors are in memory at once, about 1 MB
+    each; `BovwClassifier` avoids that.
+    """
+
+    channel_order: str = "rgb"
+    n_jobs: int | None = -1
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters."""
+        checked(self, DescriptorSettings)
+        return self
+
+    def transform(self, X: Any) -> list[Channels]:
+        """Describe each path or image array in `X`."""
+        settings = checked(self, DescriptorSettings)
+
+        def channels(source: Source) -> Channels:
+            described = Channels(describe(source, settings))
+            described.colour = settings.colour
+            return described
+
+        return list(parallel_map(channels, as_sources(X, self.channel_order), self.n_jobs))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
+    """Each picture's descriptors to one vector: a histogram, soft code, VLAD or Fisher vector.
+
+    An item of `X` is what `DenseSift` gives, or your own descriptors: an array (n, d), a tuple
+    of that and positions (n, 2) from 0 to 1, or None for a picture with none. Without positions,
+    words are pooled over the whole picture.
+    """
+
+    n_jobs: int | None = -1
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the vocabulary from a bounded sample of the descriptors."""
+        items = as_items(X, "image's descriptors")
+        if not items:
+            raise InputError("X is empty; give the descriptors of one or more images.")
+        settings = Settings(**values(checked(self, EncoderSettings), EncoderSettings))
+        settings.colour = getattr(items[0], "colour", 0.0)
+        settings.cells = settings.cells if has_positions(items) else (1,)
+        pictures = as_channels(items, None, settings.cells != (1,))
+        self.vectoriser_ = Vectoriser.learn(pictures.__getitem__, len(items), settings, self.n_jobs)
+        self.settings_ = settings
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The float32 vectors (N, D), each of length 1."""
+        check_is_fitted(self)
+        length = len(self.vectoriser_.codebooks[0].projection.mean)
+        pictures = as_channels(X, length, self.settings_.cells != (1,))
+        vectors = parallel_map(
+            lambda channels: self.vectoriser_.vectors(channels, [self.settings_])[0],
+            pictures,
+            self.n_jobs,
+        )
+        return stack(vectors, len(pictures))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OneVersusAllSvm(ClassifierMixin, BaseEstimator, SvmSettings):
+    """`n_class_SVM_train` and `n_class_SVM_predict` as an estimator over vectors (N, D)."""
+
+    n_jobs: int | None = -1
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train one binary SVM a class."""
+        X, y = validate_data(self, X, y)
+        check_classification_targets(y)
+        self.models_ = n_class_SVM_train(X, y, **values(self, SvmSettings), n_jobs=self.n_jobs)
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The scores (N, M); with two classes, (N,)."""
+        return decision_values(self._scores(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best-scoring class of each vector."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return n_class_SVM_predict(validate_data(self, X, reset=False), self.models_)[1]
