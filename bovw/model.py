@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from bovw.data.decode import UnreadableImageError
 from bovw.data.pictures import Source, image_or_error, preload
-from bovw.features.describe import Descriptors, describe
+from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.memo import Memo
 from bovw.parallel import parallel_map
 from bovw.progress import stage
 from bovw.settings import Settings, SvmSettings, checked, values
@@ -59,9 +60,11 @@ class Model:
         _, targets = check_labels(labels, len(sources), settings.kernel)
         sizes = np.bincount(targets).tolist()
         images = preload(sources, settings, n_jobs, "Preparing training images")
+        # The pictures sampled for the vocabulary need not be described again, while they fit.
+        memo = Memo(64 * 2**20)
 
         def channels(index: int) -> list[Descriptors]:
-            return describe(images[index], settings)
+            return memo.get(index, lambda: describe(images[index], settings), size_in_bytes)
 
         def encode(index: int) -> np.ndarray:
             return svm_input(vectoriser.vectors(channels(index), [settings])[0], settings.kernel)
@@ -70,7 +73,7 @@ class Model:
         encoded = parallel_map(encode, range(len(images)), n_jobs, "Encoding training images")
         vectors = stack(encoded, len(images))
         with stage("Training the SVMs"):
-            kernel = Kernel(settings.kernel, settings.gamma, settings.degree)
+            kernel = Kernel.of(settings)
             exact = uses_gram(settings.kernel, len(vectors))
             gram = kernel.matrix(vectors, vectors, n_jobs) if exact else None
             svm_settings = values(settings, SvmSettings)

@@ -136,7 +136,7 @@ def _assemble(header: dict[str, Any], archive: Any) -> Model:
         weights = array("weights", count, total)
     else:
         weights = array("weights", count, len(basis), dtype=float)
-    kernel = Kernel(settings.kernel, settings.gamma, settings.degree)
+    kernel = Kernel.of(settings)
     biases = array("biases", count, dtype=float).tolist()
     return Model(
         settings,

@@ -34,7 +34,7 @@ class DescriptorSettings:
     )
     step: int = parameter(4, "pixels between grid points", 1, 2048)
     scales: tuple[int, ...] = parameter(
-        (4, 8, 12), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
+        (4, 6, 8), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
     )
     bands: int = parameter(1, "groups of neighbouring scales, each encoded apart", 1, 16)
     colour: float = parameter(0.0, "share of the vector given to colour descriptors", 0, 1)
@@ -71,7 +71,7 @@ class PoolingSettings:
     """From the words of one picture to its vector."""
 
     cells: tuple[int, ...] = parameter(
-        (5,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
+        (6,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
     )
     power: float = parameter(0.5, "exponent that damps large entries of the vector", 0.05, 1)
     word_norm: float = parameter(
@@ -88,7 +88,7 @@ class SvmSettings:
         "linear", "the SVM's kernel", choices=("linear", "rbf", "poly", "chi2", "intersection")
     )
     C: float = parameter(10.0, "the SVM's cost of a training error", 1e-6, 1e6)
-    gamma: float = parameter(0.3, "how narrow the rbf kernel is", 1e-12, 1e6)
+    gamma: float = parameter(0.1, "how narrow the rbf kernel is", 1e-12, 1e6)
     degree: int = parameter(2, "degree of the poly kernel", 1, 10)
 
 

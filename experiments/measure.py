@@ -21,6 +21,9 @@ class Run(NamedTuple):
     megabytes: float
     output: str
 
+    def costs(self) -> dict[str, float]:
+        return {"seconds": self.seconds, "megabytes": round(self.megabytes)}
+
 
 def command_line(about: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=about)
@@ -47,8 +50,15 @@ def method(name: str, data_path: Path, *options: object, **environment: str) -> 
     """One uncached experiment with a preset, or with a peer such as `peer:vlfeat`."""
     if name.startswith("peer:"):
         return python("-m", "experiments.peers", name.removeprefix("peer:"), data_path, *options)
-    common = ["--data-path", data_path, "--preset", name, "--no-cache", "--json"]
+    scratch = Path(tempfile.gettempdir(), "bovw-benchmark")
+    common = ["--out", scratch, "--data-path", data_path, "--preset", name, "--no-cache", "--json"]
     return python("main.py", *common, *options, **environment)
+
+
+def warm_up(data_path: Path) -> None:
+    """Compile every kernel, so that no later run is charged for it."""
+    for preset in ("default", "accurate"):
+        method(preset, data_path, "--classes", "1-2", "--train", 3, "--test", 1)
 
 
 def publish(name: str, rows: list[dict] | pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from experiments import vlfeat
 from experiments.measure import command_line, publish
 
 GRIDS = [  # size, step, scales
-    (256, 4, (4, 8, 12)),
+    (256, 4, (4, 6, 8)),
     (200, 4, (4, 6, 8, 10)),
     (200, 3, (4, 6, 8, 10)),
     (64, 2, (4, 6)),

@@ -1,35 +1,29 @@
 """Test error, time and memory on Caltech101's ten folds of ten classes, beside the peers."""
 
 import json
-import statistics
+import tempfile
 
-from experiments.measure import FOLDS, command_line, method, publish
+from experiments.measure import FOLDS, command_line, method, publish, warm_up
 
-METHODS = ["default", "fast", "accurate", "textbook", "peer:vlfeat", "peer:opencv"]
+METHODS = ["default", "fast", "accurate", "peer:vlfeat"]
+FOLD_2_ONLY = ["textbook", "peer:opencv"]  # far behind, and slow
 
 
 def main() -> None:
-    data_path = command_line(__doc__).parse_args().data_path
-    runs = {name: [] for name in METHODS}
-    for name in ("default", "fast", "accurate"):  # compile the kernels
-        method(name, data_path, "--classes", "1-2")
+    data_path, rows = command_line(__doc__).parse_args().data_path, []
+
+    def record(name, fold, run):
+        error = 100 * json.loads(run.output)["test_error"]
+        rows.append({"method": name, "classes": fold, "error": error, **run.costs()})
+
+    warm_up(data_path)
     for fold in FOLDS:  # in turn, so that a busy minute slows every method alike
-        for name in METHODS:
-            runs[name].append(method(name, data_path, "--classes", fold))
-    rows = []
-    for name, folds in runs.items():
-        errors = [100 * json.loads(run.output)["test_error"] for run in folds]
-        rows.append(
-            {
-                "method": name,
-                "mean_error": statistics.mean(errors),
-                "mean_seconds": statistics.mean(run.seconds for run in folds),
-                "fold_2_seconds": folds[1].seconds,
-                "fold_2_megabytes": folds[1].megabytes,
-                **{f"error_{number}": error for number, error in enumerate(errors, 1)},
-            }
-        )
-    publish("ten_folds", rows)
+        for name in METHODS + (FOLD_2_ONLY if fold == "11-20" else []):
+            record(name, fold, method(name, data_path, "--classes", fold))
+    with tempfile.TemporaryDirectory() as empty:
+        record("default, first run", "11-20", method("default", data_path, NUMBA_CACHE_DIR=empty))
+    means = publish("ten_folds", rows).groupby("method", sort=False).mean(numeric_only=True)
+    print(means.round(2))
 
 
 if __name__ == "__main__":

@@ -98,13 +98,13 @@ def _csv(answers: Iterable[Answer], top: int) -> Iterator[str]:
 
 
 def _table(answers: Iterable[Answer], classes: list[str]) -> Iterator[str]:
-    column = max(width(printable(name)) for name in [*classes, "unsure"])
+    column = min(20, max(width(name) for name in [*classes, "unsure"]))
     for number, answer in enumerate(answers):
         if not number:
             yield f"{pad('label', column)}  probability  score  path  (runners-up)"
         score = max(answer["scores"].values())
         ranked = list(answer["probabilities"].items())
         others = ", ".join(f"{name} {p:.0%}" for name, p in ranked[not answer["unsure"] :])
-        label = pad(printable(answer["label"]), column)
+        label = pad(answer["label"], max(column, width(answer["label"])))
         line = f"{label}  {ranked[0][1]:11.1%}  {score:5.2f}  {answer['path']}"
         yield printable(f"{line}  ({others})" if others else line)

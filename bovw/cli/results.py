@@ -73,7 +73,7 @@ def _verdict(results: Sequence[Result], data: dict[str, Any]) -> str:
 
 def matrix_lines(confusion: np.ndarray, names: Sequence[str]) -> list[str]:
     """The matrix with lettered columns, or nothing if it cannot be made to fit."""
-    longest, digits = max(map(width, names)), len(str(confusion.max()))
+    longest, digits = min(30, max(map(width, names))), len(str(confusion.max()))
     cell = digits + 2 if 2 + longest + (digits + 2) * len(names) <= COLUMNS else max(digits, 2) + 1
     column = min(longest, COLUMNS - 2 - cell * len(names))
     if column < min(longest, _SHORTEST_NAME):

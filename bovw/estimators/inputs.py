@@ -36,6 +36,15 @@ def as_sources(X: Any, channel_order: str) -> list[Source]:
     """Paths as they are, and everything else as arrays in RGB order."""
     if channel_order not in ("rgb", "bgr"):
         raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
+    if (
+        isinstance(X, np.ndarray)
+        and X.ndim == 3
+        and (X.shape[2] <= 4 or len(X) == X.shape[1] != X.shape[2])
+    ):
+        raise InputError(
+            f"X has the shape {X.shape}, but pictures must come first. For one colour image pass "
+            "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
+        )
     return [_source(item, channel_order == "bgr") for item in as_items(X, "image or path")]
 
 

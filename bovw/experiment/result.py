@@ -107,8 +107,8 @@ def split_in_words(results: Sequence[Result]) -> str:
     counts = list(zip(first.train_counts, first.confusion.sum(axis=1).tolist(), strict=True))
     (train, test), _ = Counter(counts).most_common(1)[0]
     others = [(n, c) for n, c in zip(first.classes, counts, strict=True) if c != (train, test)]
-    if len(others) <= 5:
-        exceptions = "; ".join(f"{name}: {a} and {b}" for name, (a, b) in others)
+    if len(others) <= min(5, (len(counts) - 1) // 2):
+        exceptions = "; ".join(f"{a} and {b} for {name}" for name, (a, b) in others)
         sizes = f"{train} and tests on {test}" + (f" ({exceptions})" if others else "")
     else:
         spans = [dict.fromkeys([min(part), max(part)]) for part in zip(*counts, strict=True)]

@@ -47,6 +47,11 @@ def descriptor_lengths(settings: DescriptorSettings) -> list[int]:
     return [sift.LENGTH] * n_sift + [colour.LENGTH] * (settings.colour > 0)
 
 
+def size_in_bytes(channels: list[Descriptors]) -> int:
+    """The memory that one picture's descriptors take."""
+    return sum(array.nbytes for channel in channels for array in channel)
+
+
 def _sift(grey: np.ndarray, scales: list[int], settings: DescriptorSettings) -> Descriptors:
     if settings.descriptor == "opencv":
         found = [opencv_sift(grey, settings.step, size) for size in scales]

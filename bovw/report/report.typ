@@ -101,7 +101,7 @@ most confident mistakes. The figures show up to two for each class.
   grid(columns: (1fr, 1fr), gutter: 0.2cm, ..class.mistakes.map(mistake)),
   kind: image,
   gap: 0.5em,
-  caption: [#strong(name(class.name)): #class.errors of #class.tested misclassified.],
+  caption: [#strong(name(class.name)) had #class.errors of #class.tested misclassified.],
 )
 #let flawless = data.classes.filter(class => class.errors == 0 and class.tested > 0)
 #let untested = data.classes.filter(class => class.tested == 0)
@@ -142,7 +142,7 @@ different images.
 = How to reproduce it
 
 #block(fill: luma(243), inset: 7pt, radius: 3pt, width: 100%, sticky: true, text(
-  font: "DejaVu Sans Mono", 8.5pt, data.reproduce.command,
+  font: "DejaVu Sans Mono", 8.5pt, data.reproduce.command.split(" ").map(box).join(" "),
 ))
 #block(breakable: false, text(9.5pt, grid(
   columns: (1fr, 1fr),

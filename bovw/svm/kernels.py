@@ -7,14 +7,17 @@ chi2          Σ 2 x y / (x + y)
 intersection  Σ min(x, y)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Self
 
 import numpy as np
 
 from bovw import jit
 from bovw.errors import InputError
 from bovw.parallel import parallel_map
+from bovw.settings import SvmSettings
 
 #: Kernels that compare histograms bin by bin, and need values of at least zero.
 ADDITIVE = ("chi2", "intersection")
@@ -36,17 +39,28 @@ class Kernel:
         """Kernels with the same base share one `base_matrix`."""
         return self.name if self.name in ADDITIVE else "linear"
 
+    @classmethod
+    def of(cls, settings: SvmSettings) -> Self:
+        """The kernel that these settings ask for."""
+        return cls(settings.kernel, settings.gamma, settings.degree)
+
     def matrix(self, a: np.ndarray, b: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """The kernel between each row of `a` and each row of `b`."""
-        return self.from_base(base_matrix(self.base, a, b, n_jobs), a, b)
+        base = base_matrix(self.base, a, b, n_jobs)
+        if self.name != "rbf":
+            return self.from_base(base)
+        return self.from_base(base, [np.einsum("ij,ij->i", rows, rows) for rows in (a, b)])
 
-    def from_base(self, base: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Finish the kernel matrix from `base_matrix(self.base, a, b)`, which is the slow part."""
+    def from_base(self, base: np.ndarray, squares: Sequence[np.ndarray] = ()) -> np.ndarray:
+        """Finish the kernel matrix from `base_matrix`, which is the slow part.
+
+        rbf needs the squared lengths of both sides' rows, unless `base` has them on its diagonal.
+        """
         if self.name == "poly":
             return (base + 1) ** self.degree
         if self.name == "rbf":
-            a_squared, b_squared = (np.einsum("ij,ij->i", rows, rows) for rows in (a, b))
-            return np.exp(-self.gamma * np.maximum(a_squared[:, None] - 2 * base + b_squared, 0))
+            of_a, of_b = squares or [base.diagonal()] * 2
+            return np.exp(-self.gamma * np.maximum(of_a[:, None] - 2 * base + of_b, 0))
         return base
 
 

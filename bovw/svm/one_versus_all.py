@@ -58,7 +58,7 @@ def n_class_SVM_train(
     ['cat']
     """
     settings = checked(SvmSettings(kernel=kernel, C=C, gamma=gamma, degree=degree), SvmSettings)
-    rows, function = _as_matrix(features), Kernel(kernel, gamma, degree)
+    rows, function = _as_matrix(features), Kernel.of(settings)
     classes, targets = check_labels(labels, len(rows), kernel)
     if not uses_gram(kernel, len(rows)):
         weights, biases = train_linear(rows, targets, settings.C, n_jobs)

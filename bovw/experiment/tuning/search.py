@@ -18,7 +18,8 @@ from bovw.experiment.tuning.cluster import run_on_cluster
 from bovw.experiment.tuning.log import TrialLog
 from bovw.experiment.tuning.outcome import Curve, Trial, Tuning
 from bovw.experiment.tuning.sweep import Sweep, allowed, combinations, own_kernel
-from bovw.experiment.tuning.trials import Memo, Workbench, grouped, identity
+from bovw.experiment.tuning.trials import Workbench, grouped, identity
+from bovw.memo import Memo
 from bovw.parallel import parallel_map
 from bovw.progress import stage
 from bovw.settings import DescriptorSettings, Settings, changed
@@ -98,6 +99,7 @@ class _Validator:
         self.held = held.reshape(repeats * folds, -1)
         data = fingerprint(digests(self.sources, n_jobs), self.targets.tolist(), folds, repeats)
         self.log = TrialLog(log_path, "d" + data[:12], folds, repeats, resume)
+        self.matrices = Memo()
         self.last_bench: dict[tuple[Any, ...], Workbench] = {}
 
     def run(self, trials: list[Settings], name: str) -> list[Trial]:
@@ -125,12 +127,14 @@ class _Validator:
                 errors = errors.reshape(len(group), *self.log.shape)
                 self.log.add([Trial(*pair) for pair in zip(group, errors, strict=True)])
                 if bench is not benches[-1]:
-                    bench.memo = Memo()
+                    bench.descriptors = Memo()
 
     def _bench(self, settings: Settings) -> Workbench:
         if bench := self.last_bench.get(identity(settings, DescriptorSettings)):
             return bench
-        return Workbench(preload(self.sources, settings, self.n_jobs, None), self.targets)
+        return Workbench(
+            preload(self.sources, settings, self.n_jobs, None), self.targets, self.matrices
+        )
 
     def _start(self, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
         if self.scheduler:

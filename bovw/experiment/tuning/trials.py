@@ -3,29 +3,34 @@
 descriptors ⊃ vocabulary and word search ⊃ pooling ⊃ base kernel matrix ⊃ kernel and C
 """
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeVar
+from functools import cache, partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
 from bovw.data.pictures import Source
-from bovw.features.describe import Descriptors, describe
+from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.memo import Memo
 from bovw.model import svm_input
 from bovw.parallel import single_threaded_libraries
 from bovw.progress import shown_by, timed
-from bovw.settings import EncoderSettings, PoolingSettings, Settings, VocabularySettings, values
+from bovw.settings import (
+    DescriptorSettings,
+    EncoderSettings,
+    PoolingSettings,
+    Settings,
+    VocabularySettings,
+    values,
+)
 from bovw.svm.calibration import Calibration, is_uneven
 from bovw.svm.kernels import Kernel, base_matrix
 from bovw.svm.one_versus_all import train_on_gram
 from bovw.vectoriser import Vectoriser
-
-Value = TypeVar("Value")
-
-_MEMO_BYTES = 2**30
 
 
 def identity(settings: Settings, group: type = Settings) -> tuple[Any, ...]:
@@ -41,61 +46,30 @@ def grouped(trials: Iterable[Settings], group: type) -> list[list[Settings]]:
     return list(groups.values())
 
 
-class Memo:
-    """Remembers results until its budget is spent. It reaches another process empty."""
-
-    def __init__(self) -> None:
-        self._stored: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
-        self._room = _MEMO_BYTES
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Memo, ()
-
-    def get(self, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
-        """The value under `key`. Of several threads that ask at once, one makes it."""
-        with self._locks.setdefault(key, threading.Lock()):
-            if key in self._stored:
-                return self._stored[key]
-            value = make()
-            self._room -= size(value)
-            if self._room >= 0:
-                self._stored[key] = value
-            return value
-
-
 @dataclass
 class Workbench:
     """The tuning pictures under one choice of descriptor settings."""
 
     images: Sequence[Source]
     targets: np.ndarray
-    memo: Memo = field(default_factory=Memo)
+    #: Base kernel matrices are small, so one memo keeps them for the whole sweep.
+    matrices: Memo
+    descriptors: Memo = field(default_factory=Memo)
 
     def errors(self, trials: list[Settings], held: np.ndarray) -> dict[tuple[Any, ...], float]:
         """Each trial's error on the `held` pictures, when everything is fitted to the others."""
         errors: dict[tuple[Any, ...], float] = {}
-        only_svms_differ = len(grouped(trials, EncoderSettings)) == 1
         with single_threaded_libraries(), shown_by(None), timed():
             for sharing_words in grouped(trials, VocabularySettings):
                 groups = grouped(sharing_words, PoolingSettings)
-                poolings = [group[0] for group in groups]
-                encode = partial(self._encode, poolings, held)
-                if only_svms_differ:  # the next step is likely to need these same vectors
-                    key = (identity(trials[0], EncoderSettings), held.tobytes())
-                    matrices = self.memo.get(key, encode, lambda made: made[0].nbytes)
-                else:
-                    matrices = encode()
-                for group, vectors in zip(groups, matrices, strict=True):
-                    errors |= self._svm_errors(group, vectors, held)
+                encode = cache(partial(self._encode, [group[0] for group in groups], held))
+                for pooling, group in enumerate(groups):
+                    errors |= self._svm_errors(group, held, lambda e=encode, p=pooling: e()[p])
         return errors
 
     def _describe(self, index: int, settings: Settings) -> list[Descriptors]:
-        return self.memo.get(
-            index,
-            lambda: describe(self.images[index], settings),
-            lambda channels: sum(channel.values.nbytes for channel in channels),
-        )
+        make = partial(describe, self.images[index], settings)
+        return self.descriptors.get(index, make, size_in_bytes)
 
     def _encode(self, poolings: list[Settings], held: np.ndarray) -> list[np.ndarray]:
         settings, train = poolings[0], np.flatnonzero(~held).tolist()
@@ -111,18 +85,24 @@ class Workbench:
         return matrices
 
     def _svm_errors(
-        self, trials: list[Settings], vectors: np.ndarray, held: np.ndarray
+        self, trials: list[Settings], held: np.ndarray, vectors: Callable[..., np.ndarray]
     ) -> dict[tuple[Any, ...], float]:
+        key = (identity(trials[0], DescriptorSettings), identity(trials[0], EncoderSettings))
+
+        def compute(base: str) -> np.ndarray:
+            rows = svm_input(vectors(), base)
+            return base_matrix(base, rows, rows)
+
+        @cache
+        def recall(base: str) -> np.ndarray:
+            make = partial(compute, base)
+            return self.matrices.get((key, base, held.tobytes()), make, lambda made: made.nbytes)
+
         errors, targets = {}, self.targets[~held]
-        bases: dict[str, np.ndarray] = {}
-        by_kernel = defaultdict(list)
-        for settings in trials:
-            by_kernel[Kernel(settings.kernel, settings.gamma, settings.degree)].append(settings)
-        for kernel, sharing_kernel in by_kernel.items():
-            rows = svm_input(vectors, kernel.name)
-            if kernel.base not in bases:
-                bases[kernel.base] = base_matrix(kernel.base, rows, rows)
-            to_train = kernel.from_base(bases[kernel.base], rows, rows).compress(~held, axis=1)
+        for kernel, sharing_kernel in groupby(
+            sorted(trials, key=attrgetter("kernel", "gamma", "degree")), Kernel.of
+        ):
+            to_train = kernel.from_base(recall(kernel.base)).compress(~held, axis=1)
             gram = to_train[~held]
             for settings in sharing_kernel:
                 weights, biases = train_on_gram(gram, targets, settings.C)

@@ -1,0 +1,43 @@
+"""What each idea buys: all 101 classes, 15 training and 10 test images, on a seed of its own."""
+
+import json
+
+from experiments.measure import command_line, method, publish
+
+PROTOCOL = ["--classes", "all", "--train", 15, "--test", 10, "--seed", 100]
+ABLATIONS = {
+    "default": [
+        "",
+        "vocabularies=1",
+        "dimensions=0",
+        "centre=0",
+        "cells=1",
+        "power=1",
+        "encoder=soft",
+        "encoder=vlad",
+        "encoder=fisher",
+    ],
+    "accurate": [
+        "",
+        "shape=square",
+        "bands=1",
+        "colour=0",
+        "word_norm=0",
+        "root=false",
+        "encoder=vlad",
+    ],
+}
+
+
+def main() -> None:
+    data_path, rows = command_line(__doc__).parse_args().data_path, []
+    for preset, changes in ABLATIONS.items():
+        for change in changes:
+            run = method(preset, data_path, *PROTOCOL, *(["--set", change] if change else []))
+            accuracy = 100 * json.loads(run.output)["mean_class_accuracy"]
+            rows.append({"preset": preset, "change": change, "accuracy": accuracy})
+    publish("ablation", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""A sweep beside GridSearchCV over the same estimator, grid and folds, on fold 1."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+
+from bovw import BovwClassifier
+from bovw.data.dataset import FOLD_1, from_folders
+from bovw.data.split import split_classes
+from bovw.experiment.tuning.search import held_out_sets, tune
+from bovw.experiment.tuning.sweep import Sweep
+from bovw.settings import Settings
+from experiments.measure import command_line, publish
+
+FOLDS = 3
+GRIDS = [
+    {"C": [0.1, 1.0, 10.0, 100.0, 1000.0]},
+    {"C": [1.0, 10.0, 100.0], "gamma": [0.1, 0.3, 1.0], "kernel": ["rbf"]},
+    {"C": [1.0, 10.0], "cells": [(2,), (4,)], "words": [250, 500]},
+    {"words": [125, 250, 500, 1000]},
+]
+
+
+def main() -> None:
+    dataset = from_folders(command_line(__doc__).parse_args().data_path)
+    pictures, rows = split_classes(dataset.select(FOLD_1)).train, []
+    paths, labels = [p.source for p in pictures], [p.label for p in pictures]
+    held = held_out_sets(np.unique(labels, return_inverse=True)[1], FOLDS, 1)[0]
+    folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
+
+    def grid_search(grid):
+        search = GridSearchCV(BovwClassifier(n_jobs=1), grid, cv=folds, refit=False, n_jobs=-1)
+        return 1 - search.fit(paths, labels).cv_results_["mean_test_score"]
+
+    def sweep(grid):
+        with tempfile.TemporaryDirectory() as scratch:
+            tuning = tune(pictures, Settings(), Sweep([grid], FOLDS), Path(scratch, "trials.csv"))
+        return np.array([trial.error for trial in tuning.curves[0].trials])
+
+    def timed(search, grid):
+        start = time.perf_counter()
+        return search(grid), time.perf_counter() - start
+
+    for search in (grid_search, sweep):  # start the workers and load the kernels
+        search({"words": [200]})
+    for grid in GRIDS:
+        (expected, theirs), (found, ours) = timed(grid_search, grid), timed(sweep, grid)
+        rows.append(
+            {"grid": " x ".join(grid), "trials": len(ParameterGrid(grid))}
+            | {"bovw_seconds": ours, "grid_search_seconds": theirs, "speedup": theirs / ours}
+            | {"largest_error_difference": abs(found - expected).max()}
+        )
+    publish("tuning_speed", rows)
+
+
+if __name__ == "__main__":
+    main()
