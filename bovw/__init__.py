@@ -1,11 +1,11 @@
 """Classical object recognition with bags of visual words."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from bovw.lazy import exports
 
 __version__ = "0.1.0"
 
-# Imported on first use, so that `bovw --help` waits for neither Numba nor scikit-learn.
 _HOMES = {
     "BovwClassifier": "bovw.estimators.classifier",
     "DenseSift": "bovw.estimators.stages",
@@ -18,6 +18,7 @@ _HOMES = {
     "n_class_SVM_train": "bovw.svm",
 }
 __all__ = list(_HOMES)
+__getattr__, __dir__ = exports(__name__, _HOMES)
 
 if TYPE_CHECKING:
     from bovw.data.loader import load_images as load_images
@@ -29,13 +30,3 @@ if TYPE_CHECKING:
     from bovw.svm import margins as margins
     from bovw.svm import n_class_SVM_predict as n_class_SVM_predict
     from bovw.svm import n_class_SVM_train as n_class_SVM_train
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'bovw' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]

@@ -1,22 +1,16 @@
-"""Model files: a NumPy .npz archive of plain arrays and one JSON header. Loading runs no code.
+"""Saving and loading a classifier. docs/model-files.md describes the format."""
 
-docs/model-files.md describes the format.
-"""
-
-import json
 import os
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bovw.archive import Archive, reading_archive, write_archive
 from bovw.encoding.codebook import Codebook
 from bovw.encoding.coders import CODERS
 from bovw.encoding.projection import Projection
-from bovw.errors import InputError
 from bovw.features.describe import descriptor_lengths
-from bovw.files import atomic_write
 from bovw.model import Model
 from bovw.settings import PARAMETERS, Settings, checked, values
 from bovw.svm import BinarySvm
@@ -25,25 +19,17 @@ from bovw.svm.kernels import Kernel
 from bovw.vectoriser import Vectoriser, channel_settings
 
 FORMAT, VERSION = "bovw classifier", 1
-MAX_BYTES = 16 * 2**30
-
-
-class ModelFileError(InputError):
-    """A file that is not a model that this version can use."""
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model to exactly this path, replacing an earlier file only once it is whole."""
     header = {
-        "format": FORMAT,
-        "version": VERSION,
         "settings": values(model.settings),
         "classes": model.classes.tolist(),
         "class_sizes": model.class_sizes,
         "sharpness": model.calibration.sharpness,
     }
     arrays: dict[str, Any] = {
-        "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "weights": np.array([svm.weights for svm in model.svms]),
         "biases": np.array([svm.bias for svm in model.svms]),
         "gains": model.calibration.gains,
@@ -58,51 +44,17 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         }
         for name, part in parts.items():
             arrays |= {f"{channel}.{name}.{f.name}": getattr(part, f.name) for f in fields(part)}
-    with atomic_write(Path(path)) as file:
-        np.savez(file, **arrays)
+    write_archive(path, FORMAT, VERSION, header, arrays)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `save_model` of this or an earlier version wrote."""
-    foreign = ModelFileError(f"{path} is not a bovw model; make one with `bovw train`.")
-    try:
-        with open(path, "rb") as file:
-            if file.read(2) != b"PK":
-                raise foreign
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                assert archive.zip is not None
-                if "header" not in archive.files:
-                    raise foreign
-                if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
-                    raise ModelFileError(f"{path} is over the limit of 16 GB for a model.")
-                header = json.loads(archive["header"].tobytes())
-                if header["format"] != FORMAT:
-                    raise foreign
-                if header["version"] > VERSION:
-                    raise ModelFileError(
-                        f"{path} has format version {header['version']}, and this bovw reads up "
-                        f"to {VERSION}; upgrade bovw."
-                    )
-                return _assemble(header, archive)
-    except ModelFileError:
-        raise
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None
-    except Exception as error:  # zipfile, NumPy and json report damage in a dozen ways
-        raise ModelFileError(
-            f"{path} is damaged or cut short; copy it again or train it anew."
-        ) from error
+    with reading_archive(path, FORMAT, VERSION) as archive:
+        return _assemble(archive)
 
 
-def _assemble(header: dict[str, Any], archive: Any) -> Model:
-    # The compiled kernels trust their inputs, so every shape is checked here.
-    def array(name: str, *shape: int, dtype: type = np.float32) -> np.ndarray:
-        found: np.ndarray = np.ascontiguousarray(archive[name], dtype)
-        expected = tuple(len(found) if size < 0 else size for size in shape)
-        if found.shape != expected or not np.isfinite(found).all():
-            raise ValueError(f"{name} has the shape {found.shape}, or is not finite")
-        return found
-
+def _assemble(archive: Archive) -> Model:
+    header, array = archive.header, archive.array
     settings = checked(Settings(**{n: header["settings"][n] for n in PARAMETERS}), Settings)
     lengths, codebooks, total = descriptor_lengths(settings), [], 0
     for channel, (own, _) in enumerate(channel_settings(settings, len(lengths))):

@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import TypeVar
 
 import cv2
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from bovw.errors import InputError
@@ -19,6 +20,10 @@ from bovw.progress import stage
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+# glibc hands freed memory back to the system until it has seen a block this large. Without that,
+# each picture's arrays are faulted in anew, which takes an eighth of a scan.
+np.empty(31 * 2**20, np.uint8)
 
 _lock = threading.Lock()
 _limits = ExitStack()

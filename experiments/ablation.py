@@ -1,10 +1,10 @@
-"""What each idea buys: all 101 classes, 15 training and 10 test images, on a seed of its own."""
+"""What each idea buys: all 101 classes, 10 training and 10 test images, on a seed of its own."""
 
 import json
 
 from experiments.measure import command_line, method, publish
 
-PROTOCOL = ["--classes", "all", "--train", 15, "--test", 10, "--seed", 100]
+PROTOCOL = ["--classes", "all", "--train", 10, "--test", 10, "--seed", 100]
 ABLATIONS = {
     "default": [
         "",

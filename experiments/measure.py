@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,17 @@ import pandas as pd
 ROOT = Path(__file__).resolve().parent.parent
 PUBLISHED = ROOT / "reports" / "published"
 FOLDS = [f"{first}-{first + 9}" for first in range(1, 100, 10)]
+
+
+# A child starts with its parent's peak memory on record, so a small process goes between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("\\n", time.perf_counter() - start, kilobytes / 1024, file=sys.stderr)
+sys.exit(status)
+"""
 
 
 class Run(NamedTuple):
@@ -33,17 +43,13 @@ def command_line(about: str) -> argparse.ArgumentParser:
 
 def python(*arguments: object, **environment: str) -> Run:
     """Run Python to its end and measure its wall time and peak memory (Linux)."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        command, variables = [sys.executable, *map(str, arguments)], os.environ | environment
-        process = subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT, env=variables)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(f"{command} failed:\n{errors.read()}")
-        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+    command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=ROOT, env=os.environ | environment
+    )
+    if done.returncode:
+        sys.exit(f"{arguments} failed:\n{done.stderr}")
+    return Run(*map(float, done.stderr.split()[-2:]), done.stdout)
 
 
 def method(name: str, data_path: Path, *options: object, **environment: str) -> Run:

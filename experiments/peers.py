@@ -72,7 +72,7 @@ def vlfeat_peer(train: list[Path], labels: list[int]):
         values, centres = phow(path)
         words, levels = kmeans.index.search(values, 1)[1].ravel(), []
         for side in (2, 4):
-            column, row = (centres * side // SIZE).astype(int).T
+            column, row = (centres * (side / SIZE)).astype(int).T
             levels.append(np.bincount((row * side + column) * 600 + words, minlength=side**2 * 600))
         return (np.concatenate(levels) / (2 * len(words))).astype(np.float32)
 

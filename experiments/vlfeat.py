@@ -42,8 +42,9 @@ def dense_sift(image: np.ndarray, step: int, cell: int) -> tuple[np.ndarray, np.
         sift.window_size = 1.5
         vl.vl_dsift_process(pointer, smooth.ctypes.data)
         x, y, _, contrast = np.ctypeslib.as_array(sift.frames, (sift.n_frames, 4)).T
-        found = np.ctypeslib.as_array(sift.descriptors, (sift.n_frames, 128))
-        return found * (contrast >= 0.005)[:, None], np.column_stack([x, y])
+        found = np.ctypeslib.as_array(sift.descriptors, (sift.n_frames, 128)).copy()
+        found[contrast < 0.005] = 0
+        return found, np.column_stack([x, y])
     finally:
         vl.vl_dsift_delete(pointer)
 

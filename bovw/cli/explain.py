@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from bovw.cli.inputs import check_writable
+from bovw.cli.inputs import check_png
 from bovw.data.folders import folded
 from bovw.data.pictures import colour_image
 from bovw.errors import InputError
@@ -20,11 +20,7 @@ def explain(options: Namespace) -> None:
     model = load_model(options.model)
     classes = [str(label) for label in model.classes]
     output = options.output or Path(f"{options.image.stem}_explained.png")
-    if output.suffix.lower() != ".png":
-        raise InputError(f"The heat map is a PNG; end the name {output} with .png.")
-    if output.resolve() == options.image.resolve():
-        raise InputError(f"{output} is the picture itself; give -o another name.")
-    check_writable(output, "-o")
+    check_png(output, options.image)
     with shown_by(None):
         scores = model.scores([options.image])
     column = best = int(scores.argmax())

@@ -41,6 +41,15 @@ def own_dataset(path: Path) -> Dataset:
     return dataset
 
 
+def check_png(output: Path, source: Path) -> None:
+    """Check the -o of a command that draws `source`."""
+    if output.suffix.lower() != ".png":
+        raise InputError(f"The drawing is a PNG; end the name {output} with .png.")
+    if output.resolve() == source.resolve():
+        raise InputError(f"{output} is the input itself; give -o another name.")
+    check_writable(output, "-o")
+
+
 def check_writable(file: Path, option: str) -> None:
     """Find out before the work, not after it, that its result cannot be saved."""
     try:

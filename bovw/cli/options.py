@@ -1,12 +1,14 @@
 """Every command's options. This module loads no numerical library, so help comes at once."""
 
 import argparse
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from bovw import __version__
+from bovw.cli import arguments
+from bovw.cli.detect_options import detect_options
+from bovw.parameters import Parameter
 from bovw.presets import PRESETS
 
 
@@ -34,52 +36,25 @@ def build_parser(script: Script | None = None) -> argparse.ArgumentParser:
     parser = _Parser(prog="bovw", description="Classical object recognition with visual words.")
     parser.add_argument("--version", action="version", version=f"bovw {__version__}")
     parser.set_defaults(script=None)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, about, add_options in [
+    commands = [
         ("run", about_run, _run_options),
         ("train", "Train on a folder of class folders and save the model.", _train_options),
         ("predict", "Name the class of each picture.", _predict_options),
         ("evaluate", "Test a saved model on a folder of class folders.", _evaluate_options),
         ("explain", "Draw which regions voted for and against a class.", _explain_options),
+        ("detect", "Find objects in scenes: train, test, show or demo.", detect_options),
         ("classes", "List a data set's class numbers, names and sizes.", _classes_options),
         ("settings", "List what --set can change.", _settings_options),
-    ]:
-        add_options(commands.add_parser(name, help=about, description=about))
+    ]
+    arguments.add_commands(parser, commands)
     return parser
-
-
-def _whole_number(low: int, high: int = 2**31) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.removeprefix("-").isdecimal() and low <= int(text) <= high):
-            limits = f"from {low} to {high}" if high < 2**31 else f"of {low} or more"
-            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number {limits}")
-        return int(text)
-
-    return parse
-
-
-def _jobs(text: str) -> int:
-    return -1 if text == "-1" else _whole_number(1, 1024)(text)
-
-
-def _probability(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= float(text) <= 1:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a probability from 0 to 1, such as 0.8")
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text).expanduser()
 
 
 def _data_options(group: Any) -> None:
     source = group.add_mutually_exclusive_group()
     source.add_argument(
         "--data-path",
-        type=_path,
+        type=arguments.path,
         metavar="DIR",
         help="a folder with one folder a class (default: Caltech101, downloaded once)",
     )
@@ -93,7 +68,10 @@ def _model_options(group: Any) -> None:
         "--preset", choices=PRESETS, default="default", help="a named group of settings"
     )
     group.add_argument(
-        "--config", type=_path, metavar="FILE", help="a TOML file of settings, as --tune writes"
+        "--config",
+        type=arguments.path,
+        metavar="FILE",
+        help="a TOML file of settings, as --tune writes",
     )
     group.add_argument(
         "--set",
@@ -104,29 +82,16 @@ def _model_options(group: Any) -> None:
     )
 
 
-def _json_option(group: Any) -> None:
-    group.add_argument("--json", action="store_true", help="print the result as JSON")
-
-
-def _jobs_option(group: Any) -> None:
-    group.add_argument(
-        "--jobs", type=_jobs, default=-1, metavar="N", help="worker threads (default: every core)"
-    )
-
-
 def _output_options(group: Any, report: str) -> None:
     group.add_argument("--report", action="store_true", help=report)
     group.add_argument(
-        "--notes", type=_path, metavar="FILE", help="the report's title, authors and your own text"
+        "--notes",
+        type=arguments.path,
+        metavar="FILE",
+        help="the report's title, authors and your own text",
     )
-    _json_option(group)
-    group.add_argument(
-        "--out",
-        type=_path,
-        default=Path("reports"),
-        metavar="DIR",
-        help="folder for the files that are written (default: reports)",
-    )
+    arguments.json_option(group)
+    arguments.out_option(group)
 
 
 def _run_options(parser: argparse.ArgumentParser) -> None:
@@ -139,15 +104,18 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="such as 11-20, 5,6,10, ant,bass or all (default: 11-20 of Caltech101, else all)",
     )
-    count = _whole_number(1)
+    count = arguments.whole_number(1)
     data.add_argument("--train", type=count, metavar="N", help="training pictures a class (20)")
     data.add_argument("--test", type=count, metavar="N", help="most test pictures a class (20)")
     data.add_argument(
-        "--seed", type=_whole_number(0), metavar="N", help="split at random, not in file order"
+        "--seed",
+        type=arguments.whole_number(0),
+        metavar="N",
+        help="split at random, not in file order",
     )
     data.add_argument(
         "--splits",
-        type=_whole_number(1, 1000),
+        type=arguments.whole_number(1, 1000),
         default=1,
         metavar="N",
         help="average over N random splits, with seeds counting up from --seed",
@@ -158,7 +126,7 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
         "--tune",
         nargs="?",
         const=True,
-        type=_path,
+        type=arguments.path,
         metavar="FILE",
         help="choose settings by cross-validation, with the default sweep or a TOML file's",
     )
@@ -171,7 +139,7 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     tuning.add_argument("--scheduler", metavar="ADDRESS", help="tune on this Dask cluster")
     output = parser.add_argument_group("running and output")
     _output_options(output, report="tune, test the chosen settings and write report.pdf")
-    _jobs_option(output)
+    arguments.jobs_option(output)
     output.add_argument(
         "--no-cache", action="store_true", help="neither reuse nor store earlier results"
     )
@@ -179,70 +147,83 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "train"))
-    parser.add_argument("folder", type=_path, metavar="DIR", help="one folder a class")
+    parser.add_argument("folder", type=arguments.path, metavar="DIR", help="one folder a class")
     parser.add_argument(
-        "-o", "--output", type=_path, required=True, metavar="MODEL", help="such as model.npz"
+        "-o",
+        "--output",
+        type=arguments.path,
+        required=True,
+        metavar="MODEL",
+        help="such as model.npz",
     )
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _model_options(parser)
     parser.add_argument(
         "--folds",
-        type=lambda text: 0 if text == "0" else _whole_number(2, 100)(text),
+        type=lambda text: 0 if text == "0" else arguments.whole_number(2, 100)(text),
         default=5,
         metavar="N",
         help="folds of the accuracy estimate; 0 skips it (default: 5)",
     )
-    _json_option(parser)
-    _jobs_option(parser)
+    arguments.json_option(parser)
+    arguments.jobs_option(parser)
 
 
 def _saved_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=_path, metavar="MODEL", help="a file from `bovw train`")
+    parser.add_argument(
+        "model", type=arguments.path, metavar="MODEL", help="a file from `bovw train`"
+    )
 
 
 def _predict_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("predict", "predict"))
     _saved_model(parser)
-    parser.add_argument("paths", type=_path, nargs="+", metavar="PATH", help="pictures or folders")
+    parser.add_argument(
+        "paths", type=arguments.path, nargs="+", metavar="PATH", help="pictures or folders"
+    )
     parser.add_argument(
         "--top",
         "--top-k",
         "-k",
-        type=_whole_number(1),
+        type=arguments.whole_number(1),
         default=3,
         metavar="K",
         help="classes to show for each picture (default: 3)",
     )
     parser.add_argument(
         "--threshold",
-        type=_probability,
+        type=arguments.obeying(Parameter(0.0, "probability", 0, 1)),
         default=0.0,
         metavar="P",
         help='answer "unsure" when the best probability is below P, such as 0.8',
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--csv", action="store_true", help="print the result as CSV")
-    _json_option(form)
-    _jobs_option(parser)
+    arguments.json_option(form)
+    arguments.jobs_option(parser)
 
 
 def _evaluate_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "evaluate"))
     _saved_model(parser)
-    parser.add_argument("folder", type=_path, metavar="DIR", help="one folder a class")
+    parser.add_argument("folder", type=arguments.path, metavar="DIR", help="one folder a class")
     _output_options(parser, report="also write report.pdf")
-    _jobs_option(parser)
+    arguments.jobs_option(parser)
 
 
 def _explain_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("explain", "explain"))
     _saved_model(parser)
-    parser.add_argument("image", type=_path, metavar="IMAGE", help="the picture")
+    parser.add_argument("image", type=arguments.path, metavar="IMAGE", help="the picture")
     parser.add_argument(
         "--class", dest="name", metavar="NAME", help="the class (default: the predicted one)"
     )
     parser.add_argument(
-        "-o", "--output", type=_path, metavar="PNG", help="default: IMAGE_explained.png, here"
+        "-o",
+        "--output",
+        type=arguments.path,
+        metavar="PNG",
+        help="default: IMAGE_explained.png, here",
     )
 
 

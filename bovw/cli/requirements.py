@@ -22,6 +22,7 @@ DISTRIBUTIONS = {
     "matplotlib": "matplotlib",
     "pandas": "pandas",
     "typst": "typst",
+    "yaml": "pyyaml",
 }
 
 

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from PIL import (
     BmpImagePlugin,
+    ExifTags,
     GifImagePlugin,
     Image,
     ImageOps,
@@ -75,6 +76,15 @@ def read_image(path: str | Path, colour: bool = False, min_side: int | None = No
     except Image.DecompressionBombError:
         reason = "it is too large for its format; save it as JPEG or PNG"
     raise UnreadableImageError(f"Cannot read {path}: {reason}.")
+
+
+def read_size(path: Path) -> tuple[int, int]:
+    """The upright picture's width and height; for a JPEG, without decoding it."""
+    with suppress(OSError, SyntaxError, ValueError), JpegImagePlugin.JpegImageFile(path) as image:
+        is_sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (image.height, image.width) if is_sideways else image.size
+    height, width = read_image(path).shape
+    return width, height
 
 
 def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:

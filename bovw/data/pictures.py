@@ -24,18 +24,19 @@ _PRELOAD_BYTES = 200 * 2**20
 
 def working_image(source: Source, settings: DescriptorSettings) -> np.ndarray:
     """The picture as the descriptors see it. Applying this twice changes nothing."""
-    pixels = _pixels(source, settings.colour > 0, min_side=round(1.25 * settings.size))
+    pixels = source_pixels(source, settings.colour > 0, min_side=round(1.25 * settings.size))
     return resize(pixels, *working_size(pixels.shape[1], pixels.shape[0], settings))
 
 
 def colour_image(source: Source, long_side: int) -> np.ndarray:
     """The picture for people to look at: RGB, in its own proportions."""
-    pixels = _pixels(source, True, min_side=long_side)
+    pixels = source_pixels(source, True, min_side=long_side)
     scale = long_side / max(pixels.shape[:2])
     return resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
 
 
-def _pixels(source: Source, colour: bool, min_side: int) -> np.ndarray:
+def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> np.ndarray:
+    """The picture as uint8 grey or RGB. With `min_side`, a large file may come reduced."""
     if isinstance(source, np.ndarray):
         return to_eight_bit(source, colour)
     return read_image(Path(source), colour, min_side)

@@ -65,3 +65,9 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     if shrunk != (width, height):
         pixels = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR)
     return pixels
+
+
+def encoded(rgb: np.ndarray, suffix: str = ".jpg") -> bytes:
+    """The bytes of an RGB picture as a .jpg or .png file."""
+    quality = [] if suffix.lower() == ".png" else [cv2.IMWRITE_JPEG_QUALITY, 90]
+    return cv2.imencode(suffix, rgb[..., ::-1], quality)[1].tobytes()

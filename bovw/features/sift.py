@@ -14,7 +14,7 @@ from math import gcd
 import cv2
 import numpy as np
 
-from bovw.features.gradients import turns
+from bovw.features.gradients import orientation_votes
 from bovw.jit import kernel
 
 f32 = np.float32
@@ -43,7 +43,8 @@ def dense_sift(
     # Every cell centre lies on a lattice of this pitch. A triangle `cell` pixels wide is a sum of
     # triangles `pitch` wide, so pixels vote once and only the small lattice is filtered.
     pitch = gcd(step, cell)
-    votes = _vote(cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REPLICATE), pitch)
+    padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    votes = orientation_votes(padded[None], ORIENTATIONS, pitch, 0.0, f32(0.5))
     cells = _triangle_filter(votes, cell // pitch)
     min_mass = f32(min_contrast * span(cell) ** 2)
     grid = (rows, columns)
@@ -71,49 +72,6 @@ def _window(cell: int) -> np.ndarray:
     offsets = np.arange(1 - cell, cell) / cell + (np.arange(CELLS)[:, None] - 1.5)
     weights = np.exp(-0.5 * (offsets / 1.5) ** 2).mean(axis=1)
     return np.outer(weights, weights).repeat(ORIENTATIONS).astype(f32)
-
-
-@kernel
-def _vote(padded: np.ndarray, pitch: int) -> np.ndarray:
-    """Share each pixel's gradient between 2 orientations and 4 lattice points.
-
-    Returns (rows, columns × 8): with orientations last, a cell is 8 adjacent numbers.
-    """
-    height, width = padded.shape[0] - 2, padded.shape[1] - 2
-    rows, columns = (height - 1) // pitch + 2, (width - 1) // pitch + 2
-    votes = np.zeros((rows, columns * ORIENTATIONS), f32)
-    lower, upper = np.empty(width, f32), np.empty(width, f32)
-    low_slot, high_slot = np.empty(width, np.uint32), np.empty(width, np.uint32)
-    left, share = np.empty(width, np.uint32), np.empty(width, f32)
-    for x in range(width):
-        left[x], share[x] = x // pitch * ORIENTATIONS, x % pitch / pitch
-    line = np.empty(columns * ORIENTATIONS, f32)
-    for y in range(height):
-        above, here, below = padded[y], padded[y + 1], padded[y + 2]
-        for x in range(width):
-            dx, dy = here[x + 2] - here[x], below[x + 1] - above[x + 1]
-            magnitude = f32(0.5) * np.sqrt(dx * dx + dy * dy)
-            position = turns(dx, dy) * f32(ORIENTATIONS)
-            index = np.int32(position)
-            upper[x] = magnitude * (position - f32(index))
-            lower[x] = magnitude - upper[x]
-            low_slot[x] = left[x] + (index & 7)
-            high_slot[x] = left[x] + ((index + 1) & 7)
-        for i in range(line.size):
-            line[i] = 0
-        right = line[ORIENTATIONS:]
-        for x in range(width):
-            low, high, s, a, b = low_slot[x], high_slot[x], share[x], lower[x], upper[x]
-            line[low] += a - s * a
-            line[high] += b - s * b
-            right[low] += s * a
-            right[high] += s * b
-        s = f32(y % pitch / pitch)
-        top, bottom = votes[y // pitch], votes[y // pitch + 1]
-        for i in range(line.size):
-            top[i] += line[i] - s * line[i]
-            bottom[i] += s * line[i]
-    return votes
 
 
 @kernel

@@ -1,18 +1,11 @@
-"""The PDF report and the files beside it.
-
-Everything that the page template shows reaches it as JSON, so users' text is never markup.
-"""
+"""The PDF report on a classifier, and the files beside it."""
 
 import json
-import platform
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
-from bovw import __version__
 from bovw.data.pictures import colour_image
 from bovw.experiment.result import Result, split_in_words, summary
 from bovw.experiment.tuning.outcome import Curve, Tuning
@@ -21,19 +14,12 @@ from bovw.files import atomic_write, write_text
 from bovw.parameters import show
 from bovw.report.analysis import about_confusion, about_curve, error_interval
 from bovw.report.charts import confusion_chart, tuning_charts
-from bovw.report.drawing import save_pngs, typeset
+from bovw.report.drawing import save_pngs
 from bovw.report.method import explanation, pipeline
+from bovw.report.pages import Assets, add_image, typeset, versions
 from bovw.settings import values
 from bovw.tables import write_csv
-from bovw.text import counted, listed, printable
-
-Assets = dict[str, bytes]
-
-# Centimetres of top and bottom margin and of photo height, tried until no page is left near empty.
-_LAYOUTS = [
-    {"margin": str(margin), "photo": str(photo)}
-    for margin, photo in [(1.9, 2.5), (1.6, 2.2), (1.3, 1.9), (2.3, 3), (2.7, 3.5), (3, 3.8)]
-]
+from bovw.text import counted, listed
 
 
 def write_report(
@@ -51,8 +37,7 @@ def write_report(
         "classes": [_class(result, index, assets) for index in range(len(result.classes))],
         "reproduce": _reproduce(result, command),
     }
-    assets["content.json"] = json.dumps(_printable(content)).encode()
-    pdf = typeset(Path(__file__).with_name("report.typ").read_text("utf-8"), assets, _LAYOUTS)
+    pdf = typeset("report.typ", content, assets)
     # Nothing is replaced until the document exists, and the document is replaced last.
     save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in charts.items()})
     rows = zip(result.test, result.predicted, result.margins.round(5).tolist(), strict=True)
@@ -69,14 +54,6 @@ def write_report(
     with atomic_write(folder / "report.pdf") as file:
         file.write(pdf)
     return folder / "report.pdf"
-
-
-def _printable(content: Any) -> Any:
-    if isinstance(content, dict):
-        return {key: _printable(value) for key, value in content.items()}
-    if isinstance(content, list | tuple):
-        return [_printable(item) for item in content]
-    return printable(content) if isinstance(content, str) else content
 
 
 def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
@@ -155,7 +132,7 @@ def _class(result: Result, index: int, assets: Assets) -> dict[str, Any]:
     wrong = np.flatnonzero(own & (result.predicted != index))
     mistakes = [
         {
-            "image": _add_image(assets, colour_image(result.test[row].source, 360)),
+            "image": add_image(assets, colour_image(result.test[row].source, 360)),
             "file": Path(result.test[row].name).name,
             "predicted": result.classes[result.predicted[row]],
             "margin": f"{result.margins[row]:.3f}".replace("-", "−"),
@@ -168,7 +145,7 @@ def _class(result: Result, index: int, assets: Assets) -> dict[str, Any]:
         "errors": len(wrong),
         "tested": int(own.sum()),
         "mistakes": mistakes,
-        "words": [_add_image(assets, _side_by_side(patches)) for patches in words],
+        "words": [add_image(assets, _side_by_side(patches)) for patches in words],
     }
 
 
@@ -177,22 +154,14 @@ def _side_by_side(patches: np.ndarray) -> np.ndarray:
     return np.concatenate(spaced, axis=1)
 
 
-def _add_image(assets: Assets, rgb: np.ndarray) -> str:
-    name = f"{len(assets)}.jpg"
-    assets[name] = cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
-    return name
-
-
 def _reproduce(result: Result, command: str) -> dict[str, Any]:
-    versions = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
-    versions |= {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
     split = "none (file order)" if result.split_seed is None else str(result.split_seed)
     return {
         "command": command,
         "facts": [
             ["split seed", split],
             ["model seed", str(result.settings.seed)],
-            *versions.items(),
+            *versions().items(),
         ],
         "seconds": [[name, f"{seconds:.1f}"] for name, seconds in result.seconds.items()],
     }

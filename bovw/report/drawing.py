@@ -4,9 +4,8 @@ Matplotlib lays a figure out and Typst draws its text, since Typst finds a font 
 """
 
 import io
-import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,7 +49,7 @@ def svg(figure: Figure) -> bytes:
 
 
 @contextmanager
-def _project(source: str, assets: Mapping[str, bytes]) -> Iterator[dict[str, Any]]:
+def typst_project(source: str, assets: Mapping[str, bytes]) -> Iterator[dict[str, Any]]:
     """Typst's arguments for compiling `source`, which can read the `assets` and no other file."""
     fonts = str(Path(matplotlib.get_data_path(), "fonts", "ttf"))
     with TemporaryDirectory() as scratch:
@@ -59,24 +58,11 @@ def _project(source: str, assets: Mapping[str, bytes]) -> Iterator[dict[str, Any
         yield {"input": str(Path(scratch, "main.typ")), "font_paths": [fonts]}
 
 
-def typeset(source: str, assets: Mapping[str, bytes], layouts: Sequence[dict[str, str]]) -> bytes:
-    """The PDF, in the first of the `layouts` that fills most of its last page, or the closest."""
-    with _project(source, assets) as project:
-        filled = []
-        for layout in layouts:
-            found = typst.query(**project, selector="<last-page-filled>", sys_inputs=layout)
-            filled.append(json.loads(found)[0]["value"])
-            if filled[-1] > 0.6:
-                break
-        pdf: Any = typst.compile(**project, sys_inputs=layouts[filled.index(max(filled))])
-        return pdf
-
-
 def save_pngs(drawings: Mapping[Path, bytes]) -> None:
     """Write each SVG drawing to its path as a PNG."""
     assets = {f"{number}.svg": drawing for number, drawing in enumerate(drawings.values())}
     pages = "".join(f'#page(width: auto, height: auto, margin: 0pt, image("{n}"))' for n in assets)
-    with _project(pages, assets) as project:
+    with typst_project(pages, assets) as project:
         pngs: Any = typst.compile(**project, format="png", ppi=160)
     for path, png in zip(drawings, pngs if isinstance(pngs, list) else [pngs], strict=True):
         with atomic_write(path) as file:

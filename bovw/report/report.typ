@@ -1,45 +1,19 @@
 // The layout of the report. document.py supplies content.json and the pictures that it names.
-#let data = json("content.json")
+#import "style.typ": *
 #let notes = data.notes
-#let ink = rgb("#1d4477")
-#let title = notes.title.join(" ")
-#if title == none { title = "Classifying " + data.summary.data + " with a bag of visual words" }
-
-#set document(title: title, author: notes.authors)
-#set page(paper: "a4", margin: (x: 2cm, y: float(sys.inputs.margin) * 1cm), numbering: "1 of 1")
-#set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, hyphenate: false, ligatures: false)
-#set heading(numbering: "1.1")
-#show heading: set text(fill: ink)
-#show heading.where(level: 1): set block(above: 1.5em, below: 0.8em)
-#show figure.caption: it => align(left, text(9pt)[*#it.supplement #context it.counter.display().* #it.body])
-#show figure.where(kind: table): set figure.caption(position: top)
-#set table(stroke: (x, y) => (bottom: 0.4pt + luma(200)), inset: (x: 4pt, y: 3.5pt), align: left)
-
-#let paragraphs(texts) = for words in texts { if words != "" { par(words) } }
-// A long name without spaces may break anywhere, so that it stays inside its box.
-#show regex("\S{30,}"): it => it.text.clusters().map(box).join()
-#let name(it) = if it.len() > 18 { it.split(" ").map(w => if w.len() > 18 { w.clusters().map(box).join() } else { w }).join(" ") } else { it }
-
-#align(center)[
-  #text(19pt, weight: "bold", fill: ink, title)
-  #if notes.authors != () { par(text(12pt, notes.authors.join(", "))) }
-]
+#let own-title = "Classifying " + data.summary.data + " with a bag of visual words"
+#show: report.with(title: notes.title.at(0, default: own-title), authors: notes.authors)
 
 = Summary
 
-#let headline(value, meaning) = align(center)[#text(16pt, weight: "bold", value) \ #meaning]
-#block(fill: luma(243), inset: 10pt, radius: 3pt, grid(
-  columns: (1fr, 1fr, 1fr),
-  headline(data.summary.error)[test error],
-  headline(data.summary.interval)[95% interval],
-  headline(data.summary.accuracy)[mean per-class accuracy],
+#headlines((
+  (data.summary.error, "test error"),
+  (data.summary.interval, "95% interval"),
+  (data.summary.accuracy, "mean per-class accuracy"),
 ))
 #paragraphs(data.summary.paragraphs + notes.summary)
 
-#figure(caption: [The settings of the tested model.], text(9.5pt, table(
-  columns: (auto, 1fr) * 4,
-  ..data.summary.settings.map(((key, value)) => (emph(key), value)).flatten(),
-)))
+#settings-table([The settings of the tested model.], data.summary.settings)
 
 #if data.tuning != none [
   = Tuning
@@ -93,7 +67,7 @@ most confident mistakes. The figures show up to two for each class.
 #paragraphs(notes.errors)
 
 #let mistake(it) = [
-  #box(height: float(sys.inputs.photo) * 1cm, width: 100%, image(it.image, height: 100%, width: 100%, fit: "contain"))
+  #photo(it.image, 1)
   #v(-0.7em)
   #text(8.5pt)[#name(it.file) \ predicted #strong(name(it.predicted)) \ margin #it.margin]
 ]
@@ -141,9 +115,7 @@ different images.
 
 = How to reproduce it
 
-#block(fill: luma(243), inset: 7pt, radius: 3pt, width: 100%, sticky: true, text(
-  font: "DejaVu Sans Mono", 8.5pt, data.reproduce.command.split(" ").map(box).join(" "),
-))
+#command(data.reproduce.command)
 #block(breakable: false, text(9.5pt, grid(
   columns: (1fr, 1fr),
   gutter: 0.8cm,
@@ -156,4 +128,4 @@ different images.
     table(columns: (1fr, auto), align: (left, right), ..data.reproduce.seconds.flatten()),
   ),
 )))
-#context [#metadata(here().position().y / page.height) <last-page-filled>]
+#end-mark

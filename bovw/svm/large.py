@@ -1,9 +1,9 @@
 """Linear SVMs for more samples than a kernel matrix should hold.
 
-This is LIBLINEAR's dual coordinate descent (Hsieh et al. 2008), with the bias as the weight of a
-constant feature. scikit-learn's `LinearSVC` would first copy the features to four times their
-size, then pass over them once a class. Here a block of samples updates every class through two
-matrix products.
+Short vectors go to scikit-learn's `LinearSVC`. For long ones it would copy the features to four
+times their size, then pass over them once a class. They get LIBLINEAR's method instead, dual
+coordinate descent (Hsieh et al. 2008), with the bias as the weight of a constant feature and with a
+block of samples updating every class through two matrix products.
 """
 
 import numpy as np
@@ -11,17 +11,39 @@ import numpy as np
 from bovw.jit import kernel
 from bovw.parallel import parallel_map, single_threaded_libraries
 
+_SHORT = 500
 _BLOCK = 128
 _STRIP = 4096
 _MAX_PASSES = 100
-#: Training stops when no margin is further than this from what the optimum needs, as LIBLINEAR's.
-_TOLERANCE = 0.1
+#: Training stops when a pass adds less than this share to the dual objective.
+_TOLERANCE = 1e-3
 
 
 def train_linear(
     rows: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (M, D) and biases (M,) for rows (N, D) and targets (N,) in 0..M-1."""
+    solve = _train_short if rows.shape[1] <= _SHORT else _train_long
+    return solve(rows, targets, C, n_jobs)
+
+
+def _train_short(
+    rows: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.svm import LinearSVC
+
+    # Classes overlap in few dimensions, where only the squared hinge loss converges quickly.
+    def train(target: int) -> np.ndarray:
+        svm = LinearSVC(C=C, dual=False, random_state=0).fit(rows, targets == target)
+        return np.append(svm.coef_, svm.intercept_)
+
+    solved = np.array(list(parallel_map(train, range(targets.max() + 1), n_jobs)))
+    return solved[:, :-1], solved[:, -1]
+
+
+def _train_long(
+    rows: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
     n_classes = targets.max() + 1
     signs = np.where(targets == np.arange(n_classes)[:, None], 1.0, -1.0)
     alphas, biases = np.zeros(signs.shape), np.zeros(n_classes)
@@ -40,18 +62,20 @@ def train_linear(
         after = alphas.take(block, axis=1)
         total = np.sum(scores, axis=0, dtype=float) + biases[:, None]
         gram = np.sum(grams, axis=0, dtype=float) + 1
-        violation = _descend(gram, total, signs.take(block, axis=1), after, C)
+        gain = _descend(gram, total, signs.take(block, axis=1), after, C)
         steps = ((after - alphas[:, block]) * signs[:, block]).astype(rows.dtype)
         alphas[:, block] = after
         biases[:] += steps.sum(axis=1)
         list(parallel_map(update, range(len(strips)), n_jobs))
-        return violation
+        return gain
 
-    rng = np.random.default_rng(0)
+    rng, objective = np.random.default_rng(0), 0.0
     with single_threaded_libraries():
         for _ in range(_MAX_PASSES):
             blocks = np.array_split(rng.permutation(len(rows)), -(-len(rows) // _BLOCK))
-            if max(map(improve, blocks)) < _TOLERANCE:
+            gained = sum(map(improve, blocks))
+            objective += gained
+            if gained < _TOLERANCE * objective:
                 break
     return np.hstack(weights), biases
 
@@ -60,19 +84,16 @@ def train_linear(
 def _descend(
     gram: np.ndarray, scores: np.ndarray, signs: np.ndarray, alphas: np.ndarray, C: float
 ) -> float:
-    """Optimise one block's `alphas` (M, n) in place. Returns how far from optimal they were."""
-    violation = 0.0
+    """Optimise one block's `alphas` (M, n) in place. Returns the gain in the dual objective."""
+    gain = 0.0
     for c in range(len(alphas)):
-        for i in range(len(gram)):
-            shortfall = 1 - signs[c, i] * scores[c, i]
-            if (shortfall > 0 and alphas[c, i] < C) or (shortfall < 0 and alphas[c, i] > 0):
-                violation = max(violation, abs(shortfall))
         for _ in range(10):
             for i in range(len(gram)):
                 wanted = alphas[c, i] + (1 - signs[c, i] * scores[c, i]) / gram[i, i]
                 allowed = min(max(wanted, 0.0), C)
                 step, alphas[c, i] = (allowed - alphas[c, i]) * signs[c, i], allowed
                 if step != 0:
+                    gain += step * (signs[c, i] - scores[c, i] - step * gram[i, i] / 2)
                     for j in range(len(gram)):
                         scores[c, j] += step * gram[i, j]
-    return violation
+    return gain

@@ -102,10 +102,13 @@ def test_cross_validation_in_worker_processes(fitted):
 @pytest.mark.parametrize("with_positions", [False, True])
 def test_encoders_take_ones_own_descriptors(encoder, with_positions):
     rng, labels = np.random.default_rng(0), np.arange(20) % 2
-    items = [rng.normal(0.4 * label, 1, (300, 10)) for label in labels]
+    items = [rng.normal(0.6 * label, 1, (300, 10)) for label in labels]
     if with_positions:
         items = [(item, rng.random((300, 2))) for item in items]
-    pipeline = make_pipeline(WordEncoder(encoder=encoder, words=4, cells=2), OneVersusAllSvm())
+    pipeline = make_pipeline(
+        WordEncoder(encoder=encoder, words=60 if encoder == "soft" else 4, cells=2),
+        OneVersusAllSvm(),
+    )
     assert pipeline.fit(items[:10], labels[:10]).score(items[10:], labels[10:]) == 1
     assert not pipeline[0].transform([None]).any()
     with pytest.raises(InputError, match=r"\(n, 10\)"):

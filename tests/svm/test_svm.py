@@ -52,18 +52,15 @@ def test_kernel_matrices_are_whole_across_blocks(kernel):
     np.testing.assert_allclose(Kernel(kernel).matrix(rows, rows, 2), expected, atol=1e-5)
 
 
-def test_the_large_solver_reaches_liblinears_objective():
-    rows, targets = blobs([150] * 3, width=30, spread=0.8)
-    weights, biases = train_linear(rows, targets, 0.5, 2)
-    for target in range(3):
-        signs = np.where(targets == target, 1, -1)
-
-        def objective(w, b, signs=signs):
-            return (w @ w + b * b) / 2 + 0.5 * np.maximum(1 - signs * (rows @ w + b), 0).sum()
-
-        best = LinearSVC(C=0.5, loss="hinge", max_iter=10**5, random_state=0).fit(rows, signs)
-        optimum = objective(best.coef_[0], best.intercept_[0])
-        assert objective(weights[target], biases[target]) < 1.03 * optimum
+def test_the_large_solver_matches_liblinear():
+    rows, targets = blobs([150] * 3, width=5000, spread=3)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    weights, biases = train_linear(rows, targets, 5, 2)
+    reference = LinearSVC(C=5, loss="hinge", max_iter=10**4, random_state=0).fit(rows, targets)
+    np.testing.assert_allclose(
+        rows @ weights.T + biases, reference.decision_function(rows), atol=0.1
+    )
+    assert np.linalg.norm(weights - reference.coef_) < 0.05 * np.linalg.norm(weights)
 
 
 def test_many_samples_build_no_kernel_matrix(monkeypatch):

@@ -1,0 +1,68 @@
+"""Kinds of value, and options, that several commands share."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from bovw.errors import InputError
+from bovw.parameters import Parameter
+
+Command = tuple[str, str, Callable[[argparse.ArgumentParser], None]]
+
+
+def add_commands(parser: argparse.ArgumentParser, commands: Iterable[Command]) -> None:
+    """Add subcommands, each a name, a sentence and what adds its options."""
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, about, add_options in commands:
+        add_options(subparsers.add_parser(name, help=about, description=about))
+
+
+def obeying(rule: Parameter) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            return rule.parse("it", text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
+
+    return parse
+
+
+def whole_number(low: int, high: int = 2**31) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.removeprefix("-").isdecimal() and low <= int(text) <= high):
+            limits = f"from {low} to {high}" if high < 2**31 else f"of {low} or more"
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number {limits}")
+        return int(text)
+
+    return parse
+
+
+def _jobs(text: str) -> int:
+    return -1 if text == "-1" else whole_number(1, 1024)(text)
+
+
+def path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text).expanduser()
+
+
+def json_option(group: Any) -> None:
+    group.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def jobs_option(group: Any) -> None:
+    group.add_argument(
+        "--jobs", type=_jobs, default=-1, metavar="N", help="worker threads (default: every core)"
+    )
+
+
+def out_option(group: Any) -> None:
+    group.add_argument(
+        "--out",
+        type=path,
+        default=Path("reports"),
+        metavar="DIR",
+        help="folder for the files that are written (default: reports)",
+    )

@@ -1,0 +1,173 @@
+"""Scenes and their objects, whatever format they came in.
+
+Inside the package a box is (left, top, right, bottom) in pixels from the picture's top-left corner,
+so its width is right - left. Readers and writers convert at the edges.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from math import isfinite
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+import numpy as np
+
+from bovw.data.decode import read_size
+from bovw.data.folders import folded
+from bovw.errors import InputError
+from bovw.text import listed
+
+MAX_FILE_BYTES = 2**31
+
+
+class Object(NamedTuple):
+    """One annotated object. A difficult one counts neither for nor against a detector."""
+
+    label: str
+    box: tuple[float, float, float, float]
+    difficult: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A picture, its name in result files, and its objects."""
+
+    id: str | int
+    path: Path
+    objects: list[Object] = field(default_factory=list)
+    #: The picture is one object cut out, with no background.
+    is_crop: bool = False
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """(n, 4)"""
+        return np.array([item.box for item in self.objects], float).reshape(-1, 4)
+
+    @property
+    def difficult(self) -> np.ndarray:
+        """(n,)"""
+        return np.array([item.difficult for item in self.objects], bool)
+
+
+@dataclass(frozen=True)
+class SceneSet:
+    """Scenes, with the id of each class name; without annotations there are no classes."""
+
+    scenes: list[Scene]
+    classes: dict[str, int] | None = None
+    #: Names that stand for several classes.
+    groups: dict[str, list[str]] = field(default_factory=dict)
+
+    def of_class(self, name: str) -> list[Scene]:
+        """Every scene, with only the objects of a class, a group, or a list such as "33-35,38"."""
+        wanted = self._labels(name)
+        return [
+            replace(scene, objects=[o for o in scene.objects if class_key(o.label) in wanted])
+            for scene in self.scenes
+        ]
+
+    def class_id(self, name: str) -> int:
+        """The annotations' own number for a class, or 1."""
+        return {class_key(n): i for n, i in (self.classes or {}).items()}.get(class_key(name), 1)
+
+    def _labels(self, name: str) -> set[str]:
+        key, classes = class_key(name), self.classes or {}
+        by_id = {str(number): class_key(label) for label, number in classes.items()}
+        if key in map(class_key, classes):
+            return {key}
+        if key in self.groups:
+            return set(self.groups[key])
+        if key in by_id:
+            return {by_id[key]}
+        parts = name.split(",")
+        if (
+            ends := re.fullmatch(r"(\d{1,4}) (\d{1,4})", key)
+            if "-" in name and len(parts) == 1
+            else None
+        ):
+            parts = [str(number) for number in range(int(ends[1]), int(ends[2]) + 1)]
+        if parts and parts != [name]:
+            return {label for part in parts for label in self._labels(part)}
+        known = listed([*self.groups, *classes], 100) or "none"
+        raise InputError(f"The annotations have no class {name!r}; they have: {known}.")
+
+
+def class_key(name: str) -> str:
+    """Equal for "Stop sign", " stop_sign" and "stop-sign"."""
+    return " ".join(re.split(r"[\s_-]+", folded(name).strip()))
+
+
+def numbered(labels: Iterable[str]) -> dict[str, int]:
+    """The distinct classes in alphabetical order, numbered from 1."""
+    return {label: n for n, label in enumerate(sorted(set(map(class_key, labels))), 1)}
+
+
+def fitted(
+    id: str | int, path: Path, objects: Iterable[Object], size: tuple[int, int] | None = None
+) -> Scene:
+    """A scene whose boxes are cut to the picture. A size that annotations state is not used."""
+    width, height = size or read_size(path)
+    kept = []
+    for item in objects:
+        left, top, right, bottom = item.box
+        box = (max(left, 0), max(top, 0), min(right, width), min(bottom, height))
+        if not all(map(isfinite, item.box)) or box[0] >= box[2] or box[1] >= box[3]:
+            raise InputError(
+                f"a box of {item.label} is impossible: it is empty, inside out or outside the "
+                f"{width} x {height} picture {path.name}; correct or remove it."
+            )
+        kept.append(item._replace(box=box))
+    return Scene(id, path, kept)
+
+
+@contextmanager
+def reading(place: object, form: str) -> Iterator[None]:
+    """Errors inside this block name the file or line, and the form that was expected there."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {place}: {error.strerror}; check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{place} is not UTF-8 text; save it as UTF-8.") from None
+    except (ValueError, TypeError, AttributeError, SyntaxError, LookupError) as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{place} is not {form} ({detail}); correct it.") from None
+
+
+def read_text(path: Path) -> str:
+    """An annotation file's text."""
+    with reading(path, "text"):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError("the file is over the limit of 2 GB; split the set.")
+        return path.read_text("utf-8-sig")
+
+
+def read_lines(path: Path) -> list[tuple[str, str]]:
+    """Each line that is not blank, after the words that name its place."""
+    lines = enumerate(read_text(path).splitlines(), 1)
+    return [(f"{path}, line {number}", line.strip()) for number, line in lines if line.strip()]
+
+
+class PictureIndex:
+    """Finds pictures by name, whatever their extension or letter case has become."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.paths = list(paths)
+        self._by_stem: dict[str, list[Path]] = {}
+        for path in self.paths:
+            self._by_stem.setdefault(folded(path.stem), []).append(path)
+
+    def find(self, name: str) -> Path:
+        """The one picture that a file name or a bare stem means."""
+        wanted = PureWindowsPath(name)  # reads both kinds of slash
+        found = self._by_stem.get(folded(wanted.name)) or self._by_stem.get(folded(wanted.stem), [])
+        if len(found) > 1:
+            found = [p for p in found if p.parts[-len(wanted.parts) :] == wanted.parts] or found
+        if len(found) != 1:
+            problem = "matches several files; rename all but one" if found else "is missing; add it"
+            raise InputError(f"the picture {name} {problem}.")
+        return found[0]

@@ -1,0 +1,34 @@
+"""Finding objects with HOG templates that slide over a scale pyramid."""
+
+from typing import TYPE_CHECKING
+
+from bovw.lazy import exports
+
+_HOMES = {
+    "Detections": "bovw.detection.boxes",
+    "Detector": "bovw.detection.detector",
+    "DetectorSettings": "bovw.detection.settings",
+    "Evaluation": "bovw.detection.evaluation",
+    "hog": "bovw.features.hog",
+    "load_detector": "bovw.detection.detector_file",
+    "read_crops": "bovw.data.annotations",
+    "read_scenes": "bovw.data.annotations",
+    "save_detector": "bovw.detection.detector_file",
+    "suppress": "bovw.detection.boxes",
+    "train_detector": "bovw.detection.training",
+}
+__all__ = list(_HOMES)
+__getattr__, __dir__ = exports(__name__, _HOMES)
+
+if TYPE_CHECKING:
+    from bovw.data.annotations import read_crops as read_crops
+    from bovw.data.annotations import read_scenes as read_scenes
+    from bovw.detection.boxes import Detections as Detections
+    from bovw.detection.boxes import suppress as suppress
+    from bovw.detection.detector import Detector as Detector
+    from bovw.detection.detector_file import load_detector as load_detector
+    from bovw.detection.detector_file import save_detector as save_detector
+    from bovw.detection.evaluation import Evaluation as Evaluation
+    from bovw.detection.settings import DetectorSettings as DetectorSettings
+    from bovw.detection.training import train_detector as train_detector
+    from bovw.features.hog import hog as hog

@@ -1,0 +1,73 @@
+"""Boxes (n, 4) as left, top, right, bottom: overlap, suppression and cutting them out."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from bovw.data.pixels import resize
+
+
+class Detections(NamedTuple):
+    """Boxes (n, 4) and their scores (n,)."""
+
+    boxes: np.ndarray
+    scores: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Detections":
+        """Those that an index array or a mask picks."""
+        return Detections(self.boxes[chosen], self.scores[chosen])
+
+
+def sides(boxes: np.ndarray) -> np.ndarray:
+    """Widths and heights (n, 2)."""
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The area (len(a), len(b)) that each pair shares."""
+    extent = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    return extent.clip(0).prod(axis=2)
+
+
+def iou(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Intersection over union (len(a), len(b))."""
+    shared = intersections(a, b)
+    return shared / (sides(a).prod(axis=1)[:, None] + sides(b).prod(axis=1) - shared)
+
+
+def covered(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The share (len(a), len(b)) of each box of `b` that each box of `a` covers."""
+    return intersections(a, b) / sides(b).prod(axis=1)
+
+
+def suppress(
+    found: Detections,
+    limit: float,
+    overlap: Callable[[np.ndarray, np.ndarray], np.ndarray] = iou,
+    most: int | None = None,
+) -> np.ndarray:
+    """From the best score down, the indices of boxes that no kept box overlaps by `limit`."""
+    left, kept = np.argsort(-found.scores, kind="stable"), list[int]()
+    while len(left) and len(kept) != most:
+        kept.append(left[0])
+        left = left[1:][overlap(found.boxes[left[:1]], found.boxes[left[1:]])[0] < limit]
+    return np.array(kept, int)
+
+
+def cut_out(image: np.ndarray, box: np.ndarray, size: tuple[int, int], margin: int) -> np.ndarray:
+    """The box, resized to `size` (width, height), with `margin` more pixels on every side."""
+    out = np.add(size, 2 * margin)
+    pitch = sides(box) / size
+    corner = box[:2] - margin * pitch
+    if pitch.min() > 2:  # interpolation alone would skip pixels
+        limits = np.array(image.shape[1::-1])
+        low = np.floor(corner).astype(int).clip(0, limits - 1)
+        high = np.ceil(corner + out * pitch).astype(int).clip(low + 1, limits)
+        reduced = np.ceil((high - low) / pitch * 1.5).astype(int)
+        image = resize(image[low[1] : high[1], low[0] : high[0]], *reduced.tolist())
+        corner, pitch = (corner - low) * reduced / (high - low), pitch * reduced / (high - low)
+    to_source = np.column_stack([np.diag(pitch), corner + pitch / 2 - 0.5])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, to_source, out.tolist(), None, flags, cv2.BORDER_REPLICATE)

@@ -1,0 +1,74 @@
+"""Saving and loading a detector. docs/model-files.md describes the format."""
+
+import os
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bovw.archive import Archive, reading_archive, write_archive
+from bovw.detection.detector import Detector
+from bovw.detection.pyramid import Pyramid
+from bovw.detection.rescoring import Rescorer, appearance
+from bovw.detection.scanning import Template
+from bovw.svm import BinarySvm
+from bovw.svm.kernels import Kernel
+
+FORMAT, VERSION = "bovw detector", 1
+
+
+def save_detector(detector: Detector, path: str | os.PathLike[str]) -> None:
+    """Write the detector to exactly this path, replacing an earlier file only once it is whole."""
+    header: dict[str, Any] = {
+        "name": detector.name,
+        "pyramid": asdict(detector.pyramid),
+        "mirror_pairs": detector.mirror_pairs,
+        "templates": [{"bias": t.bias, "context": t.context} for t in detector.templates],
+        "history": detector.history,
+        "rescorer": None,
+    }
+    arrays = {f"{n}.weights": template.weights for n, template in enumerate(detector.templates)}
+    arrays |= {f"{n}.mean": mean for n, mean in enumerate(detector.mean_positives)}
+    if rescorer := detector.rescorer:
+        svm = rescorer.svm
+        header["rescorer"] = {"cells": rescorer.cells, "context": rescorer.context}
+        header["rescorer"] |= {"bias": svm.bias, "gamma": svm.kernel.gamma}
+        arrays |= {"rescorer.weights": svm.weights, "rescorer.basis": np.asarray(svm.basis)}
+    write_archive(path, FORMAT, VERSION, header, arrays)
+
+
+def load_detector(path: str | os.PathLike[str]) -> Detector:
+    """Read a detector that `save_detector` of this or an earlier version wrote."""
+    with reading_archive(path, FORMAT, VERSION) as archive:
+        header = archive.header
+        templates = [
+            Template(archive.array(f"{n}.weights", -1, -1, 32), float(t["bias"]), int(t["context"]))
+            for n, t in enumerate(header["templates"])
+        ]
+        pyramid = Pyramid(**header["pyramid"])
+        counts = {pyramid.cell: 1, pyramid.interval: 1, pyramid.padding: 0}
+        sound = all(isinstance(n, int) and low <= n <= 32 for n, low in counts.items())
+        sound &= 0 < pyramid.finest <= pyramid.coarsest < np.inf and len(templates) > 0
+        if not sound or any(not 0 <= 2 * t.context < min(t.weights.shape) for t in templates):
+            raise ValueError("the templates or the pyramid are impossible")
+        return Detector(
+            str(header["name"]),
+            templates,
+            pyramid,
+            bool(header["mirror_pairs"]),
+            _rescorer(archive) if header["rescorer"] else None,
+            [archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8) for n in range(len(templates))],
+            dict(header["history"]),
+        )
+
+
+def _rescorer(archive: Archive) -> Rescorer:
+    facts = archive.header["rescorer"]
+    (columns, rows), context = map(int, facts["cells"]), int(facts["context"])
+    blank = appearance(
+        np.zeros((1, 1, 3), np.uint8), np.array([0, 0, 1, 1]), (columns, rows), context
+    )
+    basis = archive.array("rescorer.basis", -1, len(blank))
+    weights = archive.array("rescorer.weights", len(basis), dtype=float)
+    svm = BinarySvm(1, weights, float(facts["bias"]), Kernel("rbf", float(facts["gamma"])), basis)
+    return Rescorer((columns, rows), context, svm)

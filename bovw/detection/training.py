@@ -1,0 +1,249 @@
+"""Training a HOG detector (Dalal and Triggs 2005): the mean template, an SVM, then mining."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from bovw.data.annotations import Scene
+from bovw.data.decode import read_image
+from bovw.detection.boxes import Detections, sides, suppress
+from bovw.detection.detector import Detector
+from bovw.detection.evaluation import Evaluation
+from bovw.detection.layout import Layout, window_shape
+from bovw.detection.mining import Negative, NegativeCache, negatives, random_negatives
+from bovw.detection.positives import Example, example, faces_the_other_way, jittered
+from bovw.detection.rescoring import Rescorer, appearance
+from bovw.detection.scanning import Template
+from bovw.detection.settings import DetectorSettings
+from bovw.errors import InputError
+from bovw.features.hog import mirrored
+from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.progress import shown_by, stage
+
+#: Few objects are each jittered into several examples, up to about this many in all.
+_ENOUGH_POSITIVES = 500
+_MAX_OBJECTS = 5000
+_RANDOM_NEGATIVES = 2000
+_RESCORER_EXAMPLES = 2000  # of each kind
+
+
+def train_detector(
+    scenes: Sequence[Scene],
+    name: str,
+    settings: DetectorSettings | None = None,
+    n_jobs: int | None = -1,
+) -> Detector:
+    """Learn to find the objects of `scenes`, as `SceneSet.of_class` gives them."""
+    import sklearn.svm  # noqa: F401  loaded before its thread pools are limited
+
+    settings = DetectorSettings(**(settings or DetectorSettings()).values())
+    with single_threaded_libraries():
+        return _Trainer(scenes, name, settings, n_jobs).run()
+
+
+def tune_c(
+    scenes: Sequence[Scene], name: str, settings: DetectorSettings, n_jobs: int | None = -1
+) -> dict[float, float]:
+    """The scanner's AP on every third training scene, for a few values of C near the given one."""
+    ordered = sorted(scenes, key=lambda scene: scene.difficult.all())  # both parts get objects
+    held, rest = ordered[1::3], ordered[::3] + ordered[2::3]
+    if all(scene.is_crop or scene.difficult.all() for scene in held):
+        raise InputError("Tuning C needs several whole scenes with the object; drop --tune.")
+    results = {}
+    with stage("Tuning C", 4) as advance, shown_by(None):
+        for C in (float(f"{settings.C * factor:.3g}") for factor in (0.1, 1 / 3, 1, 10 / 3)):
+            detector = train_detector(rest, name, replace(settings, C=C, rescore=False), n_jobs)
+            found = detector.detect_all([scene.path for scene in held], -1.5, n_jobs=n_jobs)
+            results[C] = Evaluation(held, found).ap
+            advance(1)
+    return results
+
+
+class _Trainer:
+    def __init__(
+        self, scenes: Sequence[Scene], name: str, settings: DetectorSettings, n_jobs: int | None
+    ) -> None:
+        self.name, self.settings, self.n_jobs = name, settings, n_jobs
+        order = np.random.default_rng(settings.seed).permutation(len(scenes))
+        self.scenes = [scenes[index] for index in order]
+        self.backgrounds = [scene for scene in self.scenes if not scene.is_crop]
+        boxes = np.concatenate([np.empty((0, 4)), *(s.boxes[~s.difficult] for s in self.scenes)])
+        if not len(boxes):
+            raise InputError(f"The training scenes hold no {name} (difficult ones do not count).")
+        self.n_objects = len(boxes)
+        # A crop has no true surroundings to learn from.
+        context = int(len(self.backgrounds) == len(scenes))
+        self.layout = Layout.choose(boxes, settings, context)
+        used = np.unique(self.layout.components(boxes))
+        self.layout = replace(self.layout, shapes=[self.layout.shapes[index] for index in used])
+        self.rescorer_cells = window_shape(np.median(np.log(np.divide(*sides(boxes).T))), 36)
+        self.rescores = settings.rescore and settings.stage == "mined"
+        self.copies = int(np.clip(_ENOUGH_POSITIVES // len(boxes), 1, 8))
+
+    def run(self) -> Detector:
+        settings = self.settings
+        positives, means, objects = self._positives()
+        caches = self._random_caches()
+        fit = self._mean_template if settings.stage == "mean" else self._svm
+        detector = Detector(
+            self.name,
+            [fit(*pair) for pair in zip(positives, caches, strict=True)],
+            self.layout.pyramid,
+            mirror_pairs=settings.mirror == "pair",
+            mean_positives=means,
+            history={"scenes": len(self.scenes), "objects": self.n_objects, **settings.values()},
+        ).searching(settings.min_size, settings.max_size)
+        if settings.stage != "mined":
+            return detector
+        for number in range(1, settings.rounds + 1):
+            count = ceil(len(self.backgrounds) / 2 ** (settings.rounds - number))
+            false_alarms = self._mine(detector, caches, count, number)
+            templates = [self._svm(*pair) for pair in zip(positives, caches, strict=True)]
+            detector = replace(detector, templates=templates)
+        if not self.rescores or not false_alarms:
+            return detector
+        with stage("Training the rescorer"):
+            shape = self.rescorer_cells, self.layout.context
+            return replace(
+                detector, rescorer=Rescorer.train(*shape, objects, false_alarms, self.n_jobs)
+            )
+
+    def _positives(self) -> tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]:
+        """Each template's features and mean picture, and the objects as the rescorer sees them."""
+        mirror = self.settings.mirror
+        counts = np.array([(~scene.difficult).sum() for scene in self.scenes])
+        before = counts.cumsum() - counts
+
+        def cut(index: int) -> tuple[list[Example], list[np.ndarray]]:
+            scene, rng = self.scenes[index], np.random.default_rng([self.settings.seed, index])
+            image, boxes = read_image(scene.path, colour=True), scene.boxes[~scene.difficult]
+            views = [
+                (view, component)
+                for box, component in zip(boxes, self.layout.components(boxes), strict=True)
+                for view in jittered(box, self.copies, rng)
+            ]
+            seen = []
+            if self.rescores and before[index] * self.copies < _RESCORER_EXAMPLES / 2:
+                seen = [self._appearance(image, view) for view, _ in views]
+                if mirror != "none":
+                    flipped, width = image[:, ::-1].copy(), image.shape[1]
+                    seen += [
+                        self._appearance(
+                            flipped, [width, 0, width, 0] + v[[2, 1, 0, 3]] * [-1, 1, -1, 1]
+                        )
+                        for v, _ in views
+                    ]
+            return [example(image, *view, self.layout) for view in views], seen
+
+        chosen = np.flatnonzero((counts > 0) & (before < _MAX_OBJECTS)).tolist()
+        cuts = list(parallel_map(cut, chosen, self.n_jobs, "Cutting out objects"))
+        positives, means = [], []
+        for component in range(len(self.layout.shapes)):
+            own = [e for examples, _ in cuts for e in examples if e.component == component]
+            features, patches = (
+                np.array([e.features for e in own]),
+                np.array([e.patch for e in own]),
+            )
+            if mirror == "pair":
+                turned = faces_the_other_way(features)
+                features[turned], patches[turned] = (
+                    mirrored(features[turned]),
+                    patches[turned, :, ::-1],
+                )
+            positives.append(
+                np.concatenate([features, mirrored(features)]) if mirror == "augment" else features
+            )
+            means.append(np.rint(patches.mean(axis=0)).astype(np.uint8))
+        return (
+            positives,
+            means,
+            [vector for _, seen in cuts for vector in seen][:_RESCORER_EXAMPLES],
+        )
+
+    def _appearance(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
+        return appearance(image, box, self.rescorer_cells, self.layout.context)
+
+    def _random_caches(self) -> list[NegativeCache]:
+        caches = [NegativeCache(self.settings.cache) for _ in self.layout.shapes]
+        scenes = self.backgrounds[:40]
+
+        def draw(index: int) -> list[Negative]:
+            rng = np.random.default_rng([self.settings.seed, index, 1])
+            image, count = (
+                read_image(scenes[index].path, colour=True),
+                _RANDOM_NEGATIVES // len(scenes),
+            )
+            return random_negatives(self.layout, scenes[index], image, count, rng)
+
+        for found in parallel_map(draw, range(len(scenes)), self.n_jobs, "Drawing negatives"):
+            _share_out(found, caches)
+        if not all(map(len, caches)):
+            raise InputError(
+                "The scenes have no background as large as the objects; add whole scenes, or for "
+                "a folder of crops give --negatives DIR."
+            )
+        return caches
+
+    def _mine(
+        self, detector: Detector, caches: list[NegativeCache], count: int, number: int
+    ) -> list[np.ndarray]:
+        """Add the first `count` scenes' hard negatives. In the last round, return false alarms."""
+        collect = self.rescores and number == self.settings.rounds
+        most, wanted = (
+            int(np.clip(self.settings.cache // count, 20, 300)),
+            ceil(_RESCORER_EXAMPLES / count),
+        )
+
+        def mine(scene: Scene) -> tuple[list[Negative], list[tuple[float, np.ndarray]]]:
+            image = read_image(scene.path, colour=True)
+            found = negatives(detector, scene, image, -1.5 if collect else -1, most)
+            alarms = []
+            if collect and found:
+                windows = Detections(
+                    np.array([n.box for n in found]), np.array([n.score for n in found])
+                )
+                best = windows.take(suppress(windows, 0.5, most=max(wanted, 5)))
+                alarms = [(s, self._appearance(image, box)) for box, s in zip(*best, strict=True)]
+            return [negative for negative in found if negative.score > -1], alarms
+
+        hardest: list[tuple[float, np.ndarray]] = []
+        name = f"Mining, round {number} of {self.settings.rounds}"
+        for found, alarms in parallel_map(mine, self.backgrounds[:count], self.n_jobs, name):
+            _share_out(found, caches)
+            hardest = sorted(hardest + alarms, key=lambda alarm: -alarm[0])[:_RESCORER_EXAMPLES]
+        return [vector for _, vector in hardest]
+
+    def _mean_template(self, positives: np.ndarray, cache: NegativeCache) -> Template:
+        """The mean object less the mean background, scaled so that those score 1 and -1."""
+        inside, outside = positives.mean(axis=0), np.mean(cache.features(), axis=0)
+        weights = 2 * (inside - outside) / (np.sum((inside - outside) ** 2) or 1)
+        return Template(weights, 1 - float(np.vdot(weights, inside)), self.layout.context)
+
+    def _svm(self, positives: np.ndarray, cache: NegativeCache) -> Template:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import LinearSVC
+
+        rows = np.array([*positives, *cache.features()], float)
+        labels = np.arange(len(rows)) < len(positives)
+        svm = LinearSVC(
+            C=self.settings.C,
+            loss="hinge",
+            class_weight={True: self.settings.J, False: 1},
+            intercept_scaling=5,  # so that the bias is hardly regularised
+            tol=0.03,
+            random_state=self.settings.seed,
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm.fit(rows.reshape(len(rows), -1), labels)
+        weights = svm.coef_.reshape(positives.shape[1:]).astype(np.float32)
+        template = Template(weights, float(svm.intercept_[0]), self.layout.context)
+        cache.rescore(template)
+        return template
+
+
+def _share_out(found: list[Negative], caches: list[NegativeCache]) -> None:
+    for component, cache in enumerate(caches):
+        cache.add(negative for negative in found if negative.component == component)

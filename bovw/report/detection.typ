@@ -1,0 +1,60 @@
+// The layout of the detector's report. detection.py supplies content.json and its pictures.
+#import "style.typ": *
+#show: report.with(title: "Finding " + data.name + " with a HOG detector", authors: ())
+
+= Summary
+
+#headlines(data.headlines)
+#paragraphs(data.paragraphs)
+#settings-table([How the model was trained. A 0 leaves the choice to the training boxes.], data.settings)
+
+= Precision and recall
+
+A detection is a hit when it overlaps an object by more than half (intersection over union) and no
+better detection has claimed that object. Difficult objects count neither way. Average precision is
+the area under @curve, once each precision is raised to the best at any higher recall.
+
+#figure(
+  image("curve.svg"),
+  caption: [Precision against recall as the threshold falls. A star, if any, marks a score of #data.threshold.],
+) <curve>
+
+= The model
+
+A stroke lies along an edge direction. It is as bright as the weight that such an edge, in that cell,
+adds to a window's score or takes from it.
+
+#for (number, panels) in data.model.enumerate(start: 1) {
+  figure(
+    grid(columns: (1fr,) * 3, gutter: 0.4cm, ..panels.map(file => photo(file, 1.5))),
+    kind: image,
+    caption: [Template #number: the mean positive, the edges that speak for the object, and those against.],
+  )
+}
+
+#let gallery(items, caption) = [
+  #show figure: set block(breakable: true)
+  #figure(kind: image, caption: caption, grid(columns: (1fr,) * 6, column-gutter: 0.2cm, row-gutter: 0.3cm, ..items.map(it => block(breakable: false)[
+    #image(it.image, width: 100%)
+    #v(-0.8em)
+    #text(8pt)[#name(it.file) \ #it.text]
+  ])))
+]
+
+= The worst false alarms
+
+#if data.alarms == () [There are no false alarms at any score that was kept.] else {
+  gallery(data.alarms)[The false alarms with the highest scores. A badly placed box, or a second box on one object, is a false alarm too.]
+}
+
+= The misses
+
+#if data.misses == () [Every object is found with a score of #data.threshold or more.] else {
+  gallery(data.misses)[Objects without a hit that scores #data.threshold or more: #data.misses.len() of #data.n_misses, lowest score first.]
+}
+
+= How to reproduce it
+
+#command(data.command)
+#data.versions
+#end-mark

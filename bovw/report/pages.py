@@ -1,0 +1,67 @@
+"""Typesetting a PDF from a Typst template.
+
+Everything that a template shows reaches it as JSON, so users' text is never markup.
+"""
+
+import json
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import typst
+
+from bovw import __version__
+from bovw.data.pixels import encoded
+from bovw.report.drawing import typst_project
+from bovw.text import printable
+
+#: Files that a template may show, by name.
+Assets = dict[str, bytes]
+
+# Centimetres of top and bottom margin and of photo height, tried until no page is left near empty.
+_LAYOUTS = [
+    {"margin": str(margin), "photo": str(photo)}
+    for margin, photo in [(1.9, 2.5), (1.6, 2.2), (1.3, 1.9), (2.3, 3), (2.7, 3.5), (3, 3.8)]
+]
+
+
+def typeset(template: str, content: dict[str, Any], assets: Assets) -> bytes:
+    """The PDF, in the first layout that fills most of its last page, or the closest."""
+    here = Path(__file__).parent
+    files = {
+        "content.json": json.dumps(_printable(content)).encode(),
+        "style.typ": (here / "style.typ").read_bytes(),
+    }
+    with typst_project((here / template).read_text("utf-8"), assets | files) as project:
+        filled = []
+        for layout in _LAYOUTS:
+            found = typst.query(**project, selector="<last-page-filled>", sys_inputs=layout)
+            filled.append(json.loads(found)[0]["value"])
+            if filled[-1] > 0.6:
+                break
+        pdf: Any = typst.compile(**project, sys_inputs=_LAYOUTS[filled.index(max(filled))])
+        return pdf
+
+
+def _printable(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _printable(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_printable(item) for item in content]
+    return printable(content) if isinstance(content, str) else content
+
+
+def add_image(assets: Assets, rgb: np.ndarray) -> str:
+    """Add a picture, and return the name by which the template shows it."""
+    name = f"{len(assets)}.jpg"
+    assets[name] = encoded(rgb)
+    return name
+
+
+def versions() -> dict[str, str]:
+    """Of everything that shapes a result."""
+    known = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
+    return known | {name: version(name) for name in ("numpy", "numba", "scikit-learn")}

@@ -1,0 +1,195 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+from pypdf import PdfReader
+
+from bovw.data.annotations import Object, Scene
+from bovw.data.decode import read_image
+from bovw.data.demo_scenes import write_demo_scenes
+from bovw.detection import (
+    DetectorSettings,
+    Evaluation,
+    load_detector,
+    read_scenes,
+    save_detector,
+    train_detector,
+)
+from bovw.detection.boxes import iou
+from bovw.detection.detector_file import VERSION
+from bovw.detection.layout import Layout
+from bovw.detection.mining import NegativeCache, negatives
+from tests.helpers import ROOT, texture
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo_scenes(folder / "train", 14, seed=0)
+    write_demo_scenes(folder / "test", 12, seed=1)
+    save_detector(trained(folder), folder / "sign.npz")
+    return folder
+
+
+def trained(folder, n_jobs=2, **changes):
+    scenes = read_scenes(folder / "train").of_class("sign")
+    return train_detector(scenes, "sign", DetectorSettings(rounds=3, **changes), n_jobs)
+
+
+def ap(detector, scenes):
+    return Evaluation(scenes, detector.detect_all([scene.path for scene in scenes], -1.5)).ap
+
+
+def test_each_step_raises_fewer_false_alarms(demo):
+    scenes, alarms = read_scenes(demo / "test").scenes, []
+    simpler = [trained(demo, stage=stage) for stage in ("mean", "svm")]
+    for detector in [*simpler, load_detector(demo / "sign.npz")]:
+        result = Evaluation(scenes, detector.detect_all([scene.path for scene in scenes]))
+        assert result.ap > 0.8
+        alarms.append(result.counts(-0.5)[1])
+    assert alarms[0] > alarms[1] > alarms[2]
+
+
+def test_a_saved_detector_equals_one_trained_on_one_worker(demo):
+    picture = demo / "test/000.jpg"
+    found = [
+        detector.detect(picture)
+        for detector in (trained(demo, 1), load_detector(demo / "sign.npz"))
+    ]
+    assert len(found[0].scores)
+    np.testing.assert_equal(*found)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_files_of_every_version_keep_their_detections(version):
+    detector = load_detector(ROOT / f"tests/fixtures/v{version}_detector.npz")
+    with np.load(ROOT / f"tests/fixtures/v{version}_detections.npz") as expected:
+        boxes, scores = detector.detect(expected["image"], 0)
+        np.testing.assert_allclose(boxes, expected["boxes"], atol=1)
+        np.testing.assert_allclose(scores, expected["scores"], atol=0.03)
+
+
+def test_mined_windows_are_away_from_objects_and_score_as_scanned(demo):
+    detector, scene = load_detector(demo / "sign.npz"), read_scenes(demo / "test").scenes[0]
+    found = negatives(detector, scene, read_image(scene.path, colour=True), -3, 150)
+    assert len(found) == 150
+    assert iou(np.array([negative.box for negative in found]), scene.boxes).max() < 0.25
+    (template,) = detector.templates
+    scores = [np.vdot(negative.features, template.weights) + template.bias for negative in found]
+    np.testing.assert_allclose(scores, [negative.score for negative in found], atol=1e-4)
+    roomy, tight = NegativeCache(1000), NegativeCache(20)
+    for cache in (roomy, tight):
+        cache.add(found + found)
+    assert (len(roomy), len(tight)) == (150, 20)
+    np.testing.assert_array_equal(tight.features()[0], found[0].features)
+
+
+@pytest.mark.parametrize(("width", "height"), [(16, 16), (771, 61), (40, 120)])
+def test_the_window_follows_the_boxes(width, height):
+    layout = Layout.choose(np.array([[0, 0, width, height]] * 5), DetectorSettings(), 1)
+    ((columns, rows),) = layout.shapes
+    assert columns / rows == pytest.approx(width / height, rel=0.1)
+    assert layout.pyramid.finest * rows <= height <= layout.pyramid.coarsest * rows
+
+
+def test_a_mirrored_pair_finds_wedges_of_two_shapes_facing_either_way():
+    scenes, rng = [], np.random.default_rng(0)
+    for number in range(52):
+        image, (x, y) = texture(number, 130, 170) // 4 + 60, rng.integers(5, 50, 2).tolist()
+        w, h = [(80, 30), (30, 64)][number % 2]
+        tip = x + w * (number // 2 % 2)
+        cv2.fillPoly(image, [np.array([[x, y + h], [x + w, y + h], [tip, y]])], 240)
+        cv2.imwrite(f"{number}.png", image)
+        scenes.append(Scene(number, Path(f"{number}.png"), [Object("w", (x, y, x + w, y + h))]))
+    detector = train_detector(scenes[:44], "w", DetectorSettings(mirror="pair", rounds=2))
+    assert len(detector.facings()) == 4
+    for mean in detector.mean_positives:
+        assert abs(mean.astype(int) - mean[:, ::-1]).mean() > 15
+    assert ap(detector, scenes[44:]) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (8, 8), (2, 500), (500, 3)])
+def test_a_picture_smaller_than_the_window_has_no_detections(demo, shape):
+    assert load_detector(demo / "sign.npz").detect(texture(0, *shape), -100).boxes.shape == (0, 4)
+
+
+def test_the_demo_from_the_shell(bovw):
+    assert bovw("detect", "demo").status == 0
+    assert "not empty" in bovw("detect", "demo").error
+    training = bovw(
+        "detect", "train", "demo_scenes/train", "--method", "hog", "-r", "m", "--rounds=2", "--tune"
+    )
+    assert training.out.count("<- best") == 1
+    outcome = bovw(
+        "detect", "test", "demo_scenes/test", "-m", "m", "--json", "--report", "-i", "drawn"
+    )
+    result = json.loads(outcome.out)
+    assert min(result["ap"], result["ap_voc07"]) > 0.9
+    assert result["dice"] > 0.7
+    assert len(list(Path("drawn").iterdir())) == 20
+    assert (
+        f"{result['ap']:.3f}" in PdfReader("reports/detection_report.pdf").pages[0].extract_text()
+    )
+    assert "1 template" in bovw("detect", "show", "m").out
+    assert read_image("m_template.png").std() > 20
+
+
+def test_the_three_result_formats_agree(bovw, demo):
+    for name in ("r.txt", "r.csv", "r.json"):
+        assert (
+            bovw(
+                "detect", "test", demo / "test", "-m", demo / "sign.npz", "-t=-0.5", "-r", name
+            ).status
+            == 0
+        )
+    lines = np.loadtxt("r.txt")
+    table = [
+        [row[k] for k in ("left", "top", "right", "bottom")]
+        for row in csv.DictReader(Path("r.csv").read_text().splitlines())
+    ]
+    records = COCO(demo / "test/annotations.json").loadRes("r.json").dataset["annotations"]
+    corners = np.array([[x, y, x + w, y + h] for x, y, w, h in (r["bbox"] for r in records)])
+    np.testing.assert_allclose(np.array(table, float), corners)
+    np.testing.assert_allclose(lines[:, 2:] - [1, 1, 0, 0], corners)
+    assert lines[:, 1].min() >= -0.5
+
+
+def test_plain_pictures_with_a_bad_one(bovw, demo):
+    Path("plain").mkdir()
+    shutil.copy(demo / "test/000.jpg", "plain")
+    Path("plain/bad.jpg").touch()
+    outcome = bovw("detect", "test", "plain", "-m", demo / "sign.npz", "--json")
+    assert "bad.jpg" in outcome.error
+    boxes = np.array([record["box"] for record in json.loads(outcome.out)["detections"]])
+    assert (iou(read_scenes(demo / "test").scenes[0].boxes, boxes).max(axis=1) > 0.6).all()
+    assert (
+        "themselves"
+        in bovw("detect", "test", "plain", "-m", demo / "sign.npz", "-i", "plain").error
+    )
+
+
+def test_training_from_crops(bovw, demo):
+    Path("sign").mkdir(), Path("empty").mkdir()
+    for scene in read_scenes(demo / "train").scenes:
+        image = read_image(scene.path, colour=True).copy()
+        for left, top, right, bottom in scene.boxes.astype(int):
+            Image.fromarray(image[top:bottom, left:right]).save(f"sign/{scene.id}_{left}.png")
+            image[top:bottom, left:right] = 128
+        Image.fromarray(image).save(f"empty/{scene.id}.png")
+    assert "--negatives" in bovw("detect", "train", "sign", "-r", "m").error
+    assert (
+        bovw("detect", "train", "sign", "--negatives", "empty", "-r", "m", "--rounds=3").status == 0
+    )
+    assert ap(load_detector("m"), read_scenes(demo / "test").scenes) > 0.85
+
+
+def test_the_two_kinds_of_model_are_told_apart(bovw, demo):
+    assert "holds a bovw detector" in bovw("predict", demo / "sign.npz", demo / "test").error
+    classifier = ROOT / "tests/fixtures/v1_histogram.npz"
+    assert "holds a bovw classifier" in bovw("detect", "show", classifier).error

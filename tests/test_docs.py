@@ -1,0 +1,41 @@
+import re
+
+import pytest
+
+from bovw.experiment.tuning.sweep import read_sweep
+from bovw.parameters import show
+from bovw.report.notes import read_notes
+from bovw.settings import PARAMETERS
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, bovw):
+    if page.name == "detection.md":
+        bovw("detect", "demo")
+    exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.parametrize(("page", "read"), [("tuning", read_sweep), ("report", read_notes)])
+def test_toml_examples_read(tmp_path, page, read):
+    (example,) = blocks(ROOT / "docs" / f"{page}.md", "toml")
+    (tmp_path / "example.toml").write_text(example)
+    assert read(tmp_path / "example.toml")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_settings_page_has_every_default():
+    text = (ROOT / "docs" / "settings.md").read_text("utf-8")
+    rows = [rf"\| `{name}`[^|]*\| {show(rule.default)} \|" for name, rule in PARAMETERS.items()]
+    assert [row for row in rows if not re.search(row, text)] == []
