@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import scipy.linalg.cython_blas  # noqa: F401  Numba's BLAS, loaded before its threads are limited
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

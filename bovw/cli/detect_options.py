@@ -61,7 +61,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _test_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(handler=("detect", "test"))
+    parser.set_defaults(handler=("scan", "test"))
     path = arguments.path
     parser.add_argument("data", type=path, metavar="DATA", help=f"a picture, a folder, {_DATA}")
     parser.add_argument("-m", "--model", type=path, required=True, help="a trained detector")

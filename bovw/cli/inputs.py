@@ -36,7 +36,8 @@ def chosen_dataset(options: Namespace) -> Dataset:
 def own_dataset(path: Path) -> Dataset:
     """The class folders under `path`, with a note on pictures that lie in none."""
     dataset = from_folders(path)
-    if loose := [picture.name for picture in loose_pictures(path)]:
+    loose = [picture.name for picture in loose_pictures(path)]
+    if loose and not dataset.has_folds:
         note(f"warning: in no class folder, and so left out: {listed(loose)}")
     return dataset
 
@@ -45,9 +46,7 @@ def check_png(output: Path, source: Path) -> None:
     """Check the -o of a command that draws `source`."""
     if output.suffix.lower() != ".png":
         raise InputError(f"The drawing is a PNG; end the name {output} with .png.")
-    if output.resolve() == source.resolve():
-        raise InputError(f"{output} is the input itself; give -o another name.")
-    check_writable(output, "-o")
+    check_not_an_input(output, "-o", source)
 
 
 def check_writable(file: Path, option: str) -> None:
@@ -96,3 +95,11 @@ def typed_settings(options: Namespace) -> dict[str, Any]:
         name = parameter_name(spelling)
         typed[name] = PARAMETERS[name].parse(name, text)
     return typed
+
+
+def check_not_an_input(file: Path, option: str, *inputs: Path) -> None:
+    """As `check_writable`, and refuse a file that the command reads."""
+    annotations = [path / name for path in inputs for name in ("gt.txt", "annotations.json")]
+    if file.resolve() in [path.resolve() for path in (*inputs, *annotations)]:
+        raise InputError(f"{file} is one of the inputs; give {option} another name.")
+    check_writable(file, option)

@@ -67,7 +67,10 @@ def _tune_test_and_report(options: Namespace, settings: Settings) -> None:
         preload([p.source for p in split.train + split.test], settings, options.jobs, None)
         with timed() as steps:
             tuning = run_tuning(options, dataset, settings)
-        settings, seconds = tuning.chosen, {"Tuning": sum(steps.values())}
+        settings, seconds = (
+            tuning.chosen,
+            {"Tuning" if steps else "Tuning (reused)": sum(steps.values())},
+        )
     result = run_experiment(
         dataset.title, split, settings, options.jobs, not options.no_cache, with_words=True
     )

@@ -73,7 +73,9 @@ def _print_curve(curve: Curve) -> None:
         mark = "  <- best" if trial is best else ""
         print(f"  {text:>{column}}  {trial.error:6.1%} +/- {trial.standard_error:.1%}{mark}")
     if skipped := len(combinations(curve.step)) - len(curve.trials):
-        print(f"Left out, as they do not fit the other settings: {skipped} of the values.")
+        print(
+            f"Left out, as they do not fit the data or the other settings: {skipped} of the values."
+        )
     for sentence in curve.edges():
         paragraph(sentence)
     print(flush=True)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-import scipy.linalg.cython_blas  # noqa: F401  Numba's BLAS, loaded before its threads are limited
 
 from bovw.detection.pyramid import Level
 from bovw.features.hog import mirrored

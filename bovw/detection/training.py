@@ -81,7 +81,8 @@ class _Trainer:
         self.layout = replace(self.layout, shapes=[self.layout.shapes[index] for index in used])
         self.rescorer_cells = window_shape(np.median(np.log(np.divide(*sides(boxes).T))), 36)
         self.rescores = settings.rescore and settings.stage == "mined"
-        self.copies = int(np.clip(_ENOUGH_POSITIVES // len(boxes), 1, 8))
+        fewest = 2 if len(boxes) <= 2 * _ENOUGH_POSITIVES else 1
+        self.copies = int(np.clip(_ENOUGH_POSITIVES // len(boxes), fewest, 8))
 
     def run(self) -> Detector:
         settings = self.settings

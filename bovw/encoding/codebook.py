@@ -19,6 +19,10 @@ f32 = np.float32
 SAMPLED_PICTURES = 150
 
 
+class TooFewDescriptorsError(InputError):
+    """The training pictures give fewer descriptors than there are to be words."""
+
+
 def sampled_pictures(count: int) -> list[int]:
     """Which of `count` training pictures give descriptors to the sample."""
     return np.linspace(0, count - 1, min(count, SAMPLED_PICTURES)).astype(int).tolist()
@@ -45,7 +49,7 @@ class Codebook:
     ) -> Self:
         """Fit to a sample of training descriptors (n, d)."""
         if len(sample) < settings.words:
-            raise InputError(
+            raise TooFewDescriptorsError(
                 f"K (words) = {settings.words} is above the {len(sample)} descriptors sampled from "
                 "the training images (blank areas give none); lower words or step, or add images."
             )

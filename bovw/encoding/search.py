@@ -4,7 +4,6 @@ The nearest word c is such a search, with the score c·x - |c|²/2. So is the li
 """
 
 import numpy as np
-import scipy.linalg.cython_blas  # noqa: F401  Numba's BLAS, loaded before its threads are limited
 
 from bovw.jit import kernel
 

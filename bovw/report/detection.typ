@@ -1,6 +1,6 @@
 // The layout of the detector's report. detection.py supplies content.json and its pictures.
 #import "style.typ": *
-#show: report.with(title: "Finding " + data.name + " with a HOG detector", authors: ())
+#show: report.with(title: "A HOG detector for the class " + data.name, authors: ())
 
 = Summary
 

@@ -80,7 +80,7 @@ most confident mistakes. The figures show up to two for each class.
 #let flawless = data.classes.filter(class => class.errors == 0 and class.tested > 0)
 #let untested = data.classes.filter(class => class.tested == 0)
 #if flawless != () {
-  par(flawless.map(class => [#strong(class.name) had no errors.]).join(" "))
+  par[#flawless.map(class => strong(class.name)).join(", ", last: " and ") had no errors.]
 }
 #if untested != () { par[No test images: #untested.map(class => class.name).join(", ").] }
 #for pair in data.classes.filter(class => class.errors > 0).chunks(2) {

@@ -103,7 +103,7 @@ def test_explaining(bovw, model, fresh):
     with Image.open("100_explained.png") as drawing:
         assert drawing.width > 600
     assert "no class star" in bovw("explain", model, picture, "--class", "star").error
-    assert "itself" in bovw("explain", model, picture, "-o", picture).error
+    assert "one of the inputs" in bovw("explain", model, picture, "-o", picture).error
 
 
 def start(*arguments, flags=()):

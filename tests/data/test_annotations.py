@@ -118,6 +118,7 @@ def test_zero_based_corners_and_difficult_objects():
         (lambda: gtsdb("c.ppm;1;1;9;9;1"), r"line 1.*c\.ppm is missing"),
         (lambda: gtsdb("a.ppm;1;1;9;9;1\na.ppm;200;1;300;9;1"), r"line 2.*impossible"),
         (lambda: gtsdb("a.ppm;1;1;9"), "line 1 is not file;left"),
+        (lambda: gtsdb("a.ppm;1,024;1;1,060;9;1"), "thousands or a decimal"),
         (lambda: coco(file="gone.jpg"), r"train\.json.*gone\.jpg is missing"),
         (lambda: coco(bbox=[1, 1, float("nan"), 5]), r"impossible.*a\.jpg"),
         (lambda: write("results.json", "[]"), "not COCO JSON"),

@@ -56,6 +56,12 @@ def test_errors_equal_grid_search(pictures, tmp_path, dropped):
     np.testing.assert_allclose([trial.error for trial in curve.trials], expected, atol=1e-9)
 
 
+def test_a_value_with_too_few_descriptors_is_left_out(pictures, tmp_path):
+    sweep = Sweep([{"step": [4, 40]}], folds=2)
+    (curve,) = tune(pictures, changed(START, {"words": 100}), sweep, tmp_path / "log.csv").curves
+    assert [trial.settings.step for trial in curve.trials] == [4]
+
+
 def test_work_is_shared(pictures, tmp_path, monkeypatch):
     described, grams = (counting(monkeypatch, trials, name) for name in ("describe", "base_matrix"))
     vocabularies = counting(monkeypatch, trials.Vectoriser, "learn")

@@ -9,8 +9,9 @@ from bovw.errors import InputError
 
 
 def read_json(path: Path) -> SceneSet:
-    """The pictures are looked for in and below the file's folder, or in its parent's."""
+    """The pictures are looked for below the file's folder, or beside an `annotations` folder."""
     text, folder = read_text(path), path.absolute().parent
+    root = folder.parent if folder.name.lower() in ("annotations", "labels") else folder
     with reading(path, "COCO JSON"):
         data = json.loads(text)
         names = {int(category["id"]): str(category["name"]) for category in data["categories"]}
@@ -30,9 +31,7 @@ def read_json(path: Path) -> SceneSet:
         for image in data["images"]:
             picture = folder / image["file_name"]
             if not picture.is_file():
-                pictures = pictures or PictureIndex(
-                    [*find_pictures(folder)] or find_pictures(folder.parent)
-                )
+                pictures = pictures or PictureIndex(find_pictures(root))
                 picture = pictures.find(image["file_name"])
             scenes.append(fitted(image["id"], picture, objects[str(image["id"])]))
         return SceneSet(scenes, {name: number for number, name in names.items()})

@@ -13,6 +13,7 @@ from bovw.data.annotations.scenes import (
     reading,
 )
 from bovw.data.folders import loose_pictures
+from bovw.errors import InputError
 
 _GROUPS = {
     "prohibitory": [*range(6), *range(7, 11), 15, 16],
@@ -26,26 +27,24 @@ def read_ground_truth(path: Path) -> SceneSet:
     pictures = PictureIndex(loose_pictures(path.parent))  # the numbered subfolders hold crops
     objects: dict[Path, list[Object]] = {picture: [] for picture in pictures.paths}
     for row, (place, line) in enumerate(read_lines(path)):
-        cells = [
-            cell.strip(' "')
-            for cell in re.split("[;\t]" if re.search("[;\t]", line) else ",", line)
-        ]
-        if not any(cells) or (
-            row == 0
-            and len(cells) >= 6
-            and not re.search(r"^[\d.]+$", cells[1])
-            and not cells[5].isdigit()
-        ):
-            continue  # an empty row from a spreadsheet, or a heading
-        with reading(place, "file;left;top;right;bottom;class"):
-            name, *numbers = filter(None, cells)
-            left, top, right, bottom, label = (float(n.replace(",", ".")) for n in numbers)
-            sign, picture = (
-                Object(f"{label:g}", (left, top, right + 1, bottom + 1)),
-                pictures.find(name),
-            )
-            objects[picture] += fitted(name, picture, [sign]).objects
+        separator = "[;\t]" if re.search("[;\t]", line) else ","
+        cells = [text for cell in re.split(separator, line) if (text := cell.strip(' "'))]
+        is_heading = row == 0 and len(cells) == 6 and all(cell[0].isalpha() for cell in cells)
+        if cells and not is_heading:
+            with reading(place, "file;left;top;right;bottom;class"):
+                picture = pictures.find(cells[0])
+                objects[picture] += fitted(cells[0], picture, [_sign(cells[1:])]).objects
     scenes = [Scene(picture.stem, picture, signs) for picture, signs in objects.items()]
-    ids = {int(float(sign.label)) for signs in objects.values() for sign in signs} | {*range(43)}
+    ids = {int(sign.label) for signs in objects.values() for sign in signs} | {*range(43)}
     groups = {name: [str(number) for number in members] for name, members in _GROUPS.items()}
     return SceneSet(scenes, {str(number): number for number in sorted(ids)}, groups)
+
+
+def _sign(cells: list[str]) -> Object:
+    if len(cells) != 5:
+        raise ValueError(f"it has {len(cells) + 1} values, not 6")
+    for cell in cells:
+        if re.fullmatch(r"[1-9][.,]\d{3}", cell):
+            raise InputError(f"{cell} could be thousands or a decimal; remove the separator.")
+    left, top, right, bottom, label = (float(cell.replace(",", ".")) for cell in cells)
+    return Object(str(int(label)), (left, top, right + 1, bottom + 1))

@@ -133,7 +133,14 @@ def reading(place: object, form: str) -> Iterator[None]:
         raise InputError(f"Cannot read {place}: {error.strerror}; check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{place} is not UTF-8 text; save it as UTF-8.") from None
-    except (ValueError, TypeError, AttributeError, SyntaxError, LookupError) as error:
+    except (
+        ValueError,
+        OverflowError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+        LookupError,
+    ) as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{place} is not {form} ({detail}); correct it.") from None
 

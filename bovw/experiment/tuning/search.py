@@ -107,7 +107,13 @@ class _Validator:
         if groups:
             with stage(name, len(groups) * len(self.held)) as advance:
                 self._validate(groups, advance)
-        return [trial for settings in trials if (trial := self.log.find(settings))]
+        possible = [t for t in map(self.log.find, trials) if t and np.isfinite(t.error)]
+        if not possible:
+            raise InputError(
+                "K (words) is above the number of descriptors in every trial; lower words or "
+                "step, or add images."
+            )
+        return possible
 
     def _validate(self, groups: list[list[Settings]], advance: Callable[[int], object]) -> None:
         benches = [self._bench(group[0]) for group in groups]

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from bovw.data.pictures import Source
+from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.features.describe import Descriptors, describe, size_in_bytes
 from bovw.memo import Memo
 from bovw.model import svm_input
@@ -57,14 +58,20 @@ class Workbench:
     descriptors: Memo = field(default_factory=Memo)
 
     def errors(self, trials: list[Settings], held: np.ndarray) -> dict[tuple[Any, ...], float]:
-        """Each trial's error on the `held` pictures, when everything is fitted to the others."""
+        """Each trial's error on the `held` pictures, when everything is fitted to the others.
+
+        It is NaN where those give fewer descriptors than the trial has words.
+        """
         errors: dict[tuple[Any, ...], float] = {}
         with single_threaded_libraries(), shown_by(None), timed():
             for sharing_words in grouped(trials, VocabularySettings):
                 groups = grouped(sharing_words, PoolingSettings)
                 encode = cache(partial(self._encode, [group[0] for group in groups], held))
-                for pooling, group in enumerate(groups):
-                    errors |= self._svm_errors(group, held, lambda e=encode, p=pooling: e()[p])
+                try:
+                    for index, group in enumerate(groups):
+                        errors |= self._svm_errors(group, held, encode, index)
+                except TooFewDescriptorsError:
+                    errors |= dict.fromkeys(map(identity, sharing_words), np.nan)
         return errors
 
     def _describe(self, index: int, settings: Settings) -> list[Descriptors]:
@@ -85,12 +92,16 @@ class Workbench:
         return matrices
 
     def _svm_errors(
-        self, trials: list[Settings], held: np.ndarray, vectors: Callable[..., np.ndarray]
+        self,
+        trials: list[Settings],
+        held: np.ndarray,
+        encode: Callable[[], list[np.ndarray]],
+        pooling: int,
     ) -> dict[tuple[Any, ...], float]:
         key = (identity(trials[0], DescriptorSettings), identity(trials[0], EncoderSettings))
 
         def compute(base: str) -> np.ndarray:
-            rows = svm_input(vectors(), base)
+            rows = svm_input(encode()[pooling], base)
             return base_matrix(base, rows, rows)
 
         @cache
