@@ -18,6 +18,8 @@ class Layout:
     """Window shapes (columns, rows) in cells, the cells of context around them, and the pyramid."""
 
     shapes: list[tuple[int, int]]
+    #: The one shape in which the rescorer sees every box.
+    typical_shape: tuple[int, int]
     context: int
     pyramid: Pyramid
 
@@ -31,16 +33,17 @@ class Layout:
         count = min(settings.components, len(boxes)) or _shape_count(aspects)
         groups = np.array_split(np.sort(aspects), count)
         shapes = list(dict.fromkeys(window_shape(np.median(group), area) for group in groups))
+        shapes = [shapes[index] for index in np.unique(_nearest(aspects, shapes))]
         side = np.sqrt(np.prod(shapes, axis=1).mean())
         # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
         finest = max(0.95 * np.percentile(sizes, 1), min(side * cell / 2, 0.8 * small)) / side
         coarsest = max(2 * sizes.max() / side, finest)
-        return cls(shapes, context, Pyramid(cell, settings.interval, finest, coarsest, context + 1))
+        pyramid = Pyramid(cell, settings.interval, finest, coarsest, padding=context + 1)
+        return cls(shapes, window_shape(np.median(aspects), _FEWEST_CELLS), context, pyramid)
 
     def components(self, boxes: np.ndarray) -> np.ndarray:
         """The index (n,) of the shape nearest to each box."""
-        own = np.log([columns / rows for columns, rows in self.shapes])
-        return np.abs(_log_aspects(boxes)[:, None] - own).argmin(axis=1)
+        return _nearest(_log_aspects(boxes), self.shapes)
 
 
 def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
@@ -53,6 +56,11 @@ def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
 def _log_aspects(boxes: np.ndarray) -> np.ndarray:
     widths, heights = sides(boxes).T
     return np.log(widths / heights)
+
+
+def _nearest(log_aspects: np.ndarray, shapes: list[tuple[int, int]]) -> np.ndarray:
+    own = np.log([columns / rows for columns, rows in shapes])
+    return np.abs(log_aspects[:, None] - own).argmin(axis=1)
 
 
 def _shape_count(aspects: np.ndarray) -> int:

@@ -15,6 +15,9 @@ from bovw.detection.boxes import cut_out
 from bovw.features.hog import padded_hog
 from bovw.svm import BinarySvm, n_class_SVM_train
 
+#: The most objects, and the most false alarms, that it learns from.
+MAX_EXAMPLES = 2000
+
 _CELL = 5
 _COLOUR_SHARE = 0.25
 

@@ -9,25 +9,20 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.detection.boxes import Detections, sides, suppress
+from bovw.detection.boxes import Detections, suppress
 from bovw.detection.detector import Detector
 from bovw.detection.evaluation import Evaluation
-from bovw.detection.layout import Layout, window_shape
+from bovw.detection.layout import Layout
 from bovw.detection.mining import Negative, NegativeCache, negatives, random_negatives
-from bovw.detection.positives import Example, example, faces_the_other_way, jittered
-from bovw.detection.rescoring import Rescorer, appearance
+from bovw.detection.positives import collect_positives
+from bovw.detection.rescoring import MAX_EXAMPLES, Rescorer, appearance
 from bovw.detection.scanning import Template
 from bovw.detection.settings import DetectorSettings
 from bovw.errors import InputError
-from bovw.features.hog import mirrored
 from bovw.parallel import parallel_map, single_threaded_libraries
 from bovw.progress import shown_by, stage
 
-#: Few objects are each jittered into several examples, up to about this many in all.
-_ENOUGH_POSITIVES = 500
-_MAX_OBJECTS = 5000
 _RANDOM_NEGATIVES = 2000
-_RESCORER_EXAMPLES = 2000  # of each kind
 
 
 def train_detector(
@@ -77,16 +72,13 @@ class _Trainer:
         # A crop has no true surroundings to learn from.
         context = int(len(self.backgrounds) == len(scenes))
         self.layout = Layout.choose(boxes, settings, context)
-        used = np.unique(self.layout.components(boxes))
-        self.layout = replace(self.layout, shapes=[self.layout.shapes[index] for index in used])
-        self.rescorer_cells = window_shape(np.median(np.log(np.divide(*sides(boxes).T))), 36)
         self.rescores = settings.rescore and settings.stage == "mined"
-        fewest = 2 if len(boxes) <= 2 * _ENOUGH_POSITIVES else 1
-        self.copies = int(np.clip(_ENOUGH_POSITIVES // len(boxes), fewest, 8))
 
     def run(self) -> Detector:
         settings = self.settings
-        positives, means, objects = self._positives()
+        positives, means, objects = collect_positives(
+            self.scenes, self.layout, settings, self.rescores, self.n_jobs
+        )
         caches = self._random_caches()
         fit = self._mean_template if settings.stage == "mean" else self._svm
         detector = Detector(
@@ -107,65 +99,9 @@ class _Trainer:
         if not self.rescores or not false_alarms:
             return detector
         with stage("Training the rescorer"):
-            shape = self.rescorer_cells, self.layout.context
-            return replace(
-                detector, rescorer=Rescorer.train(*shape, objects, false_alarms, self.n_jobs)
-            )
-
-    def _positives(self) -> tuple[list[np.ndarray], list[np.ndarray], list[np.ndarray]]:
-        """Each template's features and mean picture, and the objects as the rescorer sees them."""
-        mirror = self.settings.mirror
-        counts = np.array([(~scene.difficult).sum() for scene in self.scenes])
-        before = counts.cumsum() - counts
-
-        def cut(index: int) -> tuple[list[Example], list[np.ndarray]]:
-            scene, rng = self.scenes[index], np.random.default_rng([self.settings.seed, index])
-            image, boxes = read_image(scene.path, colour=True), scene.boxes[~scene.difficult]
-            views = [
-                (view, component)
-                for box, component in zip(boxes, self.layout.components(boxes), strict=True)
-                for view in jittered(box, self.copies, rng)
-            ]
-            seen = []
-            if self.rescores and before[index] * self.copies < _RESCORER_EXAMPLES / 2:
-                seen = [self._appearance(image, view) for view, _ in views]
-                if mirror != "none":
-                    flipped, width = image[:, ::-1].copy(), image.shape[1]
-                    seen += [
-                        self._appearance(
-                            flipped, [width, 0, width, 0] + v[[2, 1, 0, 3]] * [-1, 1, -1, 1]
-                        )
-                        for v, _ in views
-                    ]
-            return [example(image, *view, self.layout) for view in views], seen
-
-        chosen = np.flatnonzero((counts > 0) & (before < _MAX_OBJECTS)).tolist()
-        cuts = list(parallel_map(cut, chosen, self.n_jobs, "Cutting out objects"))
-        positives, means = [], []
-        for component in range(len(self.layout.shapes)):
-            own = [e for examples, _ in cuts for e in examples if e.component == component]
-            features, patches = (
-                np.array([e.features for e in own]),
-                np.array([e.patch for e in own]),
-            )
-            if mirror == "pair":
-                turned = faces_the_other_way(features)
-                features[turned], patches[turned] = (
-                    mirrored(features[turned]),
-                    patches[turned, :, ::-1],
-                )
-            positives.append(
-                np.concatenate([features, mirrored(features)]) if mirror == "augment" else features
-            )
-            means.append(np.rint(patches.mean(axis=0)).astype(np.uint8))
-        return (
-            positives,
-            means,
-            [vector for _, seen in cuts for vector in seen][:_RESCORER_EXAMPLES],
-        )
-
-    def _appearance(self, image: np.ndarray, box: np.ndarray) -> np.ndarray:
-        return appearance(image, box, self.rescorer_cells, self.layout.context)
+            shape = self.layout.typical_shape, self.layout.context
+            rescorer = Rescorer.train(*shape, objects, false_alarms, self.n_jobs)
+        return replace(detector, rescorer=rescorer)
 
     def _random_caches(self) -> list[NegativeCache]:
         caches = [NegativeCache(self.settings.cache) for _ in self.layout.shapes]
@@ -173,10 +109,8 @@ class _Trainer:
 
         def draw(index: int) -> list[Negative]:
             rng = np.random.default_rng([self.settings.seed, index, 1])
-            image, count = (
-                read_image(scenes[index].path, colour=True),
-                _RANDOM_NEGATIVES // len(scenes),
-            )
+            image = read_image(scenes[index].path, colour=True)
+            count = _RANDOM_NEGATIVES // len(scenes)
             return random_negatives(self.layout, scenes[index], image, count, rng)
 
         for found in parallel_map(draw, range(len(scenes)), self.n_jobs, "Drawing negatives"):
@@ -193,10 +127,9 @@ class _Trainer:
     ) -> list[np.ndarray]:
         """Add the first `count` scenes' hard negatives. In the last round, return false alarms."""
         collect = self.rescores and number == self.settings.rounds
-        most, wanted = (
-            int(np.clip(self.settings.cache // count, 20, 300)),
-            ceil(_RESCORER_EXAMPLES / count),
-        )
+        most = int(np.clip(self.settings.cache // count, 20, 300))
+        wanted = max(ceil(MAX_EXAMPLES / count), 5)
+        shape = self.layout.typical_shape, self.layout.context
 
         def mine(scene: Scene) -> tuple[list[Negative], list[tuple[float, np.ndarray]]]:
             image = read_image(scene.path, colour=True)
@@ -206,15 +139,15 @@ class _Trainer:
                 windows = Detections(
                     np.array([n.box for n in found]), np.array([n.score for n in found])
                 )
-                best = windows.take(suppress(windows, 0.5, most=max(wanted, 5)))
-                alarms = [(s, self._appearance(image, box)) for box, s in zip(*best, strict=True)]
+                best = windows.take(suppress(windows, 0.5, most=wanted))
+                alarms = [(s, appearance(image, box, *shape)) for box, s in zip(*best, strict=True)]
             return [negative for negative in found if negative.score > -1], alarms
 
         hardest: list[tuple[float, np.ndarray]] = []
         name = f"Mining, round {number} of {self.settings.rounds}"
         for found, alarms in parallel_map(mine, self.backgrounds[:count], self.n_jobs, name):
             _share_out(found, caches)
-            hardest = sorted(hardest + alarms, key=lambda alarm: -alarm[0])[:_RESCORER_EXAMPLES]
+            hardest = sorted(hardest + alarms, key=lambda alarm: -alarm[0])[:MAX_EXAMPLES]
         return [vector for _, vector in hardest]
 
     def _mean_template(self, positives: np.ndarray, cache: NegativeCache) -> Template:
