@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from bovw.errors import InputError
 from bovw.estimators.inputs import as_sources
-from bovw.estimators.stages import TakesCollections, decision_values
+from bovw.estimators.stages import ScoresClasses, TakesCollections
 from bovw.model import Model
 from bovw.model_file import load_model, save_model
 from bovw.presets import PRESETS
@@ -20,7 +19,7 @@ from bovw.settings import Settings, changed, values
 
 # The dataclass writes the constructor from the parameters that `Settings` declares.
 @dataclass(kw_only=True, eq=False, repr=False)
-class BovwClassifier(ClassifierMixin, TakesCollections, Settings):
+class BovwClassifier(ScoresClasses, TakesCollections, Settings):
     """Classifies pictures by a bag of visual words (Csurka et al. 2004) and one-versus-all SVMs.
 
     `X` holds paths, Pillow images or arrays of any size: (H, W) or (H, W, 1 to 4 channels), and
@@ -69,15 +68,6 @@ class BovwClassifier(ClassifierMixin, TakesCollections, Settings):
         self.model_ = Model.train(as_sources(X, self.channel_order), labels, self, self.n_jobs)
         self.classes_ = np.unique(labels)
         return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The scores (N, M), in the order of `classes_`; with two classes, (N,)."""
-        return decision_values(self._scores(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The best-scoring class of each picture."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities (N, M), for classes that are equally likely beforehand."""

@@ -40,9 +40,21 @@ class TakesCollections(BaseEstimator):
         return tags
 
 
-def decision_values(scores: np.ndarray) -> np.ndarray:
-    """scikit-learn's convention: with two classes, one number that is positive for the second."""
-    return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
+class ScoresClasses(ClassifierMixin):
+    """A classifier that gives each sample a score for each class."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The scores (N, M) in the order of `classes_`; with two, (N,), positive for the second."""
+        scores = self._scores(X)
+        return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best-scoring class of each sample."""
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _scores(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -117,7 +129,7 @@ class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OneVersusAllSvm(ClassifierMixin, BaseEstimator, SvmSettings):
+class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
     """`n_class_SVM_train` and `n_class_SVM_predict` as an estimator over vectors (N, D)."""
 
     n_jobs: int | None = -1
@@ -129,15 +141,6 @@ class OneVersusAllSvm(ClassifierMixin, BaseEstimator, SvmSettings):
         self.models_ = n_class_SVM_train(X, y, **values(self, SvmSettings), n_jobs=self.n_jobs)
         self.classes_ = np.unique(y)
         return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The scores (N, M); with two classes, (N,)."""
-        return decision_values(self._scores(X))
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The best-scoring class of each vector."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
