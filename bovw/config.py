@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bovw.errors import InputError
+from bovw.errors import InputError, naming
 from bovw.files import write_text
 from bovw.settings import Settings, check_value, parameter_name, values
 
@@ -18,20 +18,15 @@ MAX_BYTES = 2**20
 def reading_toml(path: Path) -> Iterator[dict[str, Any]]:
     """Yield the file's table. Any `InputError` inside the block gains the file's name."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError("the file is over the limit of 1 MB; check the path.")
-        yield tomllib.loads(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}; check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+        with naming(path):
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError("the file is over the limit of 1 MB; check the path.")
+            yield tomllib.loads(path.read_text("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{path} is not valid TOML: {error}. Text needs "straight quotes", and numbers a '
             "decimal point."
         ) from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def by_parameter(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folders import folded
 from bovw.data.pictures import Source, digests, preload
+from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.errors import InputError
 from bovw.experiment.protocol import find_duplicates
 from bovw.experiment.result import Result
@@ -75,7 +76,7 @@ def _estimate(
             train, test = ([images[i] for i in np.flatnonzero(part)] for part in (~held, held))
             try:
                 model = Model.train(train, labels[~held], settings, n_jobs, for_probabilities=False)
-            except InputError:  # so few descriptors that only all the pictures give K of them
+            except TooFewDescriptorsError:  # only all the pictures together give K of them
                 return None
             correct.append(model.classes[model.scores(test, n_jobs).argmax(axis=1)] == labels[held])
             advance(1)

@@ -18,7 +18,8 @@ def error_interval(result: Result) -> tuple[float, float]:
 
 def about_curve(curve: Curve) -> str:
     """What a tuning curve shows."""
-    best, others = curve.best, [trial for trial in curve.trials if trial is not curve.best]
+    best = curve.best
+    others = [trial for trial in curve.trials if trial is not best]
     if not others:
         return f"Only {curve.spelt(best)} was tried; its validation error is {best.error:.1%}."
     worst = max(others, key=lambda trial: trial.error)

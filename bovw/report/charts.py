@@ -64,10 +64,11 @@ def _draw_grid(axes: Axes, curve: Curve) -> None:
     # Beyond two parameters, each square shows the best over the others.
     down, across = list(curve.step)[:2]
     errors = np.full((len(curve.step[down]), len(curve.step[across])), np.nan)
+    best = curve.best
     for trial in curve.trials:
         row, column = (curve.step[n].index(getattr(trial.settings, n)) for n in (down, across))
         errors[row, column] = np.fmin(errors[row, column], 100 * trial.error)
-        if trial is curve.best:
+        if trial is best:
             axes.add_patch(Rectangle((column, row), 1, 1, fill=False, ec=ACCENT, lw=2.5, zorder=3))
     mesh = axes.pcolormesh(errors, cmap="Blues")
     axes.figure.colorbar(mesh, label="validation error (%)")

@@ -16,7 +16,7 @@ import numpy as np
 
 from bovw.data.decode import read_size
 from bovw.data.folders import folded
-from bovw.errors import InputError
+from bovw.errors import InputError, naming
 from bovw.text import listed
 
 MAX_FILE_BYTES = 2**31
@@ -126,13 +126,10 @@ def fitted(
 def reading(place: object, form: str) -> Iterator[None]:
     """Errors inside this block name the file or line, and the form that was expected there."""
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {place}: {error.strerror}; check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{place} is not UTF-8 text; save it as UTF-8.") from None
+        with naming(place):
+            yield
+    except InputError:  # a ValueError, but one that already names its place
+        raise
     except (
         ValueError,
         OverflowError,
@@ -147,7 +144,7 @@ def reading(place: object, form: str) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     """An annotation file's text."""
-    with reading(path, "text"):
+    with naming(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError("the file is over the limit of 2 GB; split the set.")
         return path.read_text("utf-8-sig")

@@ -19,7 +19,7 @@ from bovw.errors import InputError
 
 
 def read_image_set(path: Path) -> SceneSet:
-    """The scenes that a file in ImageSets/Main lists, each by the first word of its line."""
+    """The scenes that a file in ImageSets/Main lists, one to a line."""
     root = path.absolute().parent.parent.parent
     if not (root / "Annotations").is_dir() or not (root / "JPEGImages").is_dir():
         raise InputError(
