@@ -46,8 +46,8 @@ def load_detector(path: str | os.PathLike[str]) -> Detector:
             for n, t in enumerate(header["templates"])
         ]
         pyramid = Pyramid(**header["pyramid"])
-        counts = {pyramid.cell: 1, pyramid.interval: 1, pyramid.padding: 0}
-        sound = all(isinstance(n, int) and low <= n <= 32 for n, low in counts.items())
+        counts = [(pyramid.cell, 1), (pyramid.interval, 1), (pyramid.padding, 0)]
+        sound = all(isinstance(n, int) and low <= n <= 32 for n, low in counts)
         sound &= 0 < pyramid.finest <= pyramid.coarsest < np.inf and len(templates) > 0
         if not sound or any(not 0 <= 2 * t.context < min(t.weights.shape) for t in templates):
             raise ValueError("the templates or the pyramid are impossible")

@@ -135,3 +135,8 @@ def test_a_fault_is_named_with_its_file(make, cause):
 def test_an_unknown_class_lists_the_known_ones():
     with pytest.raises(InputError, match="they have: stop sign"):
         read_scenes(voc()).of_class("cat")
+
+
+@pytest.mark.parametrize("name", ["stop sign", "3"])
+def test_a_class_keeps_its_id_however_it_is_named(name):
+    assert read_scenes(coco()).class_id(name) == 3

@@ -69,8 +69,10 @@ class SceneSet:
         ]
 
     def class_id(self, name: str) -> int:
-        """The annotations' own number for a class, or 1."""
-        return {class_key(n): i for n, i in (self.classes or {}).items()}.get(class_key(name), 1)
+        """The annotations' own number for a class, or 1 for a group or without annotations."""
+        if not self.classes or len(labels := self._labels(name)) != 1:
+            return 1
+        return next((i for label, i in self.classes.items() if class_key(label) in labels), 1)
 
     def _labels(self, name: str) -> set[str]:
         key, classes = class_key(name), self.classes or {}
