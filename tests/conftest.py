@@ -20,12 +20,26 @@ def _private_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def real_data(name):
+    data = Path(os.environ.get("BOVW_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not (data / name).is_dir():
+        pytest.skip(f"needs real data: set BOVW_TEST_DATA to the folder that holds {name}")
+    return data / name
+
+
 @pytest.fixture(scope="session")
 def caltech():
-    data = Path(os.environ.get("BOVW_TEST_DATA", ROOT.parent / "shared" / "data"))
-    if not (data / "101_ObjectCategories").is_dir():
-        pytest.skip("needs Caltech101: set BOVW_TEST_DATA to the folder of 101_ObjectCategories")
-    return data / "101_ObjectCategories"
+    return real_data("101_ObjectCategories")
+
+
+@pytest.fixture(scope="session")
+def voc():
+    return real_data("VOC2007")
+
+
+@pytest.fixture(scope="session")
+def ffld():
+    return real_data("ffld")
 
 
 @pytest.fixture

@@ -49,3 +49,31 @@ def texture(seed, height=64, width=80):
     noise = np.random.default_rng(seed).random((height, width), np.float32)
     smooth = cv2.GaussianBlur(noise, (0, 0), 2)
     return cv2.normalize(smooth, None, 0, 255, cv2.NORM_MINMAX).astype(np.uint8)
+
+
+def write_carts(folder, count, seed, names=("cart",)):
+    """Scenes with YOLO labels. Three in four show a cart that faces either way, or else a tent."""
+    folder.mkdir(parents=True)
+    (folder / "classes.txt").write_text("\n".join(names))
+    rng = np.random.default_rng(seed)
+    for number in range(count):
+        image = np.dstack([texture(100 * seed + number, 130, 170) // 3 + 110] * 3)
+        label, kind = "", number % len(names)
+        if number % 4:
+            shape = np.zeros((60, 90), np.uint8)
+            if kind:
+                cv2.fillPoly(shape, [np.array([[2, 58], [45, 2], [88, 58]])], 255)
+            else:
+                cv2.fillPoly(shape, [np.array([[2, 2], [88, 22], [88, 34], [2, 34]])], 255)
+                for x in rng.integers((14, 68), (23, 77)):
+                    cv2.circle(shape, (int(x), 46), 11, 255, 3)
+            width = int(rng.integers(76, 110))
+            shape = cv2.resize(
+                shape[:, :: rng.choice([-1, 1])].copy(), (width, height := width * 2 // 3)
+            )
+            x, y = rng.integers(4, (166 - width, 126 - height))
+            image[y : y + height, x : x + width][shape > 127] = (20, 20, 60 + 120 * kind)
+            box = np.divide([x + width / 2, y + height / 2, width, height], [170, 130] * 2)
+            label = " ".join(map(str, [kind, *box]))
+        cv2.imwrite(str(folder / f"{number:03}.png"), image)
+        (folder / f"{number:03}.txt").write_text(label)

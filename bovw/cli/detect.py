@@ -2,62 +2,108 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from bovw.cli.console import note
+from bovw.cli.detect_options import PARAMETER_NAMES, flag
 from bovw.cli.inputs import check_not_an_input, check_png
 from bovw.cli.requirements import command_line
-from bovw.data.annotations import read_crops, read_scenes
+from bovw.cli.scan import only_class
+from bovw.data.annotations import SceneSet, read_crops, read_scenes, with_few_negatives
 from bovw.data.demo_scenes import write_demo_scenes
-from bovw.detection.detector import Detector
+from bovw.detection.base import BaseDetector
 from bovw.detection.detector_file import load_detector, save_detector
-from bovw.detection.settings import PARAMETERS, DetectorSettings
+from bovw.detection.parts.detector import PartDetector
+from bovw.detection.parts.training import train_parts
+from bovw.detection.settings import METHODS, PartSettings
 from bovw.detection.training import train_detector, tune_c
 from bovw.errors import InputError
-from bovw.report.scene_pictures import model_sheet, save_picture
+from bovw.report.model_pictures import model_sheet
+from bovw.report.scene_pictures import save_picture
 from bovw.text import counted, listed, printable
 
 
 def train(options: Namespace) -> None:
     """Train a detector and save it."""
-    given = {name: value for name in PARAMETERS if (value := getattr(options, name)) is not None}
-    settings = DetectorSettings(**given)
+    method = options.method or ("dpm" if options.model or options.three_d else "hog")
+    settings = _settings(options, method)
     check_not_an_input(options.result, "-r", options.data)
-    if options.negatives:
-        data = read_crops(
-            options.data, options.negatives, options.name or options.data.resolve().name
-        )
+    data = _training_data(options)
+    name = options.name or only_class(data)
+    scenes = with_few_negatives(data.of_class(name), options.nb_negatives)
+    checkpoint, facts = Path(f"{options.result}.checkpoint"), dict[str, Any]()
+    detector: BaseDetector
+    if isinstance(settings, PartSettings):
+        start = load_detector(options.model) if options.model else None
+        if not isinstance(start, PartDetector | None):
+            raise InputError(f"{options.model} is not a part model; drop -m.")
+        with _resumable(checkpoint):
+            detector = train_parts(scenes, name, settings, options.jobs, start, checkpoint)
     else:
-        data = read_scenes(options.data)
-    if data.classes is None:
-        raise InputError(
-            f"{options.data} has no annotations; give an annotated set, or for a folder of crops "
-            "add --negatives DIR."
-        )
-    if not options.name and len(data.classes) != 1:
-        known = listed([*data.groups, *data.classes], 100) or "none"
-        raise InputError(f"Say which class to find with --name; the annotations have: {known}.")
-    name = options.name or next(iter(data.classes))
-    scenes, facts = data.of_class(name), dict[str, Any]()
-    if options.tune:
-        facts["validation_ap"] = by_c = tune_c(scenes, name, settings, options.jobs)
-        settings = replace(settings, C=max(by_c, key=by_c.__getitem__))
-        for C, ap in by_c.items() if not options.json else ():
-            print(f"C = {C:<7g} validation AP {ap:.3f}{'  <- best' if C == settings.C else ''}")
-    detector = train_detector(scenes, name, settings, options.jobs)
+        if options.tune:
+            facts["validation_ap"] = by_c = tune_c(scenes, name, settings, options.jobs)
+            settings = replace(settings, C=max(by_c, key=by_c.__getitem__))
+            for C, ap in by_c.items() if not options.json else ():
+                print(f"C = {C:<7g} validation AP {ap:.3f}{'  <- best' if C == settings.C else ''}")
+        detector = train_detector(scenes, name, settings, options.jobs)
     save_detector(detector, options.result)
+    if method == "dpm":
+        checkpoint.unlink()
     facts |= {"model": str(options.result), "name": name, **(detector.history or {})}
     if options.json:
         print(json.dumps(facts))
         return
     print(f"Trained on {counted(facts['objects'], 'object')} in {counted(len(scenes), 'scene')}.")
+    if facts.get("left_out"):
+        print(f"Left out {facts['left_out']} whose size or shape no window matches.")
     print(_describe(detector))
     print(f"The detector is in {options.result}")
 
 
+def _settings(options: Namespace, method: str) -> Any:
+    """The method's settings. An option of another method is refused, not ignored."""
+    given = {
+        name: value for name in PARAMETER_NAMES if (value := getattr(options, name)) is not None
+    }
+    foreign = [name for name in given if name not in METHODS[method].rules()]
+    foreign += [
+        n for n, m in (("tune", "hog"), ("model", "dpm")) if getattr(options, n) and m != method
+    ]
+    if foreign:
+        raise InputError(f"{flag(foreign[0])} is not an option of --method {method}; drop it.")
+    return METHODS[method](**given).checked()
+
+
+def _training_data(options: Namespace) -> SceneSet:
+    if options.negatives:
+        return read_crops(
+            options.data, options.negatives, options.name or options.data.resolve().name
+        )
+    data = read_scenes(options.data)
+    if data.classes is None:
+        raise InputError(
+            f"{options.data} has no annotations; give an annotated set, or for a folder of crops "
+            "add --negatives DIR."
+        )
+    return data
+
+
+@contextmanager
+def _resumable(checkpoint: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if checkpoint.exists():
+            note(f"The same command resumes from {checkpoint}")
+        raise
+
+
 def show(options: Namespace) -> None:
-    """Draw the mean positive and the weights of each template."""
+    """Draw a detector's filters."""
     detector = load_detector(options.model)
     output = options.output or Path(f"{options.model.stem}_template.png")
     check_png(output, options.model)
@@ -66,13 +112,8 @@ def show(options: Namespace) -> None:
     print(f"The drawing is in {output}")
 
 
-def _describe(detector: Detector) -> str:
-    shapes = listed([f"{t.weights.shape[1]}x{t.weights.shape[0]}" for t in detector.templates], 10)
-    low, high = detector.size_range()
-    return (
-        f"{printable(detector.name)}: {counted(len(detector.templates), 'template')} of {shapes} "
-        f"cells, for objects of {low:.0f} to {high:.0f} pixels."
-    )
+def _describe(detector: BaseDetector) -> str:
+    return printable(f"{listed(detector.names)}: {detector.summary()}.")
 
 
 def demo(options: Namespace) -> None:

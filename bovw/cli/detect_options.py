@@ -1,13 +1,29 @@
 """The options of `bovw detect`."""
 
 import argparse
+from functools import cache
+from typing import Any
 
 from bovw.cli import arguments
-from bovw.detection.settings import PARAMETERS
+from bovw.detection.settings import METHODS
 from bovw.parameters import Parameter, show
 
-_LETTERS = {"C": "-c", "J": "-j", "interval": "-e", "components": "-x", "seed": "-s"}
-_SEARCH = ("min_size", "max_size", "interval")
+PARAMETER_NAMES = list(dict.fromkeys(name for kind in METHODS.values() for name in kind.rules()))
+#: The parameters that can be changed for a test.
+SEARCH = ("min_size", "max_size", "interval", "padding")
+#: FFLD's names.
+_ALIASES = {
+    "C": ["-c"],
+    "J": ["-j"],
+    "interval": ["-e"],
+    "components": ["-x", "--nb-components"],
+    "seed": ["-s"],
+    "padding": ["-p"],
+    "overlap": ["-v"],
+    "relabel": ["-l"],
+    "datamine": ["-d"],
+}
+_MODEL = "a trained detector, or one of FFLD's text models"
 _DATA = "a VOC image-set file, a GTSDB or YOLO folder, or a COCO JSON file"
 
 
@@ -18,53 +34,88 @@ def detect_options(parser: argparse.ArgumentParser) -> None:
         [
             ("train", "Train a detector on annotated scenes.", _train_options),
             ("test", "Find objects, and score the result if there are annotations.", _test_options),
-            ("show", "Draw a detector's templates.", _show_options),
+            ("show", "Draw a detector's filters.", _show_options),
             ("demo", "Write generated scenes to try the commands on.", _demo_options),
         ],
     )
 
 
-def _setting(parser: argparse.ArgumentParser, name: str, default: str | None = None) -> None:
-    rule = PARAMETERS[name]
-    flags = [*filter(None, [_LETTERS.get(name)]), "--" + name.replace("_", "-")]
-    about = f"{rule.meaning} (default: {default or show(rule.default)})"
+def flag(name: str) -> str:
+    """The long option that sets a parameter."""
+    return "--3d" if name == "three_d" else "--" + name.replace("_", "-")
+
+
+def _rules(name: str) -> dict[str, Parameter]:
+    """A parameter's rule in each method that has it."""
+    return {method: kind.rules()[name] for method, kind in METHODS.items() if name in kind.rules()}
+
+
+def _setting(group: Any, name: str, default: str | None = None) -> None:
+    # Where methods share a parameter, the first allows the most; the chosen one checks it again.
+    rule = next(iter(rules := _rules(name).values()))
+    by_method = [f"{show(own.default)} for {method}" for method, own in _rules(name).items()]
+    alike = all(own.default == rule.default for own in rules)
+    default = default or (show(rule.default) if alike else ", ".join(by_method))
+    flags = [*_ALIASES.get(name, []), flag(name)]
+    shared: dict[str, Any] = {"dest": name, "help": f"{rule.meaning} (default: {default})"}
     if isinstance(rule.default, bool):
-        parser.add_argument(*flags, action=argparse.BooleanOptionalAction, help=about)
+        action = argparse.BooleanOptionalAction if rule.default else "store_true"
+        group.add_argument(*flags, action=action, default=None, **shared)
     else:
         metavar = "|".join(rule.choices) or "N"
-        parser.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, help=about)
+        group.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, **shared)
 
 
 def _shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--name", metavar="CLASS", help="the class of objects")
+    parser.add_argument(
+        "-z",
+        "--nb-negatives",
+        type=arguments.whole_number(0),
+        metavar="N",
+        help="use only the first N scenes without the class (default: all)",
+    )
     arguments.json_option(parser)
     arguments.jobs_option(parser)
 
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "train"))
-    parser.add_argument("data", type=arguments.path, metavar="DATA", help=f"{_DATA}; or crops")
+    path = arguments.path
+    parser.add_argument("data", type=path, metavar="DATA", help=f"{_DATA}; or crops")
     parser.add_argument(
-        "-r", "--result", type=arguments.path, required=True, metavar="MODEL", help="file to write"
+        "-r",
+        "--result",
+        "--results",
+        type=path,
+        required=True,
+        metavar="MODEL",
+        help="file to write",
     )
-    parser.add_argument("--method", choices=["hog"], default="hog", help="the kind of detector")
+    parser.add_argument(
+        "--method", choices=list(METHODS), help="templates (the default) or part models"
+    )
     parser.add_argument(
         "--negatives",
-        type=arguments.path,
+        type=path,
         metavar="DIR",
         help="scenes without the object; DATA is then a folder of crops that each show one",
     )
-    parser.add_argument("--tune", action="store_true", help="choose C on held-out training scenes")
     _shared(parser)
-    for name in PARAMETERS:
-        _setting(parser, name)
+    group = cache(lambda *methods: parser.add_argument_group("--method " + " or ".join(methods)))
+    for name in sorted(PARAMETER_NAMES, key=lambda name: -len(_rules(name))):
+        _setting(group(*_rules(name)) if len(_rules(name)) < len(METHODS) else parser, name)
+    group("hog").add_argument(
+        "--tune", action="store_true", help="choose C on held-out training scenes"
+    )
+    group("dpm").add_argument("-m", "--model", type=path, help="a part model to go on from")
 
 
 def _test_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("scan", "test"))
     path = arguments.path
     parser.add_argument("data", type=path, metavar="DATA", help=f"a picture, a folder, {_DATA}")
-    parser.add_argument("-m", "--model", type=path, required=True, help="a trained detector")
+    parser.add_argument("-m", "--model", type=path, required=True, help=_MODEL)
     parser.add_argument(
         "-r",
         "--result",
@@ -79,26 +130,31 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
         "--threshold",
         type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
         metavar="SCORE",
-        help="lowest score kept and shown (default: keep -1, or -1.5 to score AP; show -0.3)",
+        help="lowest score kept and shown (default: keep -1, or -1.5 to score AP; show -0.3 for a "
+        "template, -0.5 for a part model)",
     )
     parser.add_argument(
         "-v",
         "--overlap",
         type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
-        default=0.25,
-        metavar="IOU",
-        help="drop a box that overlaps a better one by this much (default: 0.25)",
+        metavar="SHARE",
+        help="drop a box that overlaps a better one by this much (default: an IoU of 0.25 for a "
+        "template; half of its own area for a part model)",
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)
     _shared(parser)
-    for name in _SEARCH:
-        _setting(parser, name, "the model's")
+    defaults = ["the template's"] * 2 + [
+        "the template's; 5 for a part model",
+        "6; for a part model",
+    ]
+    for name, default in zip(SEARCH, defaults, strict=True):
+        _setting(parser, name, default)
 
 
 def _show_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "show"))
-    parser.add_argument("model", type=arguments.path, metavar="MODEL", help="a trained detector")
+    parser.add_argument("model", type=arguments.path, metavar="MODEL", help=_MODEL)
     parser.add_argument(
         "-o",
         "--output",

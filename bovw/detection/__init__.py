@@ -1,4 +1,4 @@
-"""Finding objects with HOG templates that slide over a scale pyramid."""
+"""Finding objects with HOG templates or part models."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ _HOMES = {
     "Detector": "bovw.detection.detector",
     "DetectorSettings": "bovw.detection.settings",
     "Evaluation": "bovw.detection.evaluation",
+    "PartDetector": "bovw.detection.parts.detector",
+    "PartSettings": "bovw.detection.settings",
     "hog": "bovw.features.hog",
     "load_detector": "bovw.detection.detector_file",
     "read_crops": "bovw.data.annotations",
@@ -16,6 +18,7 @@ _HOMES = {
     "save_detector": "bovw.detection.detector_file",
     "suppress": "bovw.detection.boxes",
     "train_detector": "bovw.detection.training",
+    "train_parts": "bovw.detection.parts.training",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = exports(__name__, _HOMES)
@@ -29,6 +32,9 @@ if TYPE_CHECKING:
     from bovw.detection.detector_file import load_detector as load_detector
     from bovw.detection.detector_file import save_detector as save_detector
     from bovw.detection.evaluation import Evaluation as Evaluation
+    from bovw.detection.parts.detector import PartDetector as PartDetector
+    from bovw.detection.parts.training import train_parts as train_parts
     from bovw.detection.settings import DetectorSettings as DetectorSettings
+    from bovw.detection.settings import PartSettings as PartSettings
     from bovw.detection.training import train_detector as train_detector
     from bovw.features.hog import hog as hog

@@ -20,6 +20,32 @@ class Detections(NamedTuple):
         return Detections(self.boxes[chosen], self.scores[chosen])
 
 
+class Findings(NamedTuple):
+    """Detections with each one's class, as an index (n,), and its parts' boxes (n, parts, 4).
+
+    A component with fewer parts than the others has NaN in their place.
+    """
+
+    boxes: np.ndarray
+    scores: np.ndarray
+    classes: np.ndarray
+    parts: np.ndarray
+
+    @classmethod
+    def plain(cls, found: Detections, classes: np.ndarray | int = 0) -> "Findings":
+        """Detections without parts."""
+        count = len(found.scores)
+        return cls(*found, np.zeros(count, int) + classes, np.empty((count, 0, 4)))
+
+    def take(self, chosen: np.ndarray) -> "Findings":
+        """Those that an index array or a mask picks."""
+        return Findings(*(field[chosen] for field in self))
+
+    def of_class(self, index: int) -> Detections:
+        """One class's boxes and scores."""
+        return Detections(self.boxes, self.scores).take(self.classes == index)
+
+
 def sides(boxes: np.ndarray) -> np.ndarray:
     """Widths and heights (n, 2)."""
     return boxes[..., 2:] - boxes[..., :2]

@@ -1,4 +1,4 @@
-"""A trained detector: a picture in, scored boxes out."""
+"""A detector made of HOG templates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,19 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from bovw.data.pictures import Source, source_pixels
-from bovw.detection.boxes import Detections, sides, suppress
+from bovw.detection.base import MAX_DETECTIONS, BaseDetector, Limits
+from bovw.detection.boxes import Detections, Findings, sides, suppress
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.rescoring import Rescorer
 from bovw.detection.scanning import Template, best_windows
 from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.text import counted, listed
 
-#: Scores are on the SVM's scale. Detections above this are the ones worth showing.
-CONFIDENT = -0.3
 #: The scanner passes on no window that scores lower.
 LOWEST = -1.2
-MAX_DETECTIONS = 1000
 
 # All candidates above _PROMISING get a second opinion, and the best few whatever their score.
 _PROMISING, _BEST_FEW = -0.6, 20
@@ -26,8 +23,11 @@ _SECOND_SHARE = 0.7
 
 
 @dataclass(frozen=True)
-class Detector:
-    """Finds objects of the class `name`."""
+class Detector(BaseDetector):
+    """Finds objects of the class `name`. Scores are on the SVM's scale, and overlap is IoU."""
+
+    method = "hog"
+    limits = Limits(shown=-0.3, kept=-1, curve=-1.5, overlap=0.25)
 
     name: str
     templates: Sequence[Template]
@@ -37,46 +37,33 @@ class Detector:
     rescorer: Rescorer | None = None
     #: For each template, the mean of its training objects, as an RGB picture.
     mean_positives: Sequence[np.ndarray] = ()
-    #: How it was trained, as plain data.
     history: dict[str, Any] | None = None
 
-    def detect(self, source: Source, threshold: float = -1, overlap: float = 0.25) -> Detections:
-        """The objects in a picture (a path or an RGB array), best first.
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
 
-        A box is dropped when its IoU with a better one reaches `overlap`.
-        """
-        image = source_pixels(source, colour=True)
-        with single_threaded_libraries():
-            found = self._scan(
-                image, min(threshold, LOWEST) if self.rescorer else max(threshold, -3)
-            )
-            if self.rescorer and len(found.scores):
-                # Loosely first, so that the second opinion can prefer a better-placed neighbour.
-                found = found.take(suppress(found, max(overlap, 0.5), most=2 * MAX_DETECTIONS))
-                judged = max(_BEST_FEW, int((found.scores > _PROMISING).sum()))
-                second = np.full(len(found.scores), -1.5)
-                second[:judged] = self.rescorer.scores(image, found.boxes[:judged]).clip(-1.5)
-                found = Detections(
-                    found.boxes, found.scores + _SECOND_SHARE * (second - found.scores)
-                )
+    def summary(self) -> str:
+        shapes = listed([f"{t.weights.shape[1]}x{t.weights.shape[0]}" for t in self.templates], 10)
+        low, high = self.size_range()
+        return (
+            f"{counted(len(self.templates), 'template')} of {shapes} cells, for objects of "
+            f"{low:.0f} to {high:.0f} pixels"
+        )
+
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Findings:
+        found = self._scan(image, min(threshold, LOWEST) if self.rescorer else max(threshold, -3))
+        if self.rescorer and len(found.scores):
+            # Loosely first, so that the second opinion can prefer a better-placed neighbour.
+            found = found.take(suppress(found, max(overlap, 0.5), most=2 * MAX_DETECTIONS))
+            judged = max(_BEST_FEW, int((found.scores > _PROMISING).sum()))
+            second = np.full(len(found.scores), -1.5)
+            second[:judged] = self.rescorer.scores(image, found.boxes[:judged]).clip(-1.5)
+            found = Detections(found.boxes, found.scores + _SECOND_SHARE * (second - found.scores))
         found = found.take(found.scores >= threshold)
         found = Detections(found.boxes.clip(0, np.tile(image.shape[1::-1], 2)), found.scores)
         found = found.take(sides(found.boxes).min(axis=1) >= 1)
-        return found.take(suppress(found, overlap, most=MAX_DETECTIONS))
-
-    def detect_all(
-        self,
-        sources: Sequence[Source],
-        threshold: float = -1,
-        overlap: float = 0.25,
-        n_jobs: int | None = -1,
-    ) -> list[Detections]:
-        """`detect` for each picture, on worker threads."""
-        return list(
-            parallel_map(
-                lambda s: self.detect(s, threshold, overlap), sources, n_jobs, "Scanning scenes"
-            )
-        )
+        return Findings.plain(found.take(suppress(found, overlap, most=MAX_DETECTIONS)))
 
     def facings(self) -> list[tuple[int, bool, Template]]:
         """What is scanned: a template's index, whether it is mirrored, and the template itself."""

@@ -2,12 +2,16 @@
 
 import os
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bovw.archive import Archive, reading_archive, write_archive
+from bovw.detection.base import BaseDetector
 from bovw.detection.detector import Detector
+from bovw.detection.parts.detector import PartDetector
+from bovw.detection.parts.ffld_file import read_mixture, starts_like_a_mixture, write_mixture
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.rescoring import Rescorer, appearance
 from bovw.detection.scanning import Template
@@ -17,8 +21,26 @@ from bovw.svm.kernels import Kernel
 FORMAT, VERSION = "bovw detector", 1
 
 
-def save_detector(detector: Detector, path: str | os.PathLike[str]) -> None:
-    """Write the detector to exactly this path, replacing an earlier file only once it is whole."""
+def save_detector(detector: BaseDetector, path: str | os.PathLike[str]) -> None:
+    """Write the detector to exactly this path, replacing an earlier file only once it is whole.
+
+    A part model is written as FFLD's text, which holds neither its name nor its history.
+    """
+    if isinstance(detector, PartDetector):
+        write_mixture(Path(path), detector.components)
+    elif isinstance(detector, Detector):
+        _save_templates(detector, path)
+
+
+def load_detector(path: str | os.PathLike[str]) -> BaseDetector:
+    """Read what `save_detector` of this or an earlier version wrote, or one of FFLD's models."""
+    if starts_like_a_mixture(Path(path)):
+        return PartDetector(Path(path).stem, read_mixture(Path(path)))
+    with reading_archive(path, FORMAT, VERSION) as archive:
+        return _templates(archive)
+
+
+def _save_templates(detector: Detector, path: str | os.PathLike[str]) -> None:
     header: dict[str, Any] = {
         "name": detector.name,
         "pyramid": asdict(detector.pyramid),
@@ -37,29 +59,27 @@ def save_detector(detector: Detector, path: str | os.PathLike[str]) -> None:
     write_archive(path, FORMAT, VERSION, header, arrays)
 
 
-def load_detector(path: str | os.PathLike[str]) -> Detector:
-    """Read a detector that `save_detector` of this or an earlier version wrote."""
-    with reading_archive(path, FORMAT, VERSION) as archive:
-        header = archive.header
-        templates = [
-            Template(archive.array(f"{n}.weights", -1, -1, 32), float(t["bias"]), int(t["context"]))
-            for n, t in enumerate(header["templates"])
-        ]
-        pyramid = Pyramid(**header["pyramid"])
-        counts = [(pyramid.cell, 1), (pyramid.interval, 1), (pyramid.padding, 0)]
-        sound = all(isinstance(n, int) and low <= n <= 32 for n, low in counts)
-        sound &= 0 < pyramid.finest <= pyramid.coarsest < np.inf and len(templates) > 0
-        if not sound or any(not 0 <= 2 * t.context < min(t.weights.shape) for t in templates):
-            raise ValueError("the templates or the pyramid are impossible")
-        return Detector(
-            str(header["name"]),
-            templates,
-            pyramid,
-            bool(header["mirror_pairs"]),
-            _rescorer(archive) if header["rescorer"] else None,
-            [archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8) for n in range(len(templates))],
-            dict(header["history"]),
-        )
+def _templates(archive: Archive) -> Detector:
+    header = archive.header
+    templates = [
+        Template(archive.array(f"{n}.weights", -1, -1, 32), float(t["bias"]), int(t["context"]))
+        for n, t in enumerate(header["templates"])
+    ]
+    pyramid = Pyramid(**header["pyramid"])
+    counts = [(pyramid.cell, 1), (pyramid.interval, 1), (pyramid.padding, 0)]
+    sound = all(isinstance(n, int) and low <= n <= 32 for n, low in counts)
+    sound &= 0 < pyramid.finest <= pyramid.coarsest < np.inf and len(templates) > 0
+    if not sound or any(not 0 <= 2 * t.context < min(t.weights.shape) for t in templates):
+        raise ValueError("the templates or the pyramid are impossible")
+    return Detector(
+        str(header["name"]),
+        templates,
+        pyramid,
+        bool(header["mirror_pairs"]),
+        _rescorer(archive) if header["rescorer"] else None,
+        [archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8) for n in range(len(templates))],
+        dict(header["history"]),
+    )
 
 
 def _rescorer(archive: Archive) -> Rescorer:

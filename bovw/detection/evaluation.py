@@ -1,13 +1,13 @@
 """Scoring detections by the PASCAL VOC rules (Everingham et al. 2010)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.detection.boxes import Detections, iou
+from bovw.detection.boxes import Detections, Findings, iou
 
 HIT, FALSE_ALARM, IGNORED = 1, 0, -1
 
@@ -95,6 +95,24 @@ class Evaluation:
             shared += areas[detected & true].sum()
             total += areas[detected & (true | ~annotated)].sum() + areas[true].sum()
         return float(2 * shared / total) if total else 0.0
+
+
+def by_class(
+    scenes: Mapping[str, Sequence[Scene]], found: Sequence[Findings]
+) -> dict[str, Evaluation]:
+    """Judge each class by itself. `scenes` has the classes in the order of their indices."""
+    return {
+        name: Evaluation(own, [each.of_class(index) for each in found])
+        for index, (name, own) in enumerate(scenes.items())
+    }
+
+
+def class_mean(
+    evaluations: Mapping[str, Evaluation], figure: Callable[[Evaluation], float] = lambda e: e.ap
+) -> float:
+    """The mean of a figure over the classes that have objects, or over all if none has: the mAP."""
+    present = [e for e in evaluations.values() if e.n_objects] or evaluations.values()
+    return float(np.mean([figure(evaluation) for evaluation in present]))
 
 
 def _coverage(layers: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

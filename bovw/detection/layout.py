@@ -26,13 +26,11 @@ class Layout:
     @classmethod
     def choose(cls, boxes: np.ndarray, settings: DetectorSettings, context: int) -> Self:
         """Windows as detailed as the smaller boxes allow, in the aspect ratios that occur."""
-        sizes, aspects = np.sqrt(sides(boxes).prod(axis=1)), _log_aspects(boxes)
+        sizes, aspects = np.sqrt(sides(boxes).prod(axis=1)), log_aspects(boxes)
         small = np.percentile(sizes, 20)
         cell = settings.cell or (4 if small < 48 else 8)
-        area = np.clip((small / cell) ** 2, _FEWEST_CELLS, _MOST_CELLS)
         count = min(settings.components, len(boxes)) or _shape_count(aspects)
-        groups = np.array_split(np.sort(aspects), count)
-        shapes = list(dict.fromkeys(window_shape(np.median(group), area) for group in groups))
+        shapes = list(dict.fromkeys(shapes_by_aspect(boxes, count, cell)))
         shapes = [shapes[index] for index in np.unique(_nearest(aspects, shapes))]
         side = np.sqrt(np.prod(shapes, axis=1).mean())
         # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
@@ -43,7 +41,15 @@ class Layout:
 
     def components(self, boxes: np.ndarray) -> np.ndarray:
         """The index (n,) of the shape nearest to each box."""
-        return _nearest(_log_aspects(boxes), self.shapes)
+        return _nearest(log_aspects(boxes), self.shapes)
+
+
+def shapes_by_aspect(boxes: np.ndarray, count: int, cell: int) -> list[tuple[int, int]]:
+    """A window for each of `count` equal groups of the boxes, from the tallest to the widest."""
+    small = np.percentile(np.sqrt(sides(boxes).prod(axis=1)), 20)
+    area = np.clip((small / cell) ** 2, _FEWEST_CELLS, _MOST_CELLS)
+    groups = np.array_split(np.sort(log_aspects(boxes)), count)
+    return [window_shape(np.median(group), area) for group in groups]
 
 
 def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
@@ -53,14 +59,15 @@ def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
     return (round(short * ratio), short) if log_aspect > 0 else (short, round(short * ratio))
 
 
-def _log_aspects(boxes: np.ndarray) -> np.ndarray:
+def log_aspects(boxes: np.ndarray) -> np.ndarray:
+    """log(width / height)"""
     widths, heights = sides(boxes).T
     return np.log(widths / heights)
 
 
-def _nearest(log_aspects: np.ndarray, shapes: list[tuple[int, int]]) -> np.ndarray:
+def _nearest(aspects: np.ndarray, shapes: list[tuple[int, int]]) -> np.ndarray:
     own = np.log([columns / rows for columns, rows in shapes])
-    return np.abs(log_aspects[:, None] - own).argmin(axis=1)
+    return np.abs(aspects[:, None] - own).argmin(axis=1)
 
 
 def _shape_count(aspects: np.ndarray) -> int:

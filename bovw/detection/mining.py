@@ -1,20 +1,27 @@
 """Hard negative mining: collecting the background windows that the detector scores highest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bovw.data.annotations import Scene
+from bovw.data.decode import read_image
 from bovw.detection.boxes import iou
 from bovw.detection.detector import Detector
 from bovw.detection.layout import Layout
 from bovw.detection.positives import example
-from bovw.detection.scanning import Template, best_windows
+from bovw.detection.scanning import best_windows
+from bovw.errors import InputError
 from bovw.features.hog import mirrored
+from bovw.parallel import parallel_map
 
 #: A negative overlaps every object by less than this.
 MAX_OVERLAP = 0.25
+_RANDOM = 2000
+_MAX_BYTES = 2**31
+
+Key = tuple[object, ...]
 
 
 class Negative(NamedTuple):
@@ -22,7 +29,7 @@ class Negative(NamedTuple):
 
     score: float
     component: int
-    key: tuple[object, ...]
+    key: Key
     box: np.ndarray
     features: np.ndarray
 
@@ -38,7 +45,7 @@ def negatives(
             best, (rows, columns, _) = found[component], template.weights.shape
             floor = best[-1].score if len(best) == most else threshold
             windows = best_windows(level, template, floor, most + 10 * len(objects))
-            clear = _is_clear(windows.boxes, objects)
+            clear = is_clear(windows.boxes, objects)
             for (x, y), box, score in zip(*(part[clear][:most] for part in windows), strict=True):
                 features = level.features[y : y + rows, x : x + columns]
                 features = mirrored(features) if is_mirrored else features.copy()
@@ -60,44 +67,110 @@ def random_negatives(
         sizes = np.outer(rng.uniform(pyramid.finest, largest, count), shape)
         corners = rng.random((count, 2)) * (extent - sizes)
         boxes = np.hstack([corners, corners + sizes])
-        for box in boxes[_is_clear(boxes, scene.boxes)]:
+        for box in boxes[is_clear(boxes, scene.boxes)]:
             features = example(image, box, component, layout).features.copy()
             found.append(Negative(0, component, (scene.path, *box), box, features))
     return found
 
 
-def _is_clear(boxes: np.ndarray, objects: np.ndarray) -> np.ndarray:
+def is_clear(boxes: np.ndarray, objects: np.ndarray) -> np.ndarray:
+    """Which boxes lie far enough from every object to be negatives."""
     return iou(boxes, objects).max(axis=1, initial=0) < MAX_OVERLAP
 
 
 class NegativeCache:
-    """One template's negatives: no window twice, and at most `capacity`, the hardest."""
+    """One component's negatives: no window twice, and at most `capacity`, the hardest."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._windows: dict[tuple[object, ...], tuple[float, np.ndarray]] = {}
+        self._slots: dict[Key, int] = {}
+        self._keys: list[Key] = []
+        self._scores, self._rows = np.empty(capacity), np.empty((0, 0), np.float32)
 
     def __len__(self) -> int:
-        return len(self._windows)
+        return len(self._keys)
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The windows' features, in no order and not copied."""
+        return self._rows[: len(self)]
 
     def add(self, found: Iterable[Negative]) -> None:
-        """Take in windows, dropping the easiest when there are well over `capacity`."""
-        self._windows.update((n.key, (n.score, n.features)) for n in found)
-        if len(self) > 1.25 * self.capacity:
-            self._keep(self.capacity)
+        """Take in windows. In a full cache each replaces the easiest, if it is harder."""
+        for score, _, key, _, features in found:
+            if not self._rows.size:  # pages that are never written take no memory
+                self.capacity = min(self.capacity, _MAX_BYTES // features.nbytes)
+                self._rows = np.empty((self.capacity, *features.shape), np.float32)
+            if (slot := self._slots.get(key, len(self))) == self.capacity:
+                slot = int(self._scores[:slot].argmin())
+                if score <= self._scores[slot]:
+                    continue
+                del self._slots[self._keys[slot]]
+            self._keys[slot : slot + 1] = [key]
+            self._slots[key], self._scores[slot], self._rows[slot] = slot, score, features
 
     def features(self) -> list[np.ndarray]:
-        """The hardest windows' features."""
-        self._keep(self.capacity)
-        return [features for _, features in self._windows.values()]
+        """The windows' features, hardest first."""
+        return [self._rows[slot] for slot in self._by_score()]
 
-    def rescore(self, template: Template) -> None:
-        """Score the windows with a new template, and drop those far outside its margin."""
-        self._windows = {
-            key: (float(np.vdot(features, template.weights)) + template.bias, features)
-            for key, (_, features) in self._windows.items()
+    def rescore(self, weights: np.ndarray, bias: float) -> None:
+        """Score the windows with new weights, and drop those far outside the margin."""
+        scores = self.rows.reshape(len(self), -1) @ weights.ravel() + bias
+        self._scores[: len(self)] = scores
+        kept = np.sort(self._by_score()[: max(100, (scores > -1.15).sum())])
+        for slot, old in enumerate(kept):
+            self._scores[slot], self._rows[slot] = scores[old], self._rows[old]
+        self._keys = [self._keys[old] for old in kept]
+        self._slots = {key: slot for slot, key in enumerate(self._keys)}
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What `restored` needs. The keys must be numbers."""
+        return {
+            "keys": np.array(self._keys),
+            "scores": self._scores[: len(self)],
+            "rows": self.rows,
         }
-        self._keep(max(100, sum(score > -1.15 for score, _ in self._windows.values())))
 
-    def _keep(self, count: int) -> None:
-        self._windows = dict(sorted(self._windows.items(), key=lambda item: -item[1][0])[:count])
+    @classmethod
+    def restored(
+        cls, capacity: int, keys: np.ndarray, scores: np.ndarray, rows: np.ndarray
+    ) -> "NegativeCache":
+        """The cache that gave these `arrays`."""
+        cache, windows = cls(capacity), zip(scores, keys.tolist(), rows, strict=True)
+        cache.add(Negative(score, 0, tuple(key), np.empty(0), row) for score, key, row in windows)
+        return cache
+
+    def _by_score(self) -> np.ndarray:
+        return np.argsort(-self._scores[: len(self)], kind="stable")
+
+
+def share_out(found: Sequence[Negative], caches: Sequence[NegativeCache]) -> None:
+    """Add each window to its component's cache."""
+    for component, cache in enumerate(caches):
+        cache.add(negative for negative in found if negative.component == component)
+
+
+def random_caches(
+    layout: Layout, backgrounds: Sequence[Scene], capacity: int, seed: int, n_jobs: int | None
+) -> list[NegativeCache]:
+    """For each window shape, a cache of `random_negatives` to start from."""
+    caches, scenes = [NegativeCache(capacity) for _ in layout.shapes], backgrounds[:40]
+
+    def draw(index: int) -> list[Negative]:
+        rng = np.random.default_rng([seed, index, 1])
+        image = read_image(scenes[index].path, colour=True)
+        return random_negatives(layout, scenes[index], image, _RANDOM // len(scenes), rng)
+
+    for found in parallel_map(draw, range(len(scenes)), n_jobs, "Drawing negatives"):
+        share_out(found, caches)
+    require_negatives(caches)
+    return caches
+
+
+def require_negatives(caches: Sequence[NegativeCache]) -> None:
+    """Refuse to train a component on positives alone."""
+    if not all(map(len, caches)):
+        raise InputError(
+            "The scenes have no background as large as the objects; add whole scenes, or for "
+            "a folder of crops give --negatives DIR."
+        )

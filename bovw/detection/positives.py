@@ -12,6 +12,7 @@ from bovw.detection.boxes import cut_out, sides
 from bovw.detection.layout import Layout
 from bovw.detection.rescoring import MAX_EXAMPLES, appearance
 from bovw.detection.settings import DetectorSettings
+from bovw.errors import InputError
 from bovw.features.hog import mirrored, padded_hog
 from bovw.parallel import parallel_map
 
@@ -34,6 +35,14 @@ class Positives(NamedTuple):
     features: list[np.ndarray]
     means: list[np.ndarray]
     appearances: list[np.ndarray]
+
+
+def training_boxes(scenes: Sequence[Scene], name: str) -> np.ndarray:
+    """The boxes (n, 4) of the objects that are not difficult. There must be some."""
+    boxes = np.concatenate([np.empty((0, 4)), *(s.boxes[~s.difficult] for s in scenes)])
+    if not len(boxes):
+        raise InputError(f"The training scenes hold no {name} (difficult ones do not count).")
+    return boxes
 
 
 def collect_positives(

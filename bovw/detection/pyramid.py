@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, log2
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +13,8 @@ from bovw.features.hog import padded_hog
 
 #: The finest level's features take 128 bytes a cell, and its votes as much again.
 MAX_CELLS = 16_000_000
+#: Scores for 48 parts take about 60 bytes a pixel.
+MAX_PART_PIXELS = 70_000_000
 
 
 class Level(NamedTuple):
@@ -51,6 +53,47 @@ class Pyramid:
                 planes, halved = _scaled(planes, 0.5, cv2.INTER_AREA), 2 * halved
             scaled = _scaled(planes, self.cell * halved / span, cv2.INTER_LINEAR)
             yield Level(padded_hog(scaled, self.cell, self.padding), span, self.padding)
+
+
+class OctavePyramid:
+    """FFLD's levels of one picture, each computed when it is asked for.
+
+    A cell of level z spans 2^(z / interval + 2) pixels. The first octave has 4-pixel cells and the
+    rest 8-pixel cells, so that parts see twice their root's detail without enlarging the picture.
+    """
+
+    def __init__(self, image: np.ndarray, interval: int, padding: int) -> None:
+        self.interval, self.padding, self.size = interval, padding, image.shape[1::-1]
+        if image.shape[0] * image.shape[1] > MAX_PART_PIXELS:
+            raise InputError(
+                f"A picture of {self.size[0]} x {self.size[1]} pixels is over a part model's limit "
+                f"of {MAX_PART_PIXELS // 10**6} megapixels; shrink it."
+            )
+        self.n_levels = max(ceil(interval * log2(min(self.size) / 40)) + 1, 0)
+        self._scaled: dict[int, Sequence[np.ndarray]] = {0: cv2.split(image)}
+
+    def span(self, z: Any) -> Any:
+        """The pixels that a cell of level z spans. It may be an array of levels."""
+        return 2 ** (z / self.interval + 2)
+
+    def features(self, z: int) -> np.ndarray:
+        """Level z (rows, columns, 32), with its padding."""
+        if z < self.interval:
+            return padded_hog(self._planes(z), 4, self.padding)
+        return padded_hog(self._planes(z - self.interval), 8, self.padding)
+
+    def _planes(self, step: int) -> Sequence[np.ndarray]:
+        if step not in self._scaled:
+            source = max(step - self.interval, 0)
+            factor = 2 ** ((source - step) / self.interval)
+            planes = self._planes(source)
+            height, width = (ceil(side * factor) for side in planes[0].shape)
+            # Sizes are rounded up. Asked for that size, OpenCV would change the scale to suit it.
+            wider = [cv2.copyMakeBorder(p, 0, 2, 0, 2, cv2.BORDER_REPLICATE) for p in planes]
+            # Its 8-bit interpolation rounds differently too, which moves scores by up to 0.1.
+            scaled = _scaled([p.astype(np.float32) for p in wider], factor, cv2.INTER_LINEAR)
+            self._scaled[step] = [(p[:height, :width] + 0.5).astype(np.uint8) for p in scaled]
+        return self._scaled[step]
 
 
 def _scaled(planes: Sequence[np.ndarray], factor: float, method: int) -> Sequence[np.ndarray]:

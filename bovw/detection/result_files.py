@@ -4,42 +4,56 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from bovw.data.annotations import Scene
-from bovw.detection.boxes import Detections
+from bovw.detection.boxes import Findings
 from bovw.files import write_text
+from bovw.parameters import show
 from bovw.tables import write_csv
 
 SUFFIXES = (".txt", ".csv", ".json")
 
 
 def rows(
-    scenes: Sequence[Scene], found: Sequence[Detections]
-) -> Iterator[tuple[Scene, float, Any]]:
-    """Each detection's scene, score and box, rounded for output."""
-    for scene, (boxes, scores) in zip(scenes, found, strict=True):
-        for box, score in zip(boxes.round(1).tolist(), scores.round(5).tolist(), strict=True):
-            yield scene, score, box
+    scenes: Sequence[Scene], found: Sequence[Findings]
+) -> Iterator[tuple[Scene, int, float, Any]]:
+    """Each detection's scene, class index, score and box, rounded for output."""
+    for scene, (boxes, scores, classes, _) in zip(scenes, found, strict=True):
+        for row in zip(
+            classes.tolist(), scores.round(5).tolist(), boxes.round(1).tolist(), strict=True
+        ):
+            yield scene, *row
+
+
+def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
+    """The files that `write_results` writes. VOC's lines name no class, so each has its own."""
+    if path.suffix.lower() != ".txt" or len(names) == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}_{quote(name, safe=' ')}") for name in names]
 
 
 def write_results(
-    path: Path, scenes: Sequence[Scene], found: Sequence[Detections], name: str, class_id: int
+    path: Path, scenes: Sequence[Scene], found: Sequence[Findings], class_ids: dict[str, int]
 ) -> None:
     """.txt is VOC's result lines, .csv a table and .json COCO's result list."""
-    listed, suffix = rows(scenes, found), path.suffix.lower()
+    listed, suffix, names = rows(scenes, found), path.suffix.lower(), list(class_ids)
     if suffix == ".csv":
         heading = ["path", "class", "score", "left", "top", "right", "bottom"]
-        write_csv(path, [heading, *([str(s.path), name, score, *box] for s, score, box in listed)])
+        write_csv(
+            path, [heading, *([str(s.path), names[c], score, *box] for s, c, score, box in listed)]
+        )
     elif suffix == ".json":
         records = [
-            {"image_id": scene.id, "category_id": class_id, "score": score}
+            {"image_id": scene.id, "category_id": class_ids[names[index]], "score": score}
             | {"bbox": [left, top, round(right - left, 1), round(bottom - top, 1)]}
-            for scene, score, (left, top, right, bottom) in listed
+            for scene, index, score, (left, top, right, bottom) in listed
         ]
         write_text(path, json.dumps(records) + "\n")
     else:
-        lines = (
-            f"{scene.id} {score} {left + 1:.1f} {top + 1:.1f} {right} {bottom}\n"
-            for scene, score, (left, top, right, bottom) in listed
-        )
-        write_text(path, "".join(lines))
+        lines: list[list[str]] = [[] for _ in names]
+        for scene, index, score, (left, top, right, bottom) in listed:
+            edges = " ".join(map(show, (left + 1, top + 1, right, bottom)))
+            lines[index].append(f"{scene.id} {score} {edges}\n")
+        for file, own in zip(result_paths(path, names), lines, strict=True):
+            write_text(file, "".join(own))

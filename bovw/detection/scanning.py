@@ -57,13 +57,18 @@ def _correlate(features: np.ndarray, by_cell: np.ndarray, columns: int, scores: 
                     scores[top, x] += shifted[x]
 
 
-def best_windows(level: Level, template: Template, threshold: float, most: int) -> Windows:
-    """Up to `most` windows that score over the threshold and no less than their 8 neighbours."""
-    scores = response(level.features, template.weights) + np.float32(template.bias)
+def peaks(scores: np.ndarray, threshold: float, most: int) -> np.ndarray:
+    """Flat indices of the best scores over the threshold that none of their 8 neighbours beats."""
     places = np.flatnonzero(scores > threshold)
     if len(places):
         places = places[scores.flat[places] == cv2.dilate(scores, np.ones((3, 3))).flat[places]]
-        places = places[np.argsort(-scores.flat[places], kind="stable")[:most]]
+    return places[np.argsort(-scores.flat[places], kind="stable")[:most]]
+
+
+def best_windows(level: Level, template: Template, threshold: float, most: int) -> Windows:
+    """The windows at up to `most` peaks of the template's score."""
+    scores = response(level.features, template.weights) + np.float32(template.bias)
+    places = peaks(scores, threshold, most)
     corners = np.column_stack(np.divmod(places, max(scores.shape[1], 1))[::-1])
     rows, columns, _ = template.weights.shape
     inner = np.array([0, 0, columns, rows]) + template.context * np.array([1, 1, -1, -1])

@@ -13,16 +13,14 @@ from bovw.detection.boxes import Detections, suppress
 from bovw.detection.detector import Detector
 from bovw.detection.evaluation import Evaluation
 from bovw.detection.layout import Layout
-from bovw.detection.mining import Negative, NegativeCache, negatives, random_negatives
-from bovw.detection.positives import collect_positives
+from bovw.detection.mining import Negative, NegativeCache, negatives, random_caches, share_out
+from bovw.detection.positives import collect_positives, training_boxes
 from bovw.detection.rescoring import MAX_EXAMPLES, Rescorer, appearance
 from bovw.detection.scanning import Template
 from bovw.detection.settings import DetectorSettings
 from bovw.errors import InputError
 from bovw.parallel import parallel_map, single_threaded_libraries
 from bovw.progress import shown_by, stage
-
-_RANDOM_NEGATIVES = 2000
 
 
 def train_detector(
@@ -34,7 +32,7 @@ def train_detector(
     """Learn to find the objects of `scenes`, as `SceneSet.of_class` gives them."""
     import sklearn.svm  # noqa: F401  loaded before its thread pools are limited
 
-    settings = DetectorSettings(**(settings or DetectorSettings()).values())
+    settings = (settings or DetectorSettings()).checked()
     with single_threaded_libraries():
         return _Trainer(scenes, name, settings, n_jobs).run()
 
@@ -65,9 +63,7 @@ class _Trainer:
         order = np.random.default_rng(settings.seed).permutation(len(scenes))
         self.scenes = [scenes[index] for index in order]
         self.backgrounds = [scene for scene in self.scenes if not scene.is_crop]
-        boxes = np.concatenate([np.empty((0, 4)), *(s.boxes[~s.difficult] for s in self.scenes)])
-        if not len(boxes):
-            raise InputError(f"The training scenes hold no {name} (difficult ones do not count).")
+        boxes = training_boxes(self.scenes, name)
         self.n_objects = len(boxes)
         # A crop has no true surroundings to learn from.
         context = int(len(self.backgrounds) == len(scenes))
@@ -79,7 +75,9 @@ class _Trainer:
         positives, means, objects = collect_positives(
             self.scenes, self.layout, settings, self.rescores, self.n_jobs
         )
-        caches = self._random_caches()
+        caches = random_caches(
+            self.layout, self.backgrounds, settings.cache, settings.seed, self.n_jobs
+        )
         fit = self._mean_template if settings.stage == "mean" else self._svm
         detector = Detector(
             self.name,
@@ -102,25 +100,6 @@ class _Trainer:
             shape = self.layout.typical_shape, self.layout.context
             rescorer = Rescorer.train(*shape, objects, false_alarms, self.n_jobs)
         return replace(detector, rescorer=rescorer)
-
-    def _random_caches(self) -> list[NegativeCache]:
-        caches = [NegativeCache(self.settings.cache) for _ in self.layout.shapes]
-        scenes = self.backgrounds[:40]
-
-        def draw(index: int) -> list[Negative]:
-            rng = np.random.default_rng([self.settings.seed, index, 1])
-            image = read_image(scenes[index].path, colour=True)
-            count = _RANDOM_NEGATIVES // len(scenes)
-            return random_negatives(self.layout, scenes[index], image, count, rng)
-
-        for found in parallel_map(draw, range(len(scenes)), self.n_jobs, "Drawing negatives"):
-            _share_out(found, caches)
-        if not all(map(len, caches)):
-            raise InputError(
-                "The scenes have no background as large as the objects; add whole scenes, or for "
-                "a folder of crops give --negatives DIR."
-            )
-        return caches
 
     def _mine(
         self, detector: Detector, caches: list[NegativeCache], count: int, number: int
@@ -146,7 +125,7 @@ class _Trainer:
         hardest: list[tuple[float, np.ndarray]] = []
         name = f"Mining, round {number} of {self.settings.rounds}"
         for found, alarms in parallel_map(mine, self.backgrounds[:count], self.n_jobs, name):
-            _share_out(found, caches)
+            share_out(found, caches)
             hardest = sorted(hardest + alarms, key=lambda alarm: -alarm[0])[:MAX_EXAMPLES]
         return [vector for _, vector in hardest]
 
@@ -174,10 +153,5 @@ class _Trainer:
             svm.fit(rows.reshape(len(rows), -1), labels)
         weights = svm.coef_.reshape(positives.shape[1:]).astype(np.float32)
         template = Template(weights, float(svm.intercept_[0]), self.layout.context)
-        cache.rescore(template)
+        cache.rescore(weights, template.bias)
         return template
-
-
-def _share_out(found: list[Negative], caches: list[NegativeCache]) -> None:
-    for component, cache in enumerate(caches):
-        cache.add(negative for negative in found if negative.component == component)

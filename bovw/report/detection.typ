@@ -1,12 +1,14 @@
 // The layout of the detector's report. detection.py supplies content.json and its pictures.
 #import "style.typ": *
-#show: report.with(title: "A HOG detector for the class " + data.name, authors: ())
+#show: report.with(title: data.title, authors: ())
 
 = Summary
 
 #headlines(data.headlines)
 #paragraphs(data.paragraphs)
-#settings-table([How the model was trained. A 0 leaves the choice to the training boxes.], data.settings)
+#if data.settings != () {
+  settings-table([How the model was trained. A 0 leaves the choice to the training data.], data.settings)
+}
 
 = Precision and recall
 
@@ -21,14 +23,16 @@ the area under @curve, once each precision is raised to the best at any higher r
 
 = The model
 
-A stroke lies along an edge direction. It is as bright as the weight that such an edge, in that cell,
-adds to a window's score or takes from it.
+#if data.strokes [
+  A stroke lies along an edge direction. It is as bright as the weight that such an edge, in that
+  cell, adds to a window's score or takes from it.
+]
 
-#for (number, panels) in data.model.enumerate(start: 1) {
+#for row in data.model {
   figure(
-    grid(columns: (1fr,) * 3, gutter: 0.4cm, ..panels.map(file => photo(file, 1.5))),
+    grid(columns: (1fr,) * row.panels.len(), gutter: 0.4cm, ..row.panels.map(file => photo(file, 1.5))),
     kind: image,
-    caption: [Template #number: the mean positive, the edges that speak for the object, and those against.],
+    caption: row.caption,
   )
 }
 

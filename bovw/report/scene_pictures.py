@@ -1,5 +1,6 @@
-"""Drawing boxes on scenes, and a detector's templates."""
+"""Drawing boxes on scenes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -8,29 +9,35 @@ from numpy.typing import ArrayLike
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.data.pixels import encoded, resize
-from bovw.detection.boxes import Detections, cut_out, sides
-from bovw.detection.detector import Detector
+from bovw.data.pixels import encoded
+from bovw.detection.boxes import Findings, cut_out, sides
 from bovw.detection.evaluation import FALSE_ALARM, HIT, IGNORED, match
-from bovw.features.hog import render
 from bovw.files import atomic_write
+from bovw.text import printable
 
 # RGB. Light green and dark red differ in grey too.
 COLOURS = {HIT: (60, 255, 60), FALSE_ALARM: (225, 0, 30), IGNORED: (170, 170, 170)}
-TRUTH, UNJUDGED = (0, 170, 255), (255, 215, 0)
+TRUTH, UNJUDGED, PART = (0, 170, 255), (255, 215, 0), (255, 255, 255)
 LEGEND = "green: hit, red: false alarm, blue: ground truth, grey: difficult"
 
 
-def drawn_scene(scene: Scene, found: Detections, is_annotated: bool) -> np.ndarray:
-    """The RGB picture with its detections and, if annotated, its ground truth."""
-    image = read_image(scene.path, colour=True).copy()
-    thickness = max(2, round(max(image.shape) / 700))
-    for item in scene.objects:
-        outline(image, item.box, COLOURS[IGNORED] if item.difficult else TRUTH, thickness)
-    for box, score, verdict in reversed([*zip(*found, match(found, scene)[0], strict=True)]):
+def drawn_scene(
+    by_class: Sequence[Scene], found: Findings, names: Sequence[str], is_annotated: bool
+) -> np.ndarray:
+    """The RGB picture with its detections. `by_class` is the scene with each class's objects."""
+    image = read_image(by_class[0].path, colour=True).copy()
+    thickness, verdicts = max(2, round(max(image.shape) / 700)), np.zeros(len(found.scores), int)
+    for index, scene in enumerate(by_class):
+        verdicts[found.classes == index] = match(found.of_class(index), scene)[0]
+        for item in scene.objects:
+            outline(image, item.box, COLOURS[IGNORED] if item.difficult else TRUTH, thickness)
+    for part in found.parts[~np.isnan(found.parts[..., 0])]:
+        outline(image, part, PART, thickness // 2)
+    for box, score, index, _, verdict in reversed([*zip(*found, verdicts, strict=True)]):
         colour = COLOURS[verdict] if is_annotated else UNJUDGED
         outline(image, box, colour, thickness)
-        _tag(image, f"{score:.2f}", box, colour, thickness / 5)
+        label = f"{printable(names[index])} " if len(names) > 1 else ""
+        _tag(image, f"{label}{score:.2f}", box, colour, thickness / 5)
     return image
 
 
@@ -58,34 +65,6 @@ def close_up(scene: Scene, box: np.ndarray, colour: tuple[int, ...], size: int =
     picture = cut_out(framed, np.r_[centre - half, centre + half] + 1, (size, size), 0)
     outline(picture, (box - np.tile(centre - half, 2)) * size / (2 * half), colour, 2)
     return picture
-
-
-def model_panels(detector: Detector) -> list[list[np.ndarray]]:
-    """For each template, RGB pictures of the mean positive and the weights for and against."""
-    rows = []
-    for template, mean in zip(detector.templates, detector.mean_positives, strict=True):
-        # Drawn as one, so that both halves share a scale of brightness.
-        both = render(np.concatenate([template.weights, -template.weights]), 32)
-        halves = np.split(cv2.cvtColor(both, cv2.COLOR_GRAY2RGB), 2)
-        rows.append([resize(mean, *halves[0].shape[1::-1]), *halves])
-    return rows
-
-
-def model_sheet(detector: Detector) -> np.ndarray:
-    """`model_panels` as one labelled RGB picture."""
-    rows = model_panels(detector)
-    column = max(170, *(row[0].shape[1] for row in rows)) + 16
-    sheet = np.full((36 + sum(len(row[0]) + 16 for row in rows), 3 * column + 16, 3), 255, np.uint8)
-    for place, title in enumerate(["mean positive", "edges for", "edges against"]):
-        left, top = 16 + place * column, 36
-        cv2.putText(
-            sheet, title, (left, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0, 0, 0), 1, cv2.LINE_AA
-        )
-        for row in rows:
-            height, width, _ = row[place].shape
-            sheet[top : top + height, left : left + width] = row[place]
-            top += height + 16
-    return sheet
 
 
 def save_picture(path: Path, rgb: np.ndarray) -> None:

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from bovw.data.annotations import coco, gtsdb, voc, yolo
-from bovw.data.annotations.scenes import Object, PictureIndex, Scene, SceneSet
+from bovw.data.annotations.scenes import Object, PictureIndex, Scene, SceneSet, with_few_negatives
 from bovw.data.decode import read_size
 from bovw.data.folders import find_pictures
 from bovw.errors import InputError
 
-__all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes"]
+__all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes", "with_few_negatives"]
 
 
 def read_scenes(path: str | Path) -> SceneSet:

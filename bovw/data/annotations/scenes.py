@@ -5,9 +5,11 @@ so its width is right - left. Readers and writers convert at the edges.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import count
 from math import isfinite
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -50,6 +52,10 @@ class Scene:
         """(n,)"""
         return np.array([item.difficult for item in self.objects], bool)
 
+    def labelled(self, label: str) -> "Scene":
+        """The scene with only the objects that have exactly this label."""
+        return replace(self, objects=[item for item in self.objects if item.label == label])
+
 
 @dataclass(frozen=True)
 class SceneSet:
@@ -67,6 +73,35 @@ class SceneSet:
             replace(scene, objects=[o for o in scene.objects if class_key(o.label) in wanted])
             for scene in self.scenes
         ]
+
+    def of_classes(self, names: Sequence[str] | None = None) -> list[Scene]:
+        """Every scene, with only the objects of these classes, labelled as `names` spells them.
+
+        The default is every class. Of several names, some may be missing from the annotations.
+        """
+        names = list(self.classes or {}) if names is None else names
+        spellings = {class_key(name): name for name in names}
+        if len(names) == 1:
+            spellings = dict.fromkeys(self._labels(names[0]), names[0])
+        elif spellings.keys().isdisjoint(map(class_key, self.classes or {})):
+            raise InputError(
+                f"The annotations have none of the classes {listed(list(names))}; they have: "
+                f"{listed(list(self.classes or {}), 100) or 'none'}."
+            )
+
+        def own(scene: Scene) -> list[Object]:
+            keyed = ((class_key(item.label), item) for item in scene.objects)
+            return [item._replace(label=spellings[key]) for key, item in keyed if key in spellings]
+
+        return [replace(scene, objects=own(scene)) for scene in self.scenes]
+
+    def class_ids(self, names: Sequence[str]) -> dict[str, int]:
+        """`class_id` for each name. Of several, those that the annotations lack are numbered on."""
+        if len(names) == 1:
+            return {names[0]: self.class_id(names[0])}
+        known = {class_key(label): number for label, number in (self.classes or {}).items()}
+        spare = count(max(known.values(), default=0) + 1)
+        return {n: known[class_key(n)] if class_key(n) in known else next(spare) for n in names}
 
     def class_id(self, name: str) -> int:
         """The annotations' own number for a class, or 1 for a group or without annotations."""
@@ -96,6 +131,13 @@ class SceneSet:
         raise InputError(f"The annotations have no class {name!r}; they have: {known}.")
 
 
+def with_few_negatives(scenes: Sequence[Scene], most: int | None) -> list[Scene]:
+    """Every scene with an object, and the first `most` without; all of them if it is None."""
+    negatives = count()
+    return [scene for scene in scenes if scene.objects or most is None or next(negatives) < most]
+
+
+@lru_cache(maxsize=4096)
 def class_key(name: str) -> str:
     """Equal for "Stop sign", " stop_sign" and "stop-sign"."""
     return " ".join(re.split(r"[\s_-]+", folded(name).strip()))

@@ -1,0 +1,58 @@
+"""The file from which an interrupted training run resumes."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bovw.archive import Archive, reading_archive, write_archive
+from bovw.data.annotations import Scene
+from bovw.errors import InputError
+
+FORMAT, VERSION = "bovw checkpoint", 1
+
+
+class Checkpoint:
+    """Belongs to one run: its scenes, and its settings as plain data. Without a path, does nothing.
+
+    Another run's checkpoint is neither resumed nor, until that run has finished, replaced.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] | None, scenes: Sequence[Scene], run: dict[str, Any]
+    ) -> None:
+        self.path = None if path is None else Path(path)
+        # Names and sizes, not whole paths, so that the run survives a move to another machine.
+        facts = json.dumps([(s.path.name, s.path.stat().st_size, s.objects) for s in scenes])
+        self.run = {"scenes": hashlib.sha256(facts.encode()).hexdigest(), **run}
+
+    def is_resumable(self) -> bool:
+        """Whether this run was begun and not finished."""
+        if not self.path or not self.path.exists():
+            return False
+        with self.reading() as archive:
+            saved, is_finished = dict(archive.header["run"]), archive.header["finished"]
+        changed = [name for name, value in saved.items() if self.run.get(name) != value]
+        if changed and not is_finished:
+            raise InputError(
+                f"{self.path} is an unfinished run that differs in {', '.join(changed[:4])}; "
+                "repeat its command to resume it, delete it, or give -r another name."
+            )
+        return not is_finished
+
+    @contextmanager
+    def reading(self) -> Iterator[Archive]:
+        """Open what `save` wrote."""
+        with reading_archive(self.path or "", FORMAT, VERSION) as archive:
+            yield archive
+
+    def save(
+        self, header: Mapping[str, Any], arrays: dict[str, Any], finished: bool = False
+    ) -> None:
+        """Replace the last checkpoint, once this one is whole."""
+        if self.path:
+            header = {"run": self.run, "finished": finished, **header}
+            write_archive(self.path, FORMAT, VERSION, header, arrays)

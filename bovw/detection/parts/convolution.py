@@ -1,0 +1,111 @@
+"""Correlating many filters with one level by Winograd's algorithm (Lavin and Gray 2016).
+
+Tiles of the features and of the filters are read as polynomials and evaluated at 11 × 11 points.
+There, correlation is a product, and the sum over channels is a matrix product. A 6 × 6 block of
+scores then takes 121 multiplications a channel instead of 1,296. Only rounding makes the result
+differ from the direct sum, by about 0.00001.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from bovw.jit import kernel
+
+#: Larger filters are cut into pieces of this side, whose responses are added.
+_PIECE = 6
+#: A step of 8 is a fifth faster, but its rounding errors are 16 times as large.
+_STEP = 6
+_TILE = _STEP + _PIECE - 1
+#: Enough for the matrix products to run at full speed, and few enough to stay in the CPU's cache.
+_TILES_AT_ONCE = 64
+
+
+def _evaluation(terms: int) -> np.ndarray:
+    """The matrix that takes a polynomial's coefficients to its values."""
+    # Points spread evenly in angle lose far fewer digits than the customary 0, ±1, ±2, ...
+    angles, powers = np.arange(_TILE)[:, None] * np.pi / _TILE, np.arange(terms)
+    return np.sin(angles) ** powers * np.cos(angles) ** powers[::-1]
+
+
+_FOR_FILTERS = _evaluation(_PIECE)
+_FOR_FEATURES = np.ascontiguousarray(np.linalg.inv(_evaluation(_TILE)).T, np.float32)
+_FOR_SCORES = _evaluation(_STEP).astype(np.float32)
+
+
+class FilterBank:
+    """Filters (rows, columns, channels) of any sizes, transformed once for every level to come."""
+
+    def __init__(self, filters: Sequence[np.ndarray]) -> None:
+        #: Each filter's rows and columns.
+        self.shapes = np.array([weights.shape[:2] for weights in filters])
+        self._places = np.array(
+            [
+                (index, top, left)
+                for index, (rows, columns) in enumerate(self.shapes)
+                for top in range(0, rows, _PIECE)
+                for left in range(0, columns, _PIECE)
+            ]
+        )
+        pieces = np.zeros((len(self._places), filters[0].shape[2], _PIECE, _PIECE))
+        for piece, (index, top, left) in zip(pieces, self._places, strict=True):
+            cut = filters[index][top : top + _PIECE, left : left + _PIECE]
+            piece[:, : cut.shape[0], : cut.shape[1]] = cut.transpose(2, 0, 1)
+        values = _FOR_FILTERS @ pieces @ _FOR_FILTERS.T
+        self._values = np.ascontiguousarray(values.transpose(3, 2, 0, 1), np.float32)
+        self._overhang = (self._places[:, 1:] + 1 - self.shapes[self._places[:, 0]]).max(axis=0)
+
+    def fitting(self, features: np.ndarray) -> np.ndarray:
+        """(filters, 2): in how many rows and columns of places each filter fits."""
+        return np.maximum(np.add(features.shape[:2], 1) - self.shapes, 0)
+
+    def responses(self, features: np.ndarray) -> np.ndarray:
+        """(filters, rows, columns): each filter's score with its top-left cell at each place.
+
+        It is -inf where that filter does not fit. Places where none fits are left out.
+        """
+        rows, columns, channels = features.shape
+        fitting = self.fitting(features)
+        scores = np.full((len(fitting), *fitting.max(axis=0)), -np.inf, np.float32)
+        if not scores.size:
+            return scores
+        down, across = -(np.add((rows, columns), self._overhang) // -_STEP)
+        padded = np.zeros((down * _STEP + _PIECE - 1, channels, across * _STEP + _PIECE - 1), "f")
+        padded[:rows, :, :columns] = features.transpose(0, 2, 1)
+        band = -(_TILES_AT_ONCE // -across) * _STEP
+        for top in range(0, down * _STEP, band):
+            blocks = self._correlate(padded[top : top + band + _PIECE - 1])
+            _assemble(blocks, top, self._places, fitting, scores)
+        return scores
+
+    def _correlate(self, band: np.ndarray) -> np.ndarray:
+        """From (rows, channels, columns) to (row in tile, piece, row of tiles, column).
+
+        The axes are ordered so that BLAS reads every operand where it lies.
+        """
+        channels, width = band.shape[1:]
+        strips = sliding_window_view(band.reshape(len(band), -1), _TILE, axis=0)[::_STEP]
+        half = (_FOR_FEATURES @ strips.swapaxes(1, 2)).reshape(len(strips), -1, width)
+        tiles = sliding_window_view(half, _TILE, axis=2)[:, :, ::_STEP]
+        values = (_FOR_FEATURES @ tiles.transpose(0, 2, 3, 1)).reshape(-1, _TILE, _TILE, channels)
+        products = self._values @ values.transpose(1, 2, 3, 0)
+        half = _FOR_SCORES.T @ products.reshape(_TILE, _TILE, -1)
+        blocks = half.reshape(_TILE, -1).T @ _FOR_SCORES
+        return blocks.reshape(_STEP, len(self._places), len(strips), -1)
+
+
+@kernel
+def _assemble(
+    blocks: np.ndarray, top: int, places: np.ndarray, fitting: np.ndarray, scores: np.ndarray
+) -> None:
+    """Add each piece's scores to its filter's, shifted by the piece's place in the filter."""
+    for piece in range(len(places)):
+        index, down, across = places[piece]
+        for row in range(blocks.shape[2] * _STEP):
+            y = top + row - down
+            if 0 <= y < fitting[index, 0]:
+                source, target = blocks[row % _STEP, piece, row // _STEP, across:], scores[index, y]
+                is_first = down == 0 and across == 0
+                for x in range(fitting[index, 1]):
+                    target[x] = source[x] if is_first else target[x] + source[x]

@@ -1,0 +1,177 @@
+"""Moving parts to where they score best: the generalised distance transform.
+
+    D(anchor) = max over positions p of response(p) + cost(anchor - p)
+
+No move can gain more than the spread of the part's responses, which bounds how far it is worth
+moving. Trying every move within that bound is exact, and vectorises where the usual lower envelope
+of parabolas does not.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bovw.jit import kernel
+
+f32 = np.float32
+
+#: Moves tried in one pass over a level.
+_AT_ONCE = 8
+
+
+class PartScores(NamedTuple):
+    """Every part on one level. The first three are (parts, rows, columns)."""
+
+    responses: np.ndarray
+    #: The transform along x alone, and along both axes.
+    by_row: np.ndarray
+    best: np.ndarray
+    #: (parts, 2): the rows and columns where each part fits, and the furthest that it may move.
+    fitting: np.ndarray
+    reach: np.ndarray
+    #: Anchors above this round to a cell of the level. Fractional ones round towards 0, as in FFLD.
+    edge: float
+
+
+def transformed(
+    responses: np.ndarray, fitting: np.ndarray, deformations: np.ndarray, slack: float
+) -> PartScores:
+    """With a `slack`, the transforms are upper bounds for anchors up to that far from a cell."""
+    by_row, best = np.empty_like(responses), np.empty_like(responses)
+    reach = np.zeros((len(responses), 2), int)
+    _transform(responses, fitting, deformations, slack, by_row, best, reach)
+    return PartScores(responses, by_row, best, fitting, reach, -1.5 if slack else -0.5)
+
+
+@kernel
+def _transform(
+    responses: np.ndarray,
+    fitting: np.ndarray,
+    deformations: np.ndarray,
+    slack: float,
+    by_row: np.ndarray,
+    best: np.ndarray,
+    reach: np.ndarray,
+) -> None:
+    height, width = responses.shape[1:]
+    for part in range(len(responses)):
+        rows, columns = fitting[part]
+        if rows == 0 or columns == 0:
+            continue
+        a, b, c, d = deformations[part, :4]
+        spread = _spread(responses[part], rows, columns)
+        down, across = _reach(c, d, spread, rows), _reach(a, b, spread, columns)
+        reach[part] = down, across
+
+        # Gaps of -inf keep the rows apart, so that each move is one long loop over the level.
+        pitch = width + across
+        line = np.full(height * pitch + 2 * across + _AT_ONCE, -np.inf, f32)
+        moved = np.empty(height * pitch, f32)
+        for y in range(height):
+            _copy(responses[part, y], line[across + y * pitch :])
+        _best_move(line, 1, _costs(a, b, across, slack), moved)
+
+        line = np.full((height + 2 * down + _AT_ONCE) * width, -np.inf, f32)
+        for y in range(height):
+            _copy(moved[y * pitch : y * pitch + width], by_row[part, y])
+            _copy(by_row[part, y], line[(down + y) * width :])
+        _best_move(line, width, _costs(c, d, down, slack), best[part].reshape(-1))
+
+
+@kernel
+def _larger(a: np.float32, b: np.float32) -> np.float32:
+    return a if a > b else b  # one instruction, where `max` also looks out for NaN
+
+
+@kernel
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for i in range(len(source)):  # many times faster than Numba's slice assignment
+        target[i] = source[i]
+
+
+@kernel
+def _spread(response: np.ndarray, rows: int, columns: int) -> float:
+    low, high = response[0, :columns].copy(), response[0, :columns].copy()
+    for y in range(1, rows):
+        for x in range(columns):
+            low[x], high[x] = -_larger(-low[x], -response[y, x]), _larger(high[x], response[y, x])
+    return high.max() - low.min()
+
+
+@kernel
+def _reach(square: float, linear: float, spread: float, size: int) -> int:
+    """The longest move that costs no more than `spread`."""
+    return int(min((abs(linear) + np.sqrt(linear**2 - 4 * square * spread)) / (-2 * square), size))
+
+
+@kernel
+def _costs(square: float, linear: float, reach: int, slack: float) -> np.ndarray:
+    """What the moves reach, reach - 1, ..., -reach add at best, filled up with -inf."""
+    costs = np.full((2 * reach // _AT_ONCE + 1) * _AT_ONCE, -np.inf, f32)
+    for i in range(2 * reach + 1):
+        move = min(max(-linear / (2 * square), reach - i - slack), reach - i + slack)
+        costs[i] = (square * move + linear) * move
+    return costs
+
+
+@kernel
+def _best_move(line: np.ndarray, step: int, costs: np.ndarray, out: np.ndarray) -> None:
+    """out[i] = max over k of line[i + k × step] + costs[k]"""
+    for i in range(len(out)):
+        out[i] = -np.inf
+    for first in range(0, len(costs), _AT_ONCE):
+        source, cost = line[first * step :], costs[first:]
+        for i in range(len(out)):
+            best = out[i]
+            for k in range(_AT_ONCE):
+                best = _larger(best, source[np.uint64(i + k * step)] + cost[k])
+            out[i] = best
+
+
+@kernel
+def raise_to_level(
+    level: PartScores,
+    part: int,
+    xs: np.ndarray,
+    ys: np.ndarray,
+    cost: np.float32,
+    scores: np.ndarray,
+) -> None:
+    """Raise scores[y, x] to the part's transform at the anchor (xs[x], ys[y]), plus `cost`."""
+    rows, columns = level.fitting[part]
+    first, last = np.searchsorted(xs, level.edge, "right"), np.searchsorted(xs, columns - 0.5)
+    inside = np.trunc(xs[first:last] + 0.5).astype(np.uint32)
+    for y in range(len(ys)):
+        if level.edge < ys[y] < rows - 0.5:
+            source, target = level.best[part, int(ys[y] + 0.5)], scores[y, first:last]
+            for x in range(len(inside)):
+                target[x] = _larger(target[x], source[inside[x]] + cost)
+
+
+@kernel
+def best_position(
+    responses: np.ndarray,
+    by_row: np.ndarray,
+    part: int,
+    anchor: tuple[int, int],
+    limits: tuple[int, int, int, int],
+    deformation: tuple[float, float, float, float],
+) -> tuple[int, int]:
+    """The x and y, within `limits`, at which the part scores best for an anchor on a cell."""
+    (anchor_x, anchor_y), (left, top, right, bottom), (a, b, c, d) = anchor, limits, deformation
+    likeliest, bound = anchor_y, -np.inf
+    for y in range(top, bottom):
+        value = by_row[part, y, anchor_x] + (c * (anchor_y - y) + d) * (anchor_y - y)
+        if value > bound:
+            likeliest, bound = y, value
+    # Once that row is searched, `by_row` rules out most of the others.
+    best, best_x, best_y = -np.inf, anchor_x, anchor_y
+    for row in range(top - 1, bottom):
+        y = likeliest if row < top else row
+        cost = (c * (anchor_y - y) + d) * (anchor_y - y)
+        if row != likeliest and by_row[part, y, anchor_x] + cost > best:
+            for x in range(left, right):
+                value = responses[part, y, x] + cost + (a * (anchor_x - x) + b) * (anchor_x - x)
+                if value > best:
+                    best, best_x, best_y = value, x, y
+    return best_x, best_y

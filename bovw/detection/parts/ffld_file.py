@@ -1,0 +1,121 @@
+"""FFLD's text models. docs/model-files.md describes the format."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from bovw.archive import ModelFileError
+from bovw.detection.parts.mixture import Component, Part, moves_in_scale
+from bovw.errors import InputError, naming
+from bovw.files import write_text
+
+# A published model has 6 components of 9 filters, 70,000 weights and under 1 MB.
+MAX_BYTES = 64 * 2**20
+MAX_COMPONENTS, MAX_FILTERS, MAX_SIDE = 100, 1000, 200
+_LARGEST = 1e6
+
+
+def write_mixture(path: Path, components: Sequence[Component]) -> None:
+    """Write every number with as many digits as it takes to read it back the same."""
+    lines = [str(len(components))]
+    for component in components:
+        lines.append(f"{1 + len(component.parts)} {_joined([component.bias])}")
+        for part in (Part(component.root, (0, 0), np.zeros(6)), *component.parts):
+            lines.append(_joined([*part.weights.shape, *part.anchor, 0, *part.deformation]))
+            lines += map(_joined, part.weights.reshape(len(part.weights), -1))
+        lines.append("")
+    write_text(path, "\n".join(lines))
+
+
+def _joined(numbers: Iterable[object]) -> str:
+    return " ".join(str(number).removesuffix(".0") for number in numbers)
+
+
+def starts_like_a_mixture(path: Path) -> bool:
+    """Whether the file begins with a number, as no archive does. False if it cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        return re.match(rb"[\s\0\x80-\xff]*[-\d]", file.read(256)) is not None
+    return False
+
+
+def read_mixture(path: Path) -> list[Component]:
+    """The components of a model file, mirrored ones included."""
+    try:
+        with naming(path):
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError("the file is over the limit of 64 MB for an FFLD model.")
+            return _Reader(path.read_text("utf-8-sig").split()).mixture()
+    except InputError as error:
+        raise ModelFileError(str(error)) from None
+
+
+class _Reader:
+    def __init__(self, words: list[str]) -> None:
+        self.words, self.position, self.place = words, 0, "the start"
+        self.filters_left = MAX_FILTERS
+
+    def mixture(self) -> list[Component]:
+        count = self.whole("the number of components", 1, MAX_COMPONENTS)
+        components = [self.component(number) for number in range(1, count + 1)]
+        if self.position < len(self.words):
+            raise InputError(
+                f"text follows the last of its {count} components; correct that count or copy the "
+                "file again."
+            )
+        in_scale = [part.deformation[4] for component in components for part in component.parts]
+        if moves_in_scale(components) and max(in_scale) >= 0:
+            raise InputError("a 3D model's deformation e must be negative in every part.")
+        return components
+
+    def component(self, number: int) -> Component:
+        self.place = f"component {number}"
+        count = self.whole("the number of filters", 1, self.filters_left)
+        self.filters_left -= count
+        bias, filters = float(self.numbers(1)[0]), []
+        for index in range(count):
+            self.place = f"component {number}, " + (f"part {index}" if index else "root")
+            filters.append(self.filter(is_root=index == 0))
+        return Component(filters[0].weights, filters[1:], bias)
+
+    def filter(self, is_root: bool) -> Part:
+        rows, columns = (self.whole(f"the number of {n}", 1, MAX_SIDE) for n in ("rows", "columns"))
+        if (features := self.numbers(1)[0]) != 32:
+            kind = " (with colour and texture)" if features == 48 else ""
+            raise self.fault(f"cells have {features:g} features{kind}, and only 32 are supported")
+        reach = 0 if is_root else 2 * MAX_SIDE
+        x, y = (self.whole(f"the anchor's {axis}", -reach, reach) for axis in "xy")
+        self.whole("the anchor's z", 0, 0)
+        deformation = self.numbers(6)
+        if is_root and deformation.any():
+            raise self.fault("the deformation must be 0")
+        if not is_root and deformation[[0, 2]].max() >= 0:
+            raise self.fault("the deformation's a and c must be negative")
+        return Part(
+            self.numbers(rows * columns * 32).reshape(rows, columns, 32), (x, y), deformation
+        )
+
+    def whole(self, meaning: str, low: int, high: int) -> int:
+        value = self.numbers(1, np.inf)[0]
+        if not (low <= value <= high and value.is_integer()):
+            allowed = f"a whole number from {low} to {high}" if low != high else str(low)
+            raise self.fault(f"{meaning} is {value:.10g}, but must be {allowed}")
+        return int(value)
+
+    def numbers(self, count: int, largest: float = _LARGEST) -> np.ndarray:
+        words = self.words[self.position : self.position + count]
+        self.position += count
+        if len(words) < count:
+            raise InputError(f"the file is cut short at {self.place}; copy it again.")
+        try:
+            values = np.array([float(word) for word in words])
+        except ValueError as error:
+            raise self.fault(f"{str(error).partition(': ')[2][:40]} is not a number") from None
+        if not (np.abs(values) <= largest).all():
+            raise self.fault(f"the number {words[np.abs(values).argmax()][:40]} is impossible")
+        return values
+
+    def fault(self, problem: str) -> InputError:
+        return InputError(f"at {self.place}, {problem}; give a model from bovw or FFLD.")

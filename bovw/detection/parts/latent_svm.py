@@ -1,0 +1,167 @@
+"""The convex step of a latent SVM, in which every example's parts are held still.
+
+    minimise  ½ max over components k of |w_k|²  +  C (J Σ positives' hinges + Σ negatives' hinges)
+
+The largest squared norm is the largest Σ share_k |w_k|² over shares that sum to 1. For fixed shares
+the components are ordinary SVMs, solved by dual coordinate descent (Hsieh et al. 2008). Between
+sweeps the shares move until the norms are equal.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bovw.jit import kernel
+
+f32 = np.float32
+
+#: A quadratic deformation term stays at or below this, so that moving a part always costs.
+STIFFNESS = -0.005
+_MOST_ROUNDS, _SWEEPS_A_ROUND = 60, 4
+
+
+class Examples(NamedTuple):
+    """One component's feature vectors, as rows. The last 6 values a part are its moves."""
+
+    positives: np.ndarray
+    negatives: np.ndarray
+    n_parts: int
+
+
+class Solution(NamedTuple):
+    """One component's weights and bias."""
+
+    weights: np.ndarray
+    bias: float
+
+
+def solve(
+    problems: Sequence[Examples],
+    C: float,
+    J: float,
+    rng: np.random.Generator,
+    tolerance: float = 0.02,
+) -> list[Solution]:
+    """Sweep until no example's margin is off by more than `tolerance`."""
+    duals = [_Dual(examples, C, J, 1 / len(problems)) for examples in problems]
+    for _ in range(_MOST_ROUNDS):
+        error = max(dual.improve(rng) for dual in duals)
+        wanted = np.array([dual.share * np.linalg.norm(dual.weights()) + 1e-9 for dual in duals])
+        shares = np.maximum(wanted / wanted.sum(), 1e-3)
+        drift = max(abs(share - dual.share) for dual, share in zip(duals, shares, strict=True))
+        if error < tolerance and drift < tolerance / 10:
+            break
+        for dual, share in zip(duals, shares, strict=True):
+            dual.share = float(share)
+    return [dual.solution() for dual in duals]
+
+
+def objective(
+    problems: Sequence[Examples], solutions: Sequence[Solution], C: float, J: float
+) -> float:
+    """The value that `solve` minimises."""
+    hinges = sum(
+        J * (1 - positives @ w - bias).clip(0).sum() + (1 + negatives @ w + bias).clip(0).sum()
+        for (positives, negatives, _), (w, bias) in zip(problems, solutions, strict=True)
+    )
+    return float(max(w @ w for w, _ in solutions) / 2 + C * hinges)
+
+
+class _Dual:
+    """One component's multipliers. Its weights are Σ multiplier × label × example / share."""
+
+    def __init__(self, examples: Examples, C: float, J: float, share: float) -> None:
+        self.positives, self.negatives, n_parts = examples
+        self.share, length = share, self.positives.shape[1]
+        self.limits = np.repeat([C * J, C], [len(self.positives), len(self.negatives)])
+        self.multipliers, self.total = np.zeros(len(self.limits)), np.zeros(length, f32)
+        self.quadratic = np.arange(length - 6 * n_parts, length, 2)
+        # The bias is free, so centring changes no solution. It takes away what all HOG windows
+        # share, which would slow the descent many times.
+        self.centre = (self.positives.mean(axis=0) + self.negatives.mean(axis=0)) / 2
+        self.squares = np.r_[
+            _squares(self.positives, self.centre), _squares(self.negatives, self.centre)
+        ]
+        self.bias, self.bias_rate = 0.0, max(float(np.median(self.squares)), 1e-3) / 50
+
+    def improve(self, rng: np.random.Generator) -> float:
+        """Sweep all examples, then those near the margin. Returns the first sweep's worst error."""
+        margins, errors = np.zeros(len(self.limits)), []
+        chosen = np.arange(len(margins))
+        for _ in range(_SWEEPS_A_ROUND):
+            state = self.multipliers, self.total, margins
+            fixed = self.limits, self.squares, self.centre, self.quadratic
+            error, bias = _sweep(
+                self.positives,
+                self.negatives,
+                rng.permutation(chosen),
+                fixed,
+                state,
+                self.share,
+                self.bias,
+                self.bias_rate / self.share,
+            )
+            errors.append(max(error, abs(bias - self.bias)))
+            self.bias = bias
+            is_loose = (self.multipliers > 0) & (self.multipliers < self.limits)
+            chosen = np.flatnonzero(is_loose | (np.abs(margins - 1) < 2 * errors[0]))
+        return errors[0]
+
+    def weights(self) -> np.ndarray:
+        weights = self.total / f32(self.share)
+        weights[self.quadratic] = np.minimum(weights[self.quadratic], STIFFNESS)
+        return weights
+
+    def solution(self) -> Solution:
+        return Solution(self.weights(), self.bias - float(self.weights() @ self.centre))
+
+
+@kernel
+def _squares(rows: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    squares = np.zeros(len(rows), f32)
+    for n in range(len(rows)):
+        total = f32(0)
+        for j in range(len(centre)):
+            total += (rows[n, j] - centre[j]) * (rows[n, j] - centre[j])
+        squares[n] = total
+    return squares
+
+
+@kernel
+def _sweep(
+    positives: np.ndarray,
+    negatives: np.ndarray,
+    order: np.ndarray,
+    fixed: tuple[np.ndarray, ...],
+    state: tuple[np.ndarray, ...],
+    share: float,
+    bias: float,
+    bias_rate: float,
+) -> tuple[float, float]:
+    """Set each multiplier in turn to its best value. Returns the worst error, and the new bias.
+
+    The bias is not regularised, but only held near its last value (the method of multipliers).
+    """
+    (limits, squares, centre, quadratic), (multipliers, total, margins) = fixed, state
+    count, worst = len(positives), 0.0
+    bias += bias_rate * (multipliers[:count].sum() - multipliers[count:].sum())
+    for n in order:
+        row, label = (positives[n], 1) if n < count else (negatives[n - count], -1)
+        product = f32(0)
+        for j in range(len(row)):
+            product += total[j] * (row[j] - centre[j])
+        score = product / share + bias
+        for j in quadratic:
+            score += min(STIFFNESS - total[j] / share, 0) * (row[j] - centre[j])
+        margins[n] = label * score
+        step = (1 - margins[n]) / (squares[n] / share + bias_rate)
+        step = min(max(step, -multipliers[n]), limits[n] - multipliers[n])
+        if step != 0:
+            worst = max(worst, abs(1 - margins[n]))
+            multipliers[n] = min(max(multipliers[n] + step, 0), limits[n])
+            bias += bias_rate * step * label
+            gain = f32(step * label)
+            for j in range(len(row)):
+                total[j] += gain * (row[j] - centre[j])
+    return worst, bias

@@ -1,0 +1,202 @@
+"""Scoring a mixture's components at every place of a pyramid, and placing their parts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bovw.detection.parts.convolution import FilterBank
+from bovw.detection.parts.deformation import PartScores, best_position, raise_to_level, transformed
+from bovw.detection.parts.mixture import Component, moves_in_scale
+from bovw.detection.pyramid import OctavePyramid
+from bovw.jit import kernel
+
+f32 = np.float32
+
+
+class PartTable(NamedTuple):
+    """The parts of all components, a row each. Component k has rows starts[k] to starts[k + 1]."""
+
+    starts: np.ndarray
+    #: (parts, 2) as x, y: half the part's size, and its centre in root cells.
+    halves: np.ndarray
+    centres: np.ndarray
+    deformations: np.ndarray
+
+
+class Placements(NamedTuple):
+    """Where the parts of n roots lie. A component with fewer parts leaves zeros."""
+
+    #: (n, parts): what each part adds to the score.
+    scores: np.ndarray
+    #: (n, parts, 3): x, y and level of its top-left cell; and dx, dy and dz from its anchor.
+    cells: np.ndarray
+    moves: np.ndarray
+
+
+class Filters:
+    """A mixture, prepared once for every picture to come."""
+
+    def __init__(self, components: Sequence[Component]) -> None:
+        parts = [part for component in components for part in component.parts]
+        counts = [len(component.parts) for component in components]
+        self.components, self.most_parts = components, max(counts)
+        self.is_3d = moves_in_scale(components)
+        self.roots = FilterBank([component.root for component in components])
+        self.parts = FilterBank([part.weights for part in parts]) if parts else None
+        self.biases = np.array([component.bias for component in components], f32)
+        halves = np.array([part.weights.shape[1::-1] for part in parts]).reshape(-1, 2) / 2
+        self.table = PartTable(
+            np.cumsum([0, *counts]),
+            halves,
+            (np.reshape([part.anchor for part in parts], (-1, 2)) + halves) / 2,
+            np.array([part.deformation for part in parts], float).reshape(-1, 6),
+        )
+
+
+class Search:
+    """One mixture on one picture. Ask for levels in rising order: finer ones are then forgotten.
+
+    A root's place is a row of component, y and x, where y and x are its top-left cell.
+    """
+
+    def __init__(self, filters: Filters, pyramid: OctavePyramid) -> None:
+        self.filters, self.pyramid = filters, pyramid
+        #: How many levels a part may move.
+        self._leeway = (pyramid.interval + 1) // 2 if filters.is_3d else 0
+        self.root_levels = range(pyramid.interval - self._leeway, pyramid.n_levels)
+        self._features: dict[int, np.ndarray] = {}
+        self._part_scores: dict[int, PartScores] = {}
+
+    def features(self, z: int) -> np.ndarray:
+        """Level z of the pyramid."""
+        if z not in self._features:
+            self._features[z] = self.pyramid.features(z)
+        return self._features[z]
+
+    def scores(self, z: int, threshold: float, wanted: np.ndarray | None = None) -> np.ndarray:
+        """(components, rows, columns) for roots on level z: exact above `threshold`, else no more.
+
+        It is -inf where a root does not fit, or is not `wanted`, or an anchor is off its level.
+        """
+        for held in (self._features, self._part_scores):
+            for finer in [p for p in held if p < z - self.pyramid.interval - self._leeway]:
+                del held[finer]
+        filters = self.filters
+        roots = filters.roots.responses(self.features(z)) + filters.biases[:, None, None]
+        if wanted is not None:
+            roots[~wanted] = -np.inf
+        by_part = np.full((len(filters.table.halves), *roots.shape[1:]), -np.inf, f32)
+        for level, dz, ratio in self._part_levels(z):
+            _raise_parts(level, filters.table, dz, ratio, self.pyramid.padding, by_part)
+        starts = filters.table.starts
+        scores = roots + [own.sum(axis=0) for own in np.split(by_part, starts[1:-1])]
+        if filters.is_3d:  # anchors lie between cells, so these were only upper bounds
+            promising = scores > threshold
+            places = np.column_stack(np.unravel_index(np.flatnonzero(promising), scores.shape))
+            scores[promising] = roots[promising] + self.place(z, places).scores.sum(axis=1)
+        return scores
+
+    def place(self, z: int, places: np.ndarray) -> Placements:
+        """The best placement of every part of these roots (n, 3)."""
+        table, shape = self.filters.table, (len(places), self.filters.most_parts)
+        is_part = np.arange(shape[1]) < np.diff(table.starts)[places[:, :1]]
+        placed = Placements(
+            np.where(is_part, -np.inf, 0), np.zeros((*shape, 3), int), np.zeros((*shape, 3))
+        )
+        padding, places = self.pyramid.padding, np.ascontiguousarray(places)
+        for level, dz, ratio in self._part_levels(z):
+            p = z - self.pyramid.interval - dz
+            _improve(level, table, p, dz, ratio, padding, places, placed)
+        return placed
+
+    def boxes(self, z: int, places: np.ndarray) -> np.ndarray:
+        """These roots' boxes (n, 4) in whole pixels, fitted into the picture as FFLD fits them."""
+        span = self.pyramid.span(z)
+        corners = np.floor((places[:, :0:-1] - self.pyramid.padding) * span + 0.5).clip(0)
+        sizes = np.floor(self.filters.roots.shapes[places[:, 0], ::-1] * span + 0.5)
+        return np.hstack([corners, np.minimum(corners + sizes, self.pyramid.size)])
+
+    def part_boxes(self, z: int, places: np.ndarray) -> np.ndarray:
+        """The boxes (n, parts, 4) of these roots' parts, and NaN where there is no such part."""
+        table, cells = self.filters.table, self.place(z, places).cells
+        rows = table.starts[places[:, :1]] + np.arange(self.filters.most_parts)
+        exists = rows < table.starts[places[:, :1] + 1]
+        sizes = np.full((*rows.shape, 2), np.nan)
+        sizes[exists] = 2 * table.halves[rows[exists]]
+        corners = np.where(exists[..., None], cells[..., :2] - self.pyramid.padding, np.nan)
+        return np.concatenate([corners, corners + sizes], axis=2) * self.pyramid.span(
+            cells[..., 2:]
+        )
+
+    def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float]]:
+        """Where the parts of a root on level z may lie, nearest first, with dz and the scale."""
+        bank, interval = self.filters.parts, self.pyramid.interval
+        for dz in sorted(range(-self._leeway, self._leeway + 1), key=abs):
+            if bank and (p := z - interval - dz) >= 0:
+                if p not in self._part_scores:
+                    features = self.features(p)
+                    self._part_scores[p] = transformed(
+                        bank.responses(features),
+                        bank.fitting(features),
+                        self.filters.table.deformations,
+                        0.5 if self.filters.is_3d else 0.0,
+                    )
+                yield self._part_scores[p], dz, 2 ** ((z - p) / interval)
+
+
+@kernel
+def _anchor(root: np.ndarray, centre: float, half: float, ratio: float, padding: int) -> np.ndarray:
+    """Along one axis, a part's anchor on a level with `ratio` cells to one of its root's."""
+    return ratio * (root - padding + centre) + padding - half
+
+
+@kernel
+def _raise_parts(
+    level: PartScores, table: PartTable, dz: int, ratio: float, padding: int, by_part: np.ndarray
+) -> None:
+    """Raise each part's score at every root to what it gets on this level."""
+    ys, xs = np.arange(by_part.shape[1]), np.arange(by_part.shape[2])
+    for part in range(len(by_part)):
+        centre, half, (e, f) = table.centres[part], table.halves[part], table.deformations[part, 4:]
+        across = _anchor(xs, centre[0], half[0], ratio, padding)
+        down = _anchor(ys, centre[1], half[1], ratio, padding)
+        raise_to_level(level, part, across, down, f32((e * dz + f) * dz), by_part[part])
+
+
+@kernel
+def _improve(
+    level: PartScores,
+    table: PartTable,
+    p: int,
+    dz: int,
+    ratio: float,
+    padding: int,
+    places: np.ndarray,
+    placed: Placements,
+) -> None:
+    """Move each part of each root to level p, if it scores better there."""
+    (responses, by_row, best, fitting, reach, edge), (scores, cells, moves) = level, placed
+    starts, halves, centres, costs = table
+    for n in range(len(places)):
+        first = starts[places[n, 0]]
+        for part in range(first, starts[places[n, 0] + 1]):
+            exact_x = _anchor(places[n, 2], centres[part, 0], halves[part, 0], ratio, padding)
+            exact_y = _anchor(places[n, 1], centres[part, 1], halves[part, 1], ratio, padding)
+            x, y = int(exact_x + 0.5), int(exact_y + 0.5)
+            rows, columns, slot = fitting[part, 0], fitting[part, 1], part - first
+            in_scale = (costs[part, 4] * dz + costs[part, 5]) * dz
+            if not (edge < exact_x < columns - 0.5 and edge < exact_y < rows - 0.5):
+                continue
+            if best[part, y, x] + in_scale <= scores[n, slot]:
+                continue
+            down, across = reach[part, 0], reach[part, 1]
+            right, bottom = min(x + across + 1, columns), min(y + down + 1, rows)
+            limits = max(x - across, 0), max(y - down, 0), right, bottom
+            a, b, c, d = costs[part, 0], costs[part, 1], costs[part, 2], costs[part, 3]
+            x, y = best_position(responses, by_row, part, (x, y), limits, (a, b, c, d))
+            dx, dy = exact_x - x, exact_y - y
+            score = responses[part, y, x] + (a * dx + b) * dx + (c * dy + d) * dy + in_scale
+            if score > scores[n, slot]:
+                scores[n, slot] = score
+                cells[n, slot], moves[n, slot] = (x, y, p), (dx, dy, float(dz))

@@ -1,0 +1,217 @@
+"""Training a part model: relabel the positives, mine negatives, solve the SVM, and repeat."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from bovw.archive import Archive
+from bovw.data.annotations import Scene
+from bovw.data.decode import read_image
+from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.mining import Negative, NegativeCache, require_negatives, share_out
+from bovw.detection.parts.detector import PartDetector
+from bovw.detection.parts.examples import hard_negatives, latent_positives
+from bovw.detection.parts.latent_svm import Examples, Solution, objective, solve
+from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_mirrors
+from bovw.detection.parts.starting import first_roots, in_three_d, with_parts
+from bovw.detection.positives import MAX_OBJECTS, training_boxes
+from bovw.detection.settings import PartSettings
+from bovw.errors import InputError
+from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.progress import shown_by, stage
+
+#: Of each component, from one scene.
+_MOST_NEGATIVES = 50
+#: Scenes with the class make up this number, if those without it do not.
+_FEWEST_BACKGROUNDS = 50
+#: Mining has converged when fresh negatives raise the objective by less than this share.
+_SETTLED = 0.03
+
+
+def train_parts(
+    scenes: Sequence[Scene],
+    name: str,
+    settings: PartSettings | None = None,
+    n_jobs: int | None = -1,
+    start: PartDetector | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> PartDetector:
+    """Learn to find the objects of `scenes`, from nothing or onward from `start`.
+
+    Each round is saved to `checkpoint`, and the same call goes on from there.
+    """
+    with single_threaded_libraries():
+        trainer = _Trainer(scenes, name, (settings or PartSettings()).checked(), n_jobs)
+        return trainer.run(_unmirrored(start.components) if start else [], checkpoint)
+
+
+def _unmirrored(components: Sequence[Component]) -> list[Component]:
+    firsts, seconds = components[::2], components[1::2]
+    if len(firsts) != len(seconds) or not all(map(Component.mirrors, seconds, firsts)):
+        raise InputError(
+            "Training goes on only from a model in which each component is followed by its "
+            "mirror image; drop -m."
+        )
+    return list(firsts)
+
+
+class _Trainer:
+    def __init__(
+        self, scenes: Sequence[Scene], name: str, settings: PartSettings, n_jobs: int | None
+    ) -> None:
+        self.name, self.settings, self.n_jobs = name, settings, n_jobs
+        self.scenes = [
+            scenes[n] for n in np.random.default_rng(settings.seed).permutation(len(scenes))
+        ]
+        counts = np.array([(~scene.difficult).sum() for scene in self.scenes], int)
+        chosen = (counts > 0) & (counts.cumsum() - counts < MAX_OBJECTS)
+        self.with_objects = [self.scenes[n] for n in np.flatnonzero(chosen)]
+        # Near an object, windows that hold some of its parts make misleading negatives.
+        self.backgrounds = [scene for scene in self.scenes if not scene.objects]
+        others = [scene for scene in self.scenes if scene.objects and not scene.is_crop]
+        self.backgrounds += others[: max(_FEWEST_BACKGROUNDS - len(self.backgrounds), 0)]
+        self.boxes = training_boxes(self.with_objects, name)
+        #: One of each mirrored pair, and its negatives.
+        self.components: list[Component] = []
+        self.caches: list[NegativeCache] = []
+        self.next_scene = self.n_placed = 0
+
+    def run(self, start: list[Component], path: str | os.PathLike[str] | None) -> PartDetector:
+        settings = self.settings
+        self.is_3d = settings.three_d or moves_in_scale(start)
+        origin = hashlib.sha256(b"".join(c.vector().tobytes() for c in start)).hexdigest()
+        run = {"method": "dpm", **settings.values(), "model": origin}
+        checkpoint, done = Checkpoint(path, self.scenes, run), 0
+        if checkpoint.is_resumable():
+            with stage("Resuming from the checkpoint"), checkpoint.reading() as archive:
+                done = self._restore(archive)
+        else:
+            self._begin(
+                start
+                or first_roots(
+                    self.with_objects, self.backgrounds, self.boxes, settings, self.n_jobs
+                )
+            )
+        without_parts = 0 if start else settings.relabel // 2
+        total = without_parts + settings.relabel
+        for number in range(done, total):
+            if number == without_parts:
+                self._begin([c if c.parts else with_parts(c) for c in self.components])
+            kind = "roots" if number < without_parts else "parts"
+            self._round(f"Round {number + 1} of {total}, {kind}", number, number == total - 1)
+            self._save(checkpoint, number + 1)
+        history = {"scenes": len(self.scenes), "objects": self.n_placed}
+        history |= {"left_out": len(self.boxes) - self.n_placed}
+        return self._detector(history | settings.values() | {"three_d": self.is_3d})
+
+    def _begin(self, components: list[Component]) -> None:
+        self.components = components
+        self.caches = [NegativeCache(self.settings.cache) for _ in components]
+
+    def _detector(self, history: dict[str, object] | None = None) -> PartDetector:
+        components = [in_three_d(c) if self.is_3d else c for c in self.components]
+        geometry = self.settings.interval, self.settings.padding
+        return PartDetector(self.name, with_mirrors(components), *geometry, history)
+
+    def _round(self, title: str, number: int, is_last: bool) -> None:
+        """Mine every scene, as far as the passes allow. The last round goes on until settled."""
+        settings, rng = self.settings, np.random.default_rng([self.settings.seed, number])
+        positives, unseen = self._relabel(f"{title}: objects"), len(self.backgrounds)
+        with stage(f"{title}: mining", unseen) as advance, shown_by(None):
+            for _ in range(settings.datamine):
+                seen, before = self._mine(unseen or len(self.backgrounds)), self._loss(positives)
+                problems = self._problems(positives)
+                solutions = solve(problems, settings.C, settings.J, rng)
+                after = objective(problems, solutions, settings.C, settings.J)
+                for n, solution in enumerate(solutions):
+                    self.components[n] = self.components[n].with_vector(*solution)
+                    self.caches[n].rescore(*solution)
+                advance(min(seen, unseen))
+                unseen = max(unseen - seen, 0)
+                if not unseen and (not is_last or before < (1 + _SETTLED) * after):
+                    break
+
+    def _problems(self, positives: list[np.ndarray]) -> list[Examples]:
+        together = zip(positives, self.caches, self.components, strict=True)
+        return [Examples(own, cache.rows, len(c.parts)) for own, cache, c in together]
+
+    def _loss(self, positives: list[np.ndarray]) -> float:
+        require_negatives(self.caches)
+        current = [Solution(c.vector(), c.bias) for c in self.components]
+        return objective(self._problems(positives), current, self.settings.C, self.settings.J)
+
+    def _relabel(self, title: str) -> list[np.ndarray]:
+        """Each component's positives. A component that wins none is dropped."""
+        detector, overlap = self._detector(), self.settings.overlap
+
+        def place(scene: Scene) -> list[tuple[int, np.ndarray]]:
+            search = detector.search(read_image(scene.path, colour=True))
+            return latent_positives(search, scene, overlap)
+
+        found = [
+            p for own in parallel_map(place, self.with_objects, self.n_jobs, title) for p in own
+        ]
+        if not found:
+            side = 8 * min(np.prod(c.root.shape[:2]) for c in self.components) ** 0.5
+            raise InputError(
+                f"No window overlaps any {self.name} by {overlap:g}. A part model needs objects of "
+                f"about {side:.0f} pixels or more; use --method hog, or enlarge the pictures."
+            )
+        alive, self.n_placed = sorted({pair for pair, _ in found}), len(found)
+        self.components = [self.components[n] for n in alive]
+        self.caches = [self.caches[n] for n in alive]
+        return [np.array([vector for pair, vector in found if pair == n]) for n in alive]
+
+    def _mine(self, count: int) -> int:
+        """Scan up to `count` more scenes, until the model is worth renewing. Returns how many."""
+        detector, is_fresh = self._detector(), not all(map(len, self.caches))
+        threshold = -np.inf if is_fresh else -1
+
+        def scan(number: int) -> list[Negative]:
+            scene = self.backgrounds[number]
+            search = detector.search(read_image(scene.path, colour=True))
+            return hard_negatives(search, scene, number, threshold, _MOST_NEGATIVES)
+
+        numbers = [(self.next_scene + n) % len(self.backgrounds) for n in range(count)]
+        seen, taken = 0, np.zeros(len(self.caches), int)
+        enough = self.settings.cache // (5 if is_fresh else 2)
+        with closing(parallel_map(scan, numbers, self.n_jobs)) as scans:
+            for found in scans:
+                share_out(found, self.caches)
+                taken += np.bincount([n.component for n in found], minlength=len(taken))
+                seen += 1
+                if taken.max() >= enough and all(map(len, self.caches)):
+                    break
+        self.next_scene += seen
+        return seen
+
+    def _save(self, checkpoint: Checkpoint, done: int) -> None:
+        shapes, arrays = [], {}
+        for n, (component, cache) in enumerate(zip(self.components, self.caches, strict=True)):
+            parts = [[part.weights.shape, part.anchor] for part in component.parts]
+            shapes.append({"root": component.root.shape, "parts": parts, "bias": component.bias})
+            arrays[f"{n}.vector"] = component.vector()
+            arrays |= {f"{n}.{name}": array for name, array in cache.arrays().items()}
+        progress = {"rounds": done, "next_scene": self.next_scene, "placed": self.n_placed}
+        checkpoint.save(progress | {"components": shapes}, arrays)
+
+    def _restore(self, archive: Archive) -> int:
+        header = archive.header
+        for n, facts in enumerate(header["components"]):
+            parts = [Part(np.empty(shape), (x, y), np.empty(6)) for shape, (x, y) in facts["parts"]]
+            blank = Component(np.empty(facts["root"]), parts, 0)
+            length = blank.root.size + sum(part.weights.size + 6 for part in parts)
+            self.components.append(
+                blank.with_vector(archive.array(f"{n}.vector", length), facts["bias"])
+            )
+            keys, rows = (
+                archive.array(f"{n}.keys", -1, 6, dtype=int),
+                archive.array(f"{n}.rows", -1, length),
+            )
+            scores = archive.array(f"{n}.scores", len(rows), dtype=float)
+            self.caches.append(NegativeCache.restored(self.settings.cache, keys, scores, rows))
+        self.next_scene, self.n_placed = int(header["next_scene"]), int(header["placed"])
+        return int(header["rounds"])

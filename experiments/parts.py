@@ -1,0 +1,100 @@
+"""Part models on VOC2007: agreement with FFLD, and time beside OpenCV's people detector.
+
+No registry offers FFLD, so its times are known only as multiples of that detector's.
+"""
+
+import argparse
+import json
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from bovw.detection import Detections, Evaluation, read_scenes
+from bovw.detection.boxes import iou
+from bovw.parallel import parallel_map
+from experiments.measure import publish, python
+
+DETECT = ["-m", "bovw", "detect"]
+
+
+def baseline_seconds(scenes):
+    def scan(scene):
+        image, people = cv2.imread(str(scene.path)), cv2.HOGDescriptor()
+        people.setSVMDetector(people.getDefaultPeopleDetector())
+        return min(image.shape[:2]) < 128 or people.detectMultiScale(image, 0, (8, 8), scale=1.05)
+
+    start = time.perf_counter()
+    list(parallel_map(scan, scenes, -1))
+    return time.perf_counter() - start
+
+
+def read_results(path, scenes):
+    rows = np.loadtxt(path, ndmin=2)
+    own = (rows[rows[:, 0] == int(scene.id)] for scene in scenes)
+    return [Detections(each[:, 2:] - (1, 1, 0, 0), each[:, 1]) for each in own]
+
+
+def found_again(theirs, ours, lowest):
+    """The share of their detections over `lowest` that we have too: IoU > 0.9, score ± 0.05."""
+    matched = []
+    for (boxes, scores), own in zip(theirs, ours, strict=True):
+        same = (iou(boxes, own.boxes) > 0.9) & (np.abs(scores[:, None] - own.scores) < 0.05)
+        matched += same.any(axis=1)[scores > lowest].tolist()
+    return np.mean(matched)
+
+
+def tested(sets, model, name, results):
+    words = ["-m", model, "-n", name, "-t=-1.1", "-r", results, "--json"]
+    return python(*DETECT, "test", sets / "test.txt", *words)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("voc", type=lambda text: Path(text).resolve(), help="the VOC2007 folder")
+    parser.add_argument(
+        "ffld",
+        type=lambda text: Path(text).resolve(),
+        help="FFLD's models, with its detections at -1.1 under the same names in expected/",
+    )
+    parser.add_argument("--train", nargs="*", choices=["2d", "3d"], default=["2d", "3d"])
+    options = parser.parse_args()
+    sets, scratch = options.voc / "ImageSets/Main", Path(tempfile.gettempdir(), "bovw-benchmark")
+    data, models = read_scenes(sets / "test.txt"), sorted(options.ffld.glob("*_?d.txt"))
+    for model in models:
+        python(*DETECT, "test", data.scenes[0].path, "-m", model)  # compile
+    baseline, results = baseline_seconds(data.scenes), scratch / "found.txt"
+    rows = [{"run": "OpenCV's people detector", "seconds": baseline}]
+    for model in models:
+        name = model.stem.split("_")[0]
+        run, scenes = tested(sets, model, name, results), data.of_class(name)
+        theirs = read_results(options.ffld / "expected" / model.name, scenes)
+        ours = read_results(results, scenes)
+        rows.append(
+            {"run": f"test {model.stem}", **run.costs(), "ap": json.loads(run.output)["ap"]}
+            | {"ffld_ap": Evaluation(scenes, theirs).ap}
+            | {f"found_again_over_{low}": found_again(theirs, ours, low) for low in (-0.5, -1.1)}
+        )
+    for kind in options.train:
+        model = scratch / f"bicycle_{kind}.txt"
+        words = [
+            "--method",
+            "dpm",
+            "-n",
+            "bicycle",
+            "-z",
+            200,
+            "-r",
+            model,
+            *["--3d"] * (kind == "3d"),
+        ]
+        run = python(*DETECT, "train", sets / "trainval.txt", *words)
+        ap = json.loads(tested(sets, model, "bicycle", results).output)["ap"]
+        rows.append({"run": f"train bicycle_{kind}", **run.costs(), "ap": ap})
+    publish("parts", [row | {"baselines": row["seconds"] / baseline} for row in rows])
+
+
+if __name__ == "__main__":
+    main()
