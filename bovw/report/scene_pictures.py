@@ -61,8 +61,9 @@ def close_up(scene: Scene, box: np.ndarray, colour: tuple[int, ...], size: int =
     """A square RGB picture of a box and its surroundings."""
     image, centre = read_image(scene.path, colour=True), (box[:2] + box[2:]) / 2
     half = 0.8 * sides(box).max()
-    framed = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(235, 235, 235))
-    picture = cut_out(framed, np.r_[centre - half, centre + half] + 1, (size, size), 0)
+    rim = int(4 * half / size) + 2  # wide enough to stay pure grey when the picture is reduced
+    framed = np.pad(image, ((rim, rim), (rim, rim), (0, 0)), constant_values=235)
+    picture = cut_out(framed, np.r_[centre - half, centre + half] + rim, (size, size), 0)
     outline(picture, (box - np.tile(centre - half, 2)) * size / (2 * half), colour, 2)
     return picture
 

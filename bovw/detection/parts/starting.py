@@ -72,7 +72,7 @@ def with_parts(component: Component) -> Component:
     anchors = _cover((fine.clip(0) ** 2).sum(axis=2))
     filters = np.array([fine[y : y + _SIDE, x : x + _SIDE] for x, y in anchors])
     # Weaker parts would hardly move in the first relabelling, and so learn to be stiff for good.
-    filters *= np.linalg.norm(root) / (np.linalg.norm(filters) or 1)
+    filters = filters * (np.linalg.norm(root) / (np.linalg.norm(filters) or 1))
     parts = [Part(w, anchor, _DEFORMATION) for w, anchor in zip(filters, anchors, strict=True)]
     return replace(component, parts=parts)
 
