@@ -15,9 +15,11 @@ from bovw.detection.parts.search import Search
 from bovw.features.hog import mirrored
 
 
-def latent_positives(search: Search, scene: Scene, overlap: float) -> list[tuple[int, np.ndarray]]:
-    """For each object, the pair and features of the best placement that overlaps it enough."""
-    objects, roots = scene.boxes[~scene.difficult], search.filters.roots
+def latent_positives(
+    search: Search, objects: np.ndarray, overlap: float
+) -> list[tuple[int, np.ndarray]]:
+    """For each box, the pair and features of the best placement that overlaps it enough."""
+    roots = search.filters.roots
     best, found = np.full(len(objects), -np.inf), {}
     least_area = overlap * sides(objects).prod(axis=1).min()
     for z in search.root_levels:

@@ -4,7 +4,9 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from math import ceil
 
+import cv2
 import numpy as np
 
 from bovw.archive import Archive
@@ -27,6 +29,7 @@ from bovw.progress import shown_by, stage
 _MOST_NEGATIVES = 50
 #: Scenes with the class make up this number, if those without it do not.
 _FEWEST_BACKGROUNDS = 50
+_FEW_OBJECTS = 1000
 #: Mining has converged when fresh negatives raise the objective by less than this share.
 _SETTLED = 0.03
 
@@ -74,6 +77,9 @@ class _Trainer:
         others = [scene for scene in self.scenes if scene.objects and not scene.is_crop]
         self.backgrounds += others[: max(_FEWEST_BACKGROUNDS - len(self.backgrounds), 0)]
         self.boxes = training_boxes(self.with_objects, name)
+        #: Few objects are each seen at scales between the pyramid's, and the views share its cost.
+        self.views = 3 if len(self.boxes) <= _FEW_OBJECTS else 1
+        self.costs = settings.C, settings.J / self.views
         #: One of each mirrored pair, and its negatives.
         self.components: list[Component] = []
         self.caches: list[NegativeCache] = []
@@ -124,8 +130,8 @@ class _Trainer:
             for _ in range(settings.datamine):
                 seen, before = self._mine(unseen or len(self.backgrounds)), self._loss(positives)
                 problems = self._problems(positives)
-                solutions = solve(problems, settings.C, settings.J, rng)
-                after = objective(problems, solutions, settings.C, settings.J)
+                solutions = solve(problems, *self.costs, rng)
+                after = objective(problems, solutions, *self.costs)
                 for n, solution in enumerate(solutions):
                     self.components[n] = self.components[n].with_vector(*solution)
                     self.caches[n].rescore(*solution)
@@ -141,15 +147,22 @@ class _Trainer:
     def _loss(self, positives: list[np.ndarray]) -> float:
         require_negatives(self.caches)
         current = [Solution(c.vector(), c.bias) for c in self.components]
-        return objective(self._problems(positives), current, self.settings.C, self.settings.J)
+        return objective(self._problems(positives), current, *self.costs)
 
     def _relabel(self, title: str) -> list[np.ndarray]:
         """Each component's positives. A component that wins none is dropped."""
         detector, overlap = self._detector(), self.settings.overlap
 
         def place(scene: Scene) -> list[tuple[int, np.ndarray]]:
-            search = detector.search(read_image(scene.path, colour=True))
-            return latent_positives(search, scene, overlap)
+            image, objects, found = (
+                read_image(scene.path, colour=True),
+                scene.boxes[~scene.difficult],
+                [],
+            )
+            for zoom in 2 ** (np.arange(self.views) / self.views / detector.interval):
+                search = detector.search(cv2.resize(image, None, None, zoom, zoom))
+                found += latent_positives(search, objects * zoom, overlap)
+            return found
 
         found = [
             p for own in parallel_map(place, self.with_objects, self.n_jobs, title) for p in own
@@ -160,7 +173,7 @@ class _Trainer:
                 f"No window overlaps any {self.name} by {overlap:g}. A part model needs objects of "
                 f"about {side:.0f} pixels or more; use --method hog, or enlarge the pictures."
             )
-        alive, self.n_placed = sorted({pair for pair, _ in found}), len(found)
+        alive, self.n_placed = sorted({pair for pair, _ in found}), ceil(len(found) / self.views)
         self.components = [self.components[n] for n in alive]
         self.caches = [self.caches[n] for n in alive]
         return [np.array([vector for pair, vector in found if pair == n]) for n in alive]
