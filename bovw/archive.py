@@ -53,8 +53,14 @@ def write_archive(
 
 
 @contextmanager
-def reading_archive(path: str | os.PathLike[str], kind: str, newest: int) -> Iterator[Archive]:
-    """Open a file of this kind. Whatever goes wrong inside the block is reported as damage."""
+def reading_archive(
+    path: str | os.PathLike[str], kind: str, newest: int, *others: tuple[str, int]
+) -> Iterator[Archive]:
+    """Open a file of this kind and at most this version, or of the `others`.
+
+    Whatever goes wrong inside the block is reported as damage.
+    """
+    versions = dict([(kind, newest), *others])
     foreign = ModelFileError(f"{path} is not a bovw model; give a file that bovw trained.")
     try:
         with open(path, "rb") as file:
@@ -66,15 +72,15 @@ def reading_archive(path: str | os.PathLike[str], kind: str, newest: int) -> Ite
                 if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
                     raise ModelFileError(f"{path} is over the limit of 16 GB for a model.")
                 header = json.loads(arrays["header"].tobytes())
-                if header["format"] != kind:
+                if header["format"] not in versions:
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
-                if header["version"] > newest:
+                if header["version"] > (newest := versions[header["format"]]):
                     raise ModelFileError(
                         f"{path} has format version {header['version']}, and this bovw reads up "
                         f"to {newest}; upgrade bovw."
                     )
                 yield Archive(header, arrays)
-    except ModelFileError:
+    except (ModelFileError, ModuleNotFoundError, MemoryError):
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None

@@ -28,6 +28,8 @@ class Parameter:
             return "one of " + ", ".join(self.choices)
         if isinstance(self.default, bool):
             return "true or false"
+        if isinstance(self.default, str):
+            return "a name"
         kinds = {int: "a whole number", float: "a number", tuple: "different whole numbers"}
         return f"{kinds[type(self.default)]} from {show(self.low)} to {show(self.high)}"
 
@@ -40,7 +42,7 @@ class Parameter:
             if all(self._fits(i, Integral) for i in items) and 0 < len(set(items)) == len(items):
                 return tuple(sorted(map(int, items)))
         elif kind is str:
-            if isinstance(value, str) and value in self.choices:
+            if isinstance(value, str) and (value in self.choices if self.choices else value):
                 return str(value)
         elif kind is bool:
             if isinstance(value, bool):
@@ -56,7 +58,7 @@ class Parameter:
         try:
             if kind is tuple:
                 value = [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
-            else:
+            elif kind is not str or self.choices:  # a free name keeps its letter case
                 value = _TRUTH[cleaned] if kind is bool else kind(cleaned)
         except (KeyError, ValueError):
             pass  # `check` refuses the text and says what is allowed

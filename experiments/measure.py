@@ -12,6 +12,7 @@ import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
 PUBLISHED = ROOT / "reports" / "published"
+SCRATCH = Path(tempfile.gettempdir(), "bovw-benchmark")
 FOLDS = [f"{first}-{first + 9}" for first in range(1, 100, 10)]
 
 
@@ -52,12 +53,16 @@ def python(*arguments: object, **environment: str) -> Run:
     return Run(*map(float, done.stderr.split()[-2:]), done.stdout)
 
 
+def detect(*arguments: object) -> Run:
+    """One `bovw detect` command."""
+    return python("-m", "bovw", "detect", *arguments)
+
+
 def method(name: str, data_path: Path, *options: object, **environment: str) -> Run:
     """One uncached experiment with a preset, or with a peer such as `peer:vlfeat`."""
     if name.startswith("peer:"):
         return python("-m", "experiments.peers", name.removeprefix("peer:"), data_path, *options)
-    scratch = Path(tempfile.gettempdir(), "bovw-benchmark")
-    common = ["--out", scratch, "--data-path", data_path, "--preset", name, "--no-cache", "--json"]
+    common = ["--out", SCRATCH, "--data-path", data_path, "--preset", name, "--no-cache", "--json"]
     return python("main.py", *common, *options, **environment)
 
 

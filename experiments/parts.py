@@ -5,7 +5,6 @@ No registry offers FFLD, so its times are known only as multiples of that detect
 
 import argparse
 import json
-import tempfile
 import time
 from pathlib import Path
 
@@ -15,9 +14,7 @@ import numpy as np
 from bovw.detection import Detections, Evaluation, read_scenes
 from bovw.detection.boxes import iou
 from bovw.parallel import parallel_map
-from experiments.measure import publish, python
-
-DETECT = ["-m", "bovw", "detect"]
+from experiments.measure import SCRATCH, detect, publish
 
 
 def baseline_seconds(scenes):
@@ -48,7 +45,7 @@ def found_again(theirs, ours, lowest):
 
 def tested(sets, model, name, results):
     words = ["-m", model, "-n", name, "-t=-1.1", "-r", results, "--json"]
-    return python(*DETECT, "test", sets / "test.txt", *words)
+    return detect("test", sets / "test.txt", *words)
 
 
 def main() -> None:
@@ -61,11 +58,11 @@ def main() -> None:
     )
     parser.add_argument("--train", nargs="*", choices=["2d", "3d"], default=["2d", "3d"])
     options = parser.parse_args()
-    sets, scratch = options.voc / "ImageSets/Main", Path(tempfile.gettempdir(), "bovw-benchmark")
+    sets = options.voc / "ImageSets/Main"
     data, models = read_scenes(sets / "test.txt"), sorted(options.ffld.glob("*_?d.txt"))
     for model in models:
-        python(*DETECT, "test", data.scenes[0].path, "-m", model)  # compile
-    baseline, results = baseline_seconds(data.scenes), scratch / "found.txt"
+        detect("test", data.scenes[0].path, "-m", model)  # compile
+    baseline, results = baseline_seconds(data.scenes), SCRATCH / "found.txt"
     rows = [{"run": "OpenCV's people detector", "seconds": baseline}]
     for model in models:
         name = model.stem.split("_")[0]
@@ -78,7 +75,7 @@ def main() -> None:
             | {f"found_again_over_{low}": found_again(theirs, ours, low) for low in (-0.5, -1.1)}
         )
     for kind in options.train:
-        model = scratch / f"bicycle_{kind}.txt"
+        model = SCRATCH / f"bicycle_{kind}.txt"
         words = [
             "--method",
             "dpm",
@@ -90,7 +87,7 @@ def main() -> None:
             model,
             *["--3d"] * (kind == "3d"),
         ]
-        run = python(*DETECT, "train", sets / "trainval.txt", *words)
+        run = detect("train", sets / "trainval.txt", *words)
         ap = json.loads(tested(sets, model, "bicycle", results).output)["ap"]
         rows.append({"run": f"train bicycle_{kind}", **run.costs(), "ap": ap})
     publish("parts", [row | {"baselines": row["seconds"] / baseline} for row in rows])

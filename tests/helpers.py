@@ -1,12 +1,15 @@
 """Generated pictures, and settings that are quick on them."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 
 from bovw.parameters import show
+from bovw.progress import shown_by
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"size": 48, "step": 4, "scales": (4, 8), "words": 12, "cells": (2,), "sample": 2000}
@@ -77,3 +80,17 @@ def write_carts(folder, count, seed, names=("cart",)):
             label = " ".join(map(str, [kind, *box]))
         cv2.imwrite(str(folder / f"{number:03}.png"), image)
         (folder / f"{number:03}.txt").write_text(label)
+
+
+@contextmanager
+def interrupted_at(title):
+    """Press Ctrl-C when a stage with this title begins."""
+
+    @contextmanager
+    def display(name, steps):
+        if name.startswith(title):
+            raise KeyboardInterrupt
+        yield lambda done: None
+
+    with shown_by(display), pytest.raises(KeyboardInterrupt):
+        yield

@@ -5,12 +5,12 @@ from functools import cache
 from typing import Any
 
 from bovw.cli import arguments
-from bovw.detection.settings import METHODS
+from bovw.detection.settings import METHODS, REFERENCE
 from bovw.parameters import Parameter, show
 
 PARAMETER_NAMES = list(dict.fromkeys(name for kind in METHODS.values() for name in kind.rules()))
 #: The parameters that can be changed for a test.
-SEARCH = ("min_size", "max_size", "interval", "padding")
+SEARCH = ("min_size", "max_size", "interval", "padding", "device")
 #: FFLD's names.
 _ALIASES = {
     "C": ["-c"],
@@ -34,7 +34,7 @@ def detect_options(parser: argparse.ArgumentParser) -> None:
         [
             ("train", "Train a detector on annotated scenes.", _train_options),
             ("test", "Find objects, and score the result if there are annotations.", _test_options),
-            ("show", "Draw a detector's filters.", _show_options),
+            ("show", "Draw what a detector has learned.", _show_options),
             ("demo", "Write generated scenes to try the commands on.", _demo_options),
         ],
     )
@@ -56,13 +56,15 @@ def _setting(group: Any, name: str, default: str | None = None) -> None:
     by_method = [f"{show(own.default)} for {method}" for method, own in _rules(name).items()]
     alike = all(own.default == rule.default for own in rules)
     default = default or (show(rule.default) if alike else ", ".join(by_method))
+    if name in REFERENCE:
+        default += f"; {show(REFERENCE[name])} for scratch"
     flags = [*_ALIASES.get(name, []), flag(name)]
     shared: dict[str, Any] = {"dest": name, "help": f"{rule.meaning} (default: {default})"}
     if isinstance(rule.default, bool):
         action = argparse.BooleanOptionalAction if rule.default else "store_true"
         group.add_argument(*flags, action=action, default=None, **shared)
     else:
-        metavar = "|".join(rule.choices) or "N"
+        metavar = "|".join(rule.choices) or ("NAME" if isinstance(rule.default, str) else "N")
         group.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, **shared)
 
 
@@ -80,7 +82,7 @@ def _shared(parser: argparse.ArgumentParser) -> None:
 
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(handler=("detect", "train"))
+    parser.set_defaults(handler=("detect_train", "train"))
     path = arguments.path
     parser.add_argument("data", type=path, metavar="DATA", help=f"{_DATA}; or crops")
     parser.add_argument(
@@ -93,7 +95,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
         help="file to write",
     )
     parser.add_argument(
-        "--method", choices=list(METHODS), help="templates (the default) or part models"
+        "--method", choices=list(METHODS), help="templates (the default), part models or a network"
     )
     parser.add_argument(
         "--negatives",
@@ -131,7 +133,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
         type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
         metavar="SCORE",
         help="lowest score kept and shown (default: keep -1, or -1.5 to score AP; show -0.3 for a "
-        "template, -0.5 for a part model)",
+        "template, -0.5 for a part model; for a network 0.05, 0.002 and 0.25)",
     )
     parser.add_argument(
         "-v",
@@ -139,7 +141,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
         type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
         metavar="SHARE",
         help="drop a box that overlaps a better one by this much (default: an IoU of 0.25 for a "
-        "template; half of its own area for a part model)",
+        "template, 0.45 for a network; half of its own area for a part model)",
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)
@@ -147,6 +149,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     defaults = ["the template's"] * 2 + [
         "the template's; 5 for a part model",
         "6; for a part model",
+        "auto; for a network",
     ]
     for name, default in zip(SEARCH, defaults, strict=True):
         _setting(parser, name, default)

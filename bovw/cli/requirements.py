@@ -24,13 +24,19 @@ DISTRIBUTIONS = {
     "typst": "typst",
     "yaml": "pyyaml",
 }
+#: What to install when any of an optional extra's modules is missing.
+_EXTRAS = {
+    ("dask", "distributed"): ["distributed"],
+    ("torch", "huggingface_hub", "safetensors"): ["torch", "huggingface-hub", "safetensors"],
+}
 
 
 def install_advice(error: ModuleNotFoundError) -> str:
     """One command that installs every library that is missing."""
     missing = [name for module, name in DISTRIBUTIONS.items() if not find_spec(module)]
-    if error.name in ("dask", "distributed"):
-        missing.append("distributed")
+    for modules, extra in _EXTRAS.items():
+        if (error.name or "").partition(".")[0] in modules:
+            missing += extra
     if not missing:
         raise error
     words = [sys.executable, "-m", "pip", "install", *missing]

@@ -38,6 +38,8 @@ def test(options: Namespace) -> int:
         data = replace(
             data, scenes=with_few_negatives(data.of_classes(names), options.nb_negatives)
         )
+    if not data.scenes:
+        raise InputError(f"No scene has {listed(names)}, and -z 0 leaves out the rest; drop -z.")
     limits = detector.limits
     shown, kept = limits.shown, limits.curve if annotated else limits.kept
     if options.threshold is not None:
@@ -100,8 +102,15 @@ def _adjusted(detector: BaseDetector, options: Namespace) -> BaseDetector:
         detector = detector.searching(*(given.pop(name, None) for name in SEARCH[:3]))
     elif isinstance(detector, PartDetector):
         detector = replace(
-            detector, **{name: given.pop(name) for name in SEARCH[2:] if name in given}
+            detector, **{name: given.pop(name) for name in SEARCH[2:4] if name in given}
         )
+    else:
+        from bovw.detection.yolo.detector import YoloDetector
+        from bovw.detection.yolo.device import chosen_device, use_threads
+
+        assert isinstance(detector, YoloDetector)
+        use_threads(options.jobs)
+        detector = replace(detector, device=str(chosen_device(given.pop("device", "auto"))))
     if given:
         raise InputError(
             f"{flag(next(iter(given)))} is not an option for a {detector.method} model; drop it."

@@ -1,4 +1,4 @@
-"""Finding objects with HOG templates or part models."""
+"""Finding objects with HOG templates, part models or a YOLO network."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ _HOMES = {
     "Evaluation": "bovw.detection.evaluation",
     "PartDetector": "bovw.detection.parts.detector",
     "PartSettings": "bovw.detection.settings",
+    "YoloSettings": "bovw.detection.settings",
     "hog": "bovw.features.hog",
     "load_detector": "bovw.detection.detector_file",
     "read_crops": "bovw.data.annotations",
@@ -19,8 +20,9 @@ _HOMES = {
     "suppress": "bovw.detection.boxes",
     "train_detector": "bovw.detection.training",
     "train_parts": "bovw.detection.parts.training",
+    "train_yolo": "bovw.detection.yolo.training",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "train_yolo"]  # `import *` needs no PyTorch
 __getattr__, __dir__ = exports(__name__, _HOMES)
 
 if TYPE_CHECKING:
@@ -36,5 +38,7 @@ if TYPE_CHECKING:
     from bovw.detection.parts.training import train_parts as train_parts
     from bovw.detection.settings import DetectorSettings as DetectorSettings
     from bovw.detection.settings import PartSettings as PartSettings
+    from bovw.detection.settings import YoloSettings as YoloSettings
     from bovw.detection.training import train_detector as train_detector
+    from bovw.detection.yolo.training import train_yolo as train_yolo
     from bovw.features.hog import hog as hog

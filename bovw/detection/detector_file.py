@@ -3,11 +3,12 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from bovw.archive import Archive, reading_archive, write_archive
+from bovw.archive import Archive, ModelFileError, reading_archive, write_archive
+from bovw.detection import checkpoint
 from bovw.detection.base import BaseDetector
 from bovw.detection.detector import Detector
 from bovw.detection.parts.detector import PartDetector
@@ -18,7 +19,11 @@ from bovw.detection.scanning import Template
 from bovw.svm import BinarySvm
 from bovw.svm.kernels import Kernel
 
-FORMAT, VERSION = "bovw detector", 1
+if TYPE_CHECKING:
+    from bovw.detection.yolo.detector import YoloDetector
+
+#: Version 2 adds networks. Templates are still written as version 1, which every release reads.
+FORMAT, VERSION = "bovw detector", 2
 
 
 def save_detector(detector: BaseDetector, path: str | os.PathLike[str]) -> None:
@@ -30,13 +35,23 @@ def save_detector(detector: BaseDetector, path: str | os.PathLike[str]) -> None:
         write_mixture(Path(path), detector.components)
     elif isinstance(detector, Detector):
         _save_templates(detector, path)
+    else:
+        from bovw.detection.yolo.network_file import packed
+
+        write_archive(path, FORMAT, VERSION, *packed(cast("YoloDetector", detector)))
 
 
 def load_detector(path: str | os.PathLike[str]) -> BaseDetector:
     """Read what `save_detector` of this or an earlier version wrote, or one of FFLD's models."""
     if starts_like_a_mixture(Path(path)):
         return PartDetector(Path(path).stem, read_mixture(Path(path)))
-    with reading_archive(path, FORMAT, VERSION) as archive:
+    with reading_archive(path, FORMAT, VERSION, (checkpoint.FORMAT, checkpoint.VERSION)) as archive:
+        if archive.header.get("method") == "yolo":
+            from bovw.detection.yolo.network_file import unpacked
+
+            return unpacked(archive)
+        if archive.header["format"] != FORMAT:
+            raise ModelFileError(f"{path} is an unfinished run; repeat its command to finish it.")
         return _templates(archive)
 
 
@@ -56,7 +71,7 @@ def _save_templates(detector: Detector, path: str | os.PathLike[str]) -> None:
         header["rescorer"] = {"cells": rescorer.cells, "context": rescorer.context}
         header["rescorer"] |= {"bias": svm.bias, "gamma": svm.kernel.gamma}
         arrays |= {"rescorer.weights": svm.weights, "rescorer.basis": np.asarray(svm.basis)}
-    write_archive(path, FORMAT, VERSION, header, arrays)
+    write_archive(path, FORMAT, 1, header, arrays)
 
 
 def _templates(archive: Archive) -> Detector:

@@ -20,7 +20,7 @@ from bovw.report.scene_pictures import COLOURS, TRUTH, close_up
 from bovw.text import counted, printable, shortened
 
 _SHOWN, _CURVES = 12, 30
-_KINDS = {"hog": "A HOG detector", "dpm": "A part model"}
+_KINDS = {"hog": "A HOG detector", "dpm": "A part model", "yolo": "A YOLO network"}
 _STAGES = {
     "mean": "the mean of the training objects, less the mean background",
     "svm": "a linear SVM trained on random negatives",
@@ -97,7 +97,7 @@ def curve_chart(evaluations: dict[str, Evaluation], threshold: float) -> bytes:
     shown = sorted(shown, key=lambda item: -item[1].n_objects)[:_CURVES]
     columns = min(len(shown), 5)
     rows = -(len(shown) // -columns)
-    figure = Figure((4.6, 2.9) if len(shown) == 1 else (6.4, 0.5 + 1.25 * rows))
+    figure = Figure((4.6, 2.9) if len(shown) == 1 else (6.4, 0.5 + 0.95 * rows))
     for place, (name, evaluation) in enumerate(sorted(shown, key=lambda item: item[0])):
         axes, (scores, recall, precision) = (
             figure.add_subplot(rows, columns, place + 1),

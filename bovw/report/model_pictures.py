@@ -29,7 +29,10 @@ def model_panels(detector: BaseDetector) -> Panels:
     """A row for each template, or for each component that does not mirror the one before it."""
     if isinstance(detector, PartDetector):
         return _part_panels(detector)
-    assert isinstance(detector, Detector)
+    if not isinstance(detector, Detector):
+        from bovw.report.network_pictures import network_panels
+
+        return network_panels(detector)
     rows = []
     for template, mean in zip(detector.templates, detector.mean_positives, strict=True):
         halves = _rendered([template.weights, -template.weights], _CELL)

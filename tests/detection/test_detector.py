@@ -68,9 +68,11 @@ def test_a_saved_detector_equals_one_trained_on_one_worker(demo):
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_files_of_every_version_keep_their_detections(version):
+    if version == 2:
+        pytest.importorskip("torch")
     detector = load_detector(ROOT / f"tests/fixtures/v{version}_detector.npz")
     with np.load(ROOT / f"tests/fixtures/v{version}_detections.npz") as expected:
-        boxes, scores = detector.detect(expected["image"], 0)
+        boxes, scores = detector.detect(expected["image"], 0 if version == 1 else 0.3)
         np.testing.assert_allclose(boxes, expected["boxes"], atol=1)
         np.testing.assert_allclose(scores, expected["scores"], atol=0.03)
 

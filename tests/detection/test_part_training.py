@@ -20,7 +20,7 @@ from bovw.detection import (
 from bovw.detection.parts.latent_svm import STIFFNESS, Examples, objective, solve
 from bovw.errors import InputError
 from bovw.progress import shown_by
-from tests.helpers import ROOT, write_carts
+from tests.helpers import ROOT, interrupted_at, write_carts
 
 QUICK = {"components": 1, "relabel": 2, "interval": 3, "padding": 3, "cache": 300, "C": 0.02}
 OPTIONS = ["-x", 1, "-l", 2, "-e", 3, "-p", 3, "--cache", 300, "-c", 0.02]
@@ -71,18 +71,6 @@ def test_a_trained_model_finds_objects_facing_either_way(carts):
     assert [len(component.parts) for component in detector.components] == [8, 8]
     assert detector.components[1].mirrors(detector.components[0])
     assert Evaluation(scenes, detector.detect_all([scene.path for scene in scenes])).ap > 0.9
-
-
-@contextmanager
-def interrupted_at(title):
-    @contextmanager
-    def display(name, steps):
-        if name.startswith(title):
-            raise KeyboardInterrupt
-        yield lambda done: None
-
-    with shown_by(display), pytest.raises(KeyboardInterrupt):
-        yield
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(carts):

@@ -1,0 +1,91 @@
+"""Training batches, prepared in worker processes while the network trains."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from torch.utils.data import DataLoader, Dataset
+
+from bovw.data.annotations import Scene
+from bovw.data.decode import read_image
+from bovw.detection.boxes import sides
+from bovw.detection.settings import YoloSettings
+from bovw.detection.yolo.letterbox import Letterbox
+from bovw.detection.yolo.loss import NO_CLASS, Truth
+from bovw.errors import InputError
+
+Batch = tuple[np.ndarray, list[Truth]]
+
+
+@dataclass
+class Batches(Dataset):
+    """A batch depends on its number and the seed alone, so a resumed run sees the same ones."""
+
+    scenes: Sequence[Scene]
+    names: list[str]
+    settings: YoloSettings
+
+    def __getitem__(self, number: int) -> Batch | InputError:
+        seed, count, views = self.settings.seed, len(self.scenes), []
+        for turn in range(number * self.settings.batch, (number + 1) * self.settings.batch):
+            order = np.random.default_rng([seed, 0, turn // count]).permutation(count)
+            try:
+                views.append(
+                    self._view(
+                        self.scenes[order[turn % count]], np.random.default_rng([seed, 1, turn])
+                    )
+                )
+            except InputError as error:  # raised here, it would arrive wrapped in a traceback
+                return error
+        return np.array([square for square, _ in views]), [truth for _, truth in views]
+
+    def _view(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, Truth]:
+        settings, image = self.settings, read_image(scene.path, colour=True)
+        frame = Letterbox.of(image, settings.size)
+        if settings.augment:
+            zoom = np.exp(rng.uniform(-0.35, 0.35) + rng.uniform(-0.1, 0.1, 2))
+            frame = Letterbox.of(image, settings.size, zoom, rng.random(2))
+        square, whole = frame.square(image), frame.to_square(scene.boxes)
+        boxes = whole.clip(0, 1)
+        visible = sides(boxes).prod(axis=1) / sides(whole).prod(axis=1)
+        indices = [NO_CLASS if o.difficult else self.names.index(o.label) for o in scene.objects]
+        classes = np.where(visible < 0.3, NO_CLASS, np.array(indices, int))
+        if settings.augment:
+            square = _recoloured(square, rng)
+            if settings.mirror == "augment" and rng.random() < 0.5:
+                square, boxes[:, [2, 0]] = square[:, ::-1], 1 - boxes[:, [0, 2]]
+        return square, Truth(boxes[visible > 0], classes[visible > 0])
+
+    def prepared(self, numbers: range, workers: int) -> Iterator[Batch]:
+        """These batches in order, with each worker a few ahead."""
+        loader = DataLoader(self, None, sampler=numbers, num_workers=workers, collate_fn=_as_it_is)
+        for batch in loader:
+            if isinstance(batch, InputError):
+                raise batch
+            yield batch
+
+
+def _as_it_is(batch: object) -> object:
+    """Arrays go through a pipe. Tensors need shared memory, of which containers have little."""
+    return batch
+
+
+def _recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With other brightness, contrast and saturation."""
+    gain, saturation = np.exp(rng.uniform(-0.3, 0.3, 2))
+    mixing = gain * (saturation * np.eye(3) + (1 - saturation) / 3)
+    offset = np.full(3, 128 * (1 - gain) + rng.uniform(-25, 25))
+    return cv2.transform(image, np.column_stack([mixing, offset]))
+
+
+def choose_anchors(boxes: np.ndarray, count: int, seed: int) -> list[list[float]]:
+    """Typical widths and heights, from the smallest: k-means on their logarithms."""
+    from scipy.cluster.vq import kmeans
+
+    logs = np.log(sides(boxes))
+    # The noise parts objects of one size, so that every box of a cell gets an anchor of its own.
+    rng = np.random.default_rng(seed)
+    sample = rng.choice(logs, 5000) + rng.normal(0, 0.05, (5000, 2))
+    centres = np.resize(kmeans(sample, count, 5, seed=rng)[0], (count, 2))
+    return np.exp(centres[np.argsort(centres.sum(axis=1))]).round(4).tolist()

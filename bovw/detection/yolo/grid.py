@@ -1,0 +1,37 @@
+"""What a network predicts: a grid of cells with a few boxes each."""
+
+from typing import NamedTuple, Self
+
+import torch
+from torch import Tensor
+
+BOXES = 5
+
+
+class Grid(NamedTuple):
+    """Each field starts with the axes (picture, row, column, box), and lies in 0..1."""
+
+    confidence: Tensor
+    #: x and y within the cell, or up to `reach` cells outside it.
+    centres: Tensor
+    #: Width and height as shares of the square's side. Anchored ones may pass 1.
+    sizes: Tensor
+    #: Probabilities that sum to 1.
+    classes: Tensor
+
+    @classmethod
+    def of(cls, outputs: Tensor, anchors: Tensor | None = None, reach: float = 0) -> Self:
+        """Read a last layer's (picture, row, column, box × (5 + classes)) outputs."""
+        outputs = outputs.float().unflatten(-1, (BOXES, -1))
+        confidence, centres, sizes, classes = outputs.split([1, 2, 2, outputs.shape[-1] - 5], -1)
+        sizes = sizes.sigmoid() if anchors is None else anchors * sizes.clamp(-6, 6).exp()
+        centres = centres.sigmoid() * (1 + 2 * reach) - reach
+        return cls(confidence[..., 0].sigmoid(), centres, sizes, classes.softmax(-1))
+
+    def boxes(self) -> Tensor:
+        """Left, top, right and bottom, as shares of the square's side."""
+        cells = self.centres.shape[1]
+        steps = torch.arange(cells, device=self.centres.device)
+        corners = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)[:, :, None]
+        centres = (corners + self.centres) / cells
+        return torch.cat([centres - self.sizes / 2, centres + self.sizes / 2], -1)

@@ -1,0 +1,117 @@
+"""ResNets (He et al. 2016), with their layers named as in timm's and torchvision's weights."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from torch import Tensor, nn
+
+from bovw.errors import InputError
+
+_REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
+
+
+class ResNetShape(NamedTuple):
+    """The first layer's channels, each stage's blocks, and whether a block has three layers."""
+
+    width: int
+    blocks: tuple[int, ...]
+    bottleneck: bool
+
+    @classmethod
+    def of(cls, weights: Mapping[str, Tensor]) -> Self:
+        """The shape that these weights were trained in."""
+        blocks = [{k.split(".")[1] for k in weights if k.startswith(f"layer{n}.")} for n in "1234"]
+        width = len(weights["conv1.weight"])
+        return cls(width, tuple(map(len, blocks)), "layer1.0.conv3.weight" in weights)
+
+    def channels(self, stage: int) -> int:
+        """Of the output of stage 1 to 4."""
+        return self.width * 2 ** (stage - 1) * (4 if self.bottleneck else 1)
+
+
+class _Block(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int, bottleneck: bool) -> None:
+        super().__init__()
+        inner = outputs // 4
+        plan = [(inputs, outputs, 3, stride), (outputs, outputs, 3, 1)]
+        if bottleneck:
+            plan = [(inputs, inner, 1, 1), (inner, inner, 3, stride), (inner, outputs, 1, 1)]
+        self.depth = len(plan)
+        for n, (before, after, kernel, step) in enumerate(plan, 1):
+            self.add_module(
+                f"conv{n}", nn.Conv2d(before, after, kernel, step, kernel // 2, bias=False)
+            )
+            self.add_module(f"bn{n}", nn.BatchNorm2d(after))
+        self.downsample = nn.Sequential()
+        if inputs != outputs or stride != 1:
+            self.downsample.append(nn.Conv2d(inputs, outputs, 1, stride, bias=False))
+            self.downsample.append(nn.BatchNorm2d(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        shortcut = self.downsample(x)
+        for n in range(1, self.depth + 1):
+            x = getattr(self, f"bn{n}")(getattr(self, f"conv{n}")(x))
+            x = (x if n < self.depth else x + shortcut).relu_()
+        return x
+
+
+class ResNet(nn.Module):
+    """Gives the features of its last two stages, at strides of 16 and 32 pixels."""
+
+    def __init__(self, shape: ResNetShape) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(3, shape.width, 7, 2, 3, bias=False)
+        self.bn1, self.pool = nn.BatchNorm2d(shape.width), nn.MaxPool2d(3, 2, 1)
+        inputs = shape.width
+        for stage, count in enumerate(shape.blocks, 1):
+            outputs, stride = shape.channels(stage), 1 if stage == 1 else 2
+            blocks = [_Block(inputs, outputs, stride, shape.bottleneck)]
+            blocks += [_Block(outputs, outputs, 1, shape.bottleneck) for _ in range(count - 1)]
+            self.add_module(f"layer{stage}", nn.Sequential(*blocks))
+            inputs = outputs
+
+    def stages(self) -> list[nn.Module]:
+        """Stages 1 to 4."""
+        return [self.get_submodule(f"layer{stage}") for stage in range(1, 5)]
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        first, second, third, fourth = self.stages()
+        fine = third(second(first(self.pool(self.bn1(self.conv1(x))).relu_())))
+        return fine, fourth(fine)
+
+
+def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
+    """The weights in a .safetensors file, in a folder, or in a Hugging Face repository."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    path = Path(name).expanduser()
+    if name in _REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
+        path = _downloaded(_REPOSITORIES.get(name, name))
+    try:
+        weights = load_file(path / "model.safetensors" if path.is_dir() else path)
+        weights = {key: value for key, value in weights.items() if not key.startswith("fc.")}
+        ResNet(shape := ResNetShape.of(weights)).load_state_dict(weights)
+    except FileNotFoundError:
+        raise InputError(f"There are no weights at {name}; check --backbone.") from None
+    except (SafetensorError, KeyError, RuntimeError):
+        raise InputError(
+            f"{name} is not a plain ResNet in timm's safetensors layout; try --backbone resnet18."
+        ) from None
+    return shape, weights
+
+
+def _downloaded(repository: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        held = try_to_load_from_cache(repository, "model.safetensors")
+        return Path(
+            held if isinstance(held, str) else hf_hub_download(repository, "model.safetensors")
+        )
+    except Exception as error:  # the hub, its HTTP client and the disk each have their own
+        raise InputError(
+            f"Cannot get {repository} from Hugging Face ({type(error).__name__}); check the name "
+            "and the connection, or give --backbone the path of a model.safetensors."
+        ) from error

@@ -1,0 +1,227 @@
+"""Training a network, with validation on held-out scenes and a checkpoint at each."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from math import ceil, cos, isfinite, pi
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from bovw.archive import Archive
+from bovw.data.annotations import Scene
+from bovw.data.decode import read_size
+from bovw.detection.boxes import Findings
+from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.evaluation import by_class, class_mean
+from bovw.detection.settings import YoloSettings
+from bovw.detection.yolo.batches import Batch, Batches, choose_anchors
+from bovw.detection.yolo.detector import YoloDetector
+from bovw.detection.yolo.device import chosen_device, mixed_precision, use_threads
+from bovw.detection.yolo.grid import BOXES
+from bovw.detection.yolo.loss import Rules, errors
+from bovw.detection.yolo.network_file import packed, stored, unpacked, weights_of
+from bovw.detection.yolo.networks import Design, Pretrained
+from bovw.detection.yolo.resnet import pretrained
+from bovw.errors import InputError
+from bovw.parallel import parallel_map, worker_count
+from bovw.progress import stage
+
+#: Without `iterations`, this many passes over the scenes, and at least this many iterations.
+_PASSES, _FEWEST = 15, 400
+_MOST_HELD_OUT = 1000
+#: The pretrained layers learn this much more slowly than the head.
+_BACKBONE_RATE = 0.25
+
+
+def train_yolo(
+    scenes: Sequence[Scene],
+    settings: YoloSettings | None = None,
+    n_jobs: int | None = -1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    on_validation: Callable[[YoloDetector], object] | None = None,
+) -> YoloDetector:
+    """Learn to find every class in `scenes`, as `SceneSet.of_classes` gives them.
+
+    Returns the network with the best validation mAP. `on_validation` is given the best so far. The
+    latest is saved to `checkpoint`, and the same call goes on from there.
+    """
+    settings = (settings or YoloSettings()).checked()
+    use_threads(n_jobs)
+    run = {"method": "yolo", **settings.values()}
+    del run["device"]  # a run may move from one to another
+    saved = Checkpoint(checkpoint, scenes, run)
+    trainer = _Trainer(scenes, settings, n_jobs)
+    if saved.is_resumable():
+        with stage("Resuming from the checkpoint"), saved.reading() as archive:
+            trainer.restore(archive)
+    else:
+        trainer.begin(trainer.untrained())
+    total, done = trainer.settings.iterations, int(trainer.curve[-1][0]) if trainer.curve else 0
+    workers = 1 if trainer.device.type == "cpu" else max(min(worker_count(n_jobs) - 1, 12), 1)
+    batches = Batches(trainer.scenes, trainer.names, settings).prepared(range(done, total), workers)
+    for first in range(done, total, trainer.settings.validate_every):
+        numbers = range(first, min(first + trainer.settings.validate_every, total))
+        trainer.validate(numbers.stop, trainer.learn(numbers, batches))
+        if on_validation:
+            on_validation(trainer.result())
+        trainer.save(saved, finished=numbers.stop == total)
+    return trainer.result()
+
+
+def held_out(scenes: Sequence[Scene], share: float, seed: int) -> tuple[list[Scene], list[Scene]]:
+    """The scenes to train on, and those to validate on. No class loses its last training scene.
+
+    If that leaves none with an object to validate on, the training scenes serve for both.
+    """
+    labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
+    left = {name: sum(name in own for own in labels) for name in set().union(*labels)}
+    chosen: set[int] = set()
+    for index in np.random.default_rng(seed).permutation(len(scenes)).tolist():
+        if len(chosen) >= min(round(share * len(scenes)), _MOST_HELD_OUT):
+            break
+        if all(left[name] > 1 for name in labels[index]):
+            chosen.add(index)
+            left |= {name: left[name] - 1 for name in labels[index]}
+    if not any(labels[index] for index in chosen):
+        return list(scenes), list(scenes[:_MOST_HELD_OUT])
+    return [s for n, s in enumerate(scenes) if n not in chosen], [scenes[n] for n in sorted(chosen)]
+
+
+class _Trainer:
+    def __init__(self, scenes: Sequence[Scene], settings: YoloSettings, n_jobs: int | None) -> None:
+        self.n_jobs, self.device = n_jobs, chosen_device(settings.device)
+        self.names = sorted({o.label for scene in scenes for o in scene.objects if not o.difficult})
+        if not self.names:
+            raise InputError("The training scenes hold no object (difficult ones do not count).")
+        if any(scene.is_crop for scene in scenes):
+            raise InputError("A network learns from whole scenes; for crops use --method hog.")
+        self.scenes, self.held = held_out(scenes, settings.validation, settings.seed)
+        passes = ceil(_PASSES * len(self.scenes) / settings.batch)
+        iterations = settings.iterations or max(passes, _FEWEST)
+        every = settings.validate_every or min(ceil(iterations / 8), 1000)
+        self.settings = replace(settings, iterations=iterations, validate_every=every)
+        self.curve: list[list[float]] = []
+
+    def untrained(self) -> YoloDetector:
+        settings, design, weights = self.settings, Design(len(self.names)), None
+        if settings.backbone != "scratch":
+            with stage("Loading the backbone"):
+                shape, weights = pretrained(settings.backbone)
+            anchors = self._anchors() if settings.anchors else None
+            reach = 0.5 if settings.neighbours else 0
+            design = Design(len(self.names), settings.size, shape, settings.stride, anchors, reach)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(settings.seed)
+            network = design.build()
+        if weights:
+            network.get_submodule("backbone").load_state_dict(weights)
+        history = {
+            "scenes": len(self.scenes),
+            "objects": sum(int((~scene.difficult).sum()) for scene in self.scenes),
+            "held_out": len(self.held) * (self.held[0] is not self.scenes[0]),
+        }
+        # A backbone's path would tell whoever gets the model about this computer's folders.
+        backbone = os.path.basename(settings.backbone.rstrip("/\\"))
+        return YoloDetector(
+            self.names, design, network, history | settings.values() | {"backbone": backbone}
+        )
+
+    def _anchors(self) -> list[list[float]]:
+        boxes = [s.boxes[~s.difficult] / max(read_size(s.path)) for s in self.scenes if s.objects]
+        return choose_anchors(np.concatenate(boxes), BOXES, self.settings.seed)
+
+    def begin(self, detector: YoloDetector) -> None:
+        self.latest = replace(detector, device=self.settings.device, curve=self.curve)
+        network, rate = detector.network, self.settings.learning_rate
+        network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self.optimiser: torch.optim.Optimizer
+        if isinstance(network, Pretrained):
+            # The early layers find edges and textures in any picture, and cost half of the time.
+            network.backbone.requires_grad_(False).eval()
+            learning = nn.ModuleList(network.backbone.stages()[self.settings.frozen :])
+            head = [p for p in network.parameters() if p.requires_grad]
+            learning.requires_grad_().train()
+            groups: list[dict[str, Any]] = [
+                {"params": head},
+                {"params": learning.parameters(), "lr": rate * _BACKBONE_RATE},
+            ]
+            self.optimiser = torch.optim.AdamW(groups, rate, weight_decay=0.05, fused=True)
+        else:
+            self.optimiser = torch.optim.SGD(network.parameters(), rate, momentum=0.9, fused=True)
+        self.rates = [group["lr"] for group in self.optimiser.param_groups]
+        self.scaler = torch.amp.GradScaler(init_scale=64, enabled=self.device.type == "cuda")
+
+    def learn(self, numbers: range, batches: Iterator[Batch]) -> float:
+        """Take these steps. Returns their mean loss a picture."""
+        settings, total = self.settings, 0.0
+        switches = settings.neighbours, settings.graded, settings.cross_entropy
+        rules = Rules(self.latest.design.anchors, *switches)
+        title = f"Iterations {numbers.start + 1}-{numbers.stop} of {settings.iterations}"
+        with stage(title, len(numbers)) as advance:
+            for number, (squares, truths) in zip(numbers, batches, strict=False):
+                for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
+                    group["lr"] = rate * self._pace(number)
+                with mixed_precision(self.device):
+                    grid = self.latest.network(torch.from_numpy(squares).to(self.device))
+                loss = errors(grid, truths, rules).loss(settings.loss_weights())
+                if not isfinite(total := total + loss.item()):
+                    raise InputError("The loss is no longer a number; lower --learning-rate.")
+                self.optimiser.zero_grad()
+                self.scaler.scale(loss).backward()
+                self.scaler.step(self.optimiser)
+                self.scaler.update()
+                advance(1)
+        return total / len(numbers) / settings.batch
+
+    def _pace(self, number: int) -> float:
+        """The reference's rate is constant. Otherwise it rises quickly and falls as a cosine."""
+        if not self.latest.design.backbone:
+            return 1
+        share = (number + 0.5) / self.settings.iterations
+        return min(share / 0.04, 1) * (1 + cos(pi * share)) / 2
+
+    def validate(self, done: int, loss: float) -> None:
+        detector = replace(self.latest)  # a new one, which prepares the weights as they are now
+
+        def find(scene: Scene) -> Findings:
+            return detector.find(scene.path, detector.limits.curve)
+
+        found = list(parallel_map(find, self.held, self.n_jobs, "Validating"))
+        truth = {name: [scene.labelled(name) for scene in self.held] for name in self.names}
+        score = class_mean(by_class(truth, found))
+        if all(score >= earlier for *_, earlier in self.curve):
+            self.best = deepcopy(detector.network)
+        self.curve.append([done, loss, score])
+
+    def result(self) -> YoloDetector:
+        iteration, _, score = max(reversed(self.curve), key=lambda point: point[2])
+        facts = {"best_iteration": int(iteration), "validation_map": round(score, 4)}
+        history = (self.latest.history or {}) | facts
+        return replace(self.latest, network=self.best, history=history, curve=list(self.curve))
+
+    def save(self, checkpoint: Checkpoint, finished: bool) -> None:
+        header, arrays = packed(self.latest)
+        if not finished:
+            arrays |= weights_of(self.best, "best")
+            for index, state in self.optimiser.state_dict()["state"].items():
+                arrays |= {f"optimiser.{index}.{k}": v.cpu().numpy() for k, v in state.items()}
+        checkpoint.save(header, arrays, finished)
+
+    def restore(self, archive: Archive) -> None:
+        latest, self.best = unpacked(archive), unpacked(archive, "best").network
+        self.curve = latest.curve
+        self.begin(latest)
+        state = self.optimiser.state_dict()
+        parameters = [p for group in self.optimiser.param_groups for p in group["params"]]
+        for name in archive.arrays:
+            if name.startswith("optimiser."):
+                _, index, key = name.split(".")
+                like = torch.zeros(()) if key == "step" else parameters[int(index)]
+                # Fused optimisers need a parameter and its state in the same order in memory.
+                value = torch.empty_like(like).copy_(stored(archive, name, like))
+                state["state"].setdefault(int(index), {})[key] = value
+        self.optimiser.load_state_dict(state)
