@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bovw.detection import YoloSettings, read_scenes, train_yolo
 from bovw.detection.evaluation import by_class, class_mean
-from bovw.detection.yolo.training import held_out
+from bovw.detection.yolo.choices import held_out
 from experiments.measure import publish
 
 #: A short schedule on a frozen backbone, so that a row takes minutes.

@@ -30,7 +30,8 @@ def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
     """The files that `write_results` writes. VOC's lines name no class, so each has its own."""
     if path.suffix.lower() != ".txt" or len(names) == 1:
         return [path]
-    return [path.with_stem(f"{path.stem}_{quote(name, safe=' ')}") for name in names]
+    spelt = ("".join(c if c.isalnum() else quote(c, safe=" ") for c in name) for name in names)
+    return [path.with_stem(f"{path.stem}_{name}") for name in spelt]
 
 
 def write_results(

@@ -97,7 +97,7 @@ class YoloSettings(MethodSettings):
         "resnet18",
         "scratch, resnet18, resnet34, resnet50, or another ResNet's repository, folder or file",
     )
-    size: int = _unset(352, "side of the network's square in pixels; a multiple of 32", 64, 4096)
+    size: int = _unset(0, "side of the network's square, a multiple of 32; 0 chooses", 0, 4096)
     stride: int = _unset(16, "pixels to a grid cell: 16 or 32", 16, 32)
     anchors: bool = _unset(True, "start each box from a size that k-means finds")
     frozen: int = _unset(2, "how many of the backbone's 4 stages keep their weights", 0, 4)

@@ -18,13 +18,13 @@ from safetensors.torch import save_file
 from bovw.archive import ModelFileError
 from bovw.data.annotations import Object, Scene
 from bovw.detection import YoloSettings, load_detector, read_scenes, save_detector, train_yolo
-from bovw.detection.yolo.batches import Batches, choose_anchors
+from bovw.detection.yolo.batches import Batches
+from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.grid import Grid
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Rules, Truth, errors, targets
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.resnet import ResNet, ResNetShape
-from bovw.detection.yolo.training import held_out
 from bovw.errors import InputError
 from tests.helpers import ROOT, interrupted_at, write_carts
 
@@ -144,6 +144,11 @@ def test_a_picture_without_objects_has_background_errors_alone():
     assert [float(error) for error in found] == pytest.approx([0.2, 0, 0, 0])
 
 
+@pytest.mark.parametrize(("share", "side"), [(0.5, 352), (1 / 32, 512), (0.001, 704)])
+def test_small_objects_get_a_larger_square(share, side):
+    assert choose_side(np.array([[0, 0, share, share]] * 3 + [[0, 0, 1, 1]] * 7)) == side
+
+
 def test_anchors_are_the_typical_sizes():
     sizes = np.array([[0.05, 0.05], [0.1, 0.3], [0.4, 0.1], [0.3, 0.8], [0.9, 0.9]])
     boxes = np.hstack([np.zeros((5, 2)), sizes]).repeat(10, axis=0)
@@ -246,9 +251,15 @@ def test_training_refuses_what_it_cannot_do(words, message, carts, bovw):
     assert message in done.error
 
 
+def test_a_class_with_only_difficult_objects_is_no_target(carts):
+    scene = Scene("a", carts / "test/001.png", [Object("bus", (5, 5, 99, 99), difficult=True)])
+    _, truths = Batches([scene], ["cart"], YoloSettings(size=64, augment=False).checked())[0]
+    assert truths[0].classes.tolist() == [NO_CLASS]
+
+
 def test_a_bad_picture_in_a_worker_gives_a_plain_error():
     Path("a.png").write_bytes(b"no picture")
-    batches = Batches([Scene("a", Path("a.png"))], [], YoloSettings().checked())
+    batches = Batches([Scene("a", Path("a.png"))], [], YoloSettings(size=64).checked())
     with pytest.raises(InputError, match=r"^[^\n]*a\.png[^\n]*$"):
         next(batches.prepared(range(2), workers=1))
 

@@ -77,15 +77,3 @@ def _recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     mixing = gain * (saturation * np.eye(3) + (1 - saturation) / 3)
     offset = np.full(3, 128 * (1 - gain) + rng.uniform(-25, 25))
     return cv2.transform(image, np.column_stack([mixing, offset]))
-
-
-def choose_anchors(boxes: np.ndarray, count: int, seed: int) -> list[list[float]]:
-    """Typical widths and heights, from the smallest: k-means on their logarithms."""
-    from scipy.cluster.vq import kmeans
-
-    logs = np.log(sides(boxes))
-    # The noise parts objects of one size, so that every box of a cell gets an anchor of its own.
-    rng = np.random.default_rng(seed)
-    sample = rng.choice(logs, 5000) + rng.normal(0, 0.05, (5000, 2))
-    centres = np.resize(kmeans(sample, count, 5, seed=rng)[0], (count, 2))
-    return np.exp(centres[np.argsort(centres.sum(axis=1))]).round(4).tolist()

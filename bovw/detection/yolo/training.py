@@ -18,7 +18,8 @@ from bovw.detection.boxes import Findings
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.evaluation import by_class, class_mean
 from bovw.detection.settings import YoloSettings
-from bovw.detection.yolo.batches import Batch, Batches, choose_anchors
+from bovw.detection.yolo.batches import Batch, Batches
+from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.device import chosen_device, mixed_precision, use_threads
 from bovw.detection.yolo.grid import BOXES
@@ -32,7 +33,6 @@ from bovw.progress import stage
 
 #: Without `iterations`, this many passes over the scenes, and at least this many iterations.
 _PASSES, _FEWEST = 15, 400
-_MOST_HELD_OUT = 1000
 #: The pretrained layers learn this much more slowly than the head.
 _BACKBONE_RATE = 0.25
 
@@ -62,7 +62,9 @@ def train_yolo(
         trainer.begin(trainer.untrained())
     total, done = trainer.settings.iterations, int(trainer.curve[-1][0]) if trainer.curve else 0
     workers = 1 if trainer.device.type == "cpu" else max(min(worker_count(n_jobs) - 1, 12), 1)
-    batches = Batches(trainer.scenes, trainer.names, settings).prepared(range(done, total), workers)
+    batches = Batches(trainer.scenes, trainer.names, trainer.settings).prepared(
+        range(done, total), workers
+    )
     for first in range(done, total, trainer.settings.validate_every):
         numbers = range(first, min(first + trainer.settings.validate_every, total))
         trainer.validate(numbers.stop, trainer.learn(numbers, batches))
@@ -70,25 +72,6 @@ def train_yolo(
             on_validation(trainer.result())
         trainer.save(saved, finished=numbers.stop == total)
     return trainer.result()
-
-
-def held_out(scenes: Sequence[Scene], share: float, seed: int) -> tuple[list[Scene], list[Scene]]:
-    """The scenes to train on, and those to validate on. No class loses its last training scene.
-
-    If that leaves none with an object to validate on, the training scenes serve for both.
-    """
-    labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
-    left = {name: sum(name in own for own in labels) for name in set().union(*labels)}
-    chosen: set[int] = set()
-    for index in np.random.default_rng(seed).permutation(len(scenes)).tolist():
-        if len(chosen) >= min(round(share * len(scenes)), _MOST_HELD_OUT):
-            break
-        if all(left[name] > 1 for name in labels[index]):
-            chosen.add(index)
-            left |= {name: left[name] - 1 for name in labels[index]}
-    if not any(labels[index] for index in chosen):
-        return list(scenes), list(scenes[:_MOST_HELD_OUT])
-    return [s for n, s in enumerate(scenes) if n not in chosen], [scenes[n] for n in sorted(chosen)]
 
 
 class _Trainer:
@@ -103,7 +86,12 @@ class _Trainer:
         passes = ceil(_PASSES * len(self.scenes) / settings.batch)
         iterations = settings.iterations or max(passes, _FEWEST)
         every = settings.validate_every or min(ceil(iterations / 8), 1000)
-        self.settings = replace(settings, iterations=iterations, validate_every=every)
+        #: The objects, as shares of their pictures' longer sides.
+        self.boxes = np.concatenate(
+            [s.boxes[~s.difficult] / max(read_size(s.path)) for s in self.scenes if s.objects]
+        )
+        size = settings.size or choose_side(self.boxes)
+        self.settings = replace(settings, size=size, iterations=iterations, validate_every=every)
         self.curve: list[list[float]] = []
 
     def untrained(self) -> YoloDetector:
@@ -111,7 +99,7 @@ class _Trainer:
         if settings.backbone != "scratch":
             with stage("Loading the backbone"):
                 shape, weights = pretrained(settings.backbone)
-            anchors = self._anchors() if settings.anchors else None
+            anchors = choose_anchors(self.boxes, BOXES, settings.seed) if settings.anchors else None
             reach = 0.5 if settings.neighbours else 0
             design = Design(len(self.names), settings.size, shape, settings.stride, anchors, reach)
         with torch.random.fork_rng(devices=[]):
@@ -129,10 +117,6 @@ class _Trainer:
         return YoloDetector(
             self.names, design, network, history | settings.values() | {"backbone": backbone}
         )
-
-    def _anchors(self) -> list[list[float]]:
-        boxes = [s.boxes[~s.difficult] / max(read_size(s.path)) for s in self.scenes if s.objects]
-        return choose_anchors(np.concatenate(boxes), BOXES, self.settings.seed)
 
     def begin(self, detector: YoloDetector) -> None:
         self.latest = replace(detector, device=self.settings.device, curve=self.curve)
