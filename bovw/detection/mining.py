@@ -123,6 +123,13 @@ class NegativeCache:
         self._keys = [self._keys[old] for old in kept]
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
 
+    def protect_margin(self) -> None:
+        """Until the next `rescore`, let no new window replace the easiest, up to half a cache.
+
+        They lie on the margin, and are all that keeps ordinary background below it.
+        """
+        self._scores[self._by_score()[::-1][: self.capacity // 2]] = np.inf
+
     def arrays(self) -> dict[str, np.ndarray]:
         """What `restored` needs. The keys must be numbers."""
         return {

@@ -154,4 +154,5 @@ class _Trainer:
         weights = svm.coef_.reshape(positives.shape[1:]).astype(np.float32)
         template = Template(weights, float(svm.intercept_[0]), self.layout.context)
         cache.rescore(weights, template.bias)
+        cache.protect_margin()
         return template

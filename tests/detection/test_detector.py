@@ -24,7 +24,7 @@ from bovw.detection import (
 from bovw.detection.boxes import iou
 from bovw.detection.detector_file import VERSION
 from bovw.detection.layout import Layout
-from bovw.detection.mining import NegativeCache, negatives
+from bovw.detection.mining import Negative, NegativeCache, negatives
 from tests.helpers import ROOT, texture
 
 
@@ -90,6 +90,18 @@ def test_mined_windows_are_away_from_objects_and_score_as_scanned(demo):
         cache.add(found + found)
     assert (len(roomy), len(tight)) == (150, 20)
     np.testing.assert_array_equal(tight.features()[0], found[0].features)
+
+
+def test_a_flood_of_hard_negatives_leaves_those_on_the_margin():
+    def windows(scores):
+        return [Negative(s, 0, (s,), None, np.array([s], np.float32)) for s in scores]
+
+    cache = NegativeCache(10)
+    cache.add(windows([-1, -0.875, -0.75]))
+    cache.rescore(np.ones(1), 0)
+    cache.protect_margin()
+    cache.add(windows(range(50)))
+    assert sorted(cache.rows[:, 0]) == [-1, -0.875, -0.75, *range(43, 50)]
 
 
 @pytest.mark.parametrize(("width", "height"), [(16, 16), (771, 61), (40, 120)])
