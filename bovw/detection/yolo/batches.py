@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -29,13 +30,9 @@ class Batches(Dataset):
     def __getitem__(self, number: int) -> Batch | InputError:
         seed, count, views = self.settings.seed, len(self.scenes), []
         for turn in range(number * self.settings.batch, (number + 1) * self.settings.batch):
-            order = np.random.default_rng([seed, 0, turn // count]).permutation(count)
+            scene = self.scenes[_order(seed, turn // count, count)[turn % count]]
             try:
-                views.append(
-                    self._view(
-                        self.scenes[order[turn % count]], np.random.default_rng([seed, 1, turn])
-                    )
-                )
+                views.append(self._view(scene, np.random.default_rng([seed, 1, turn])))
             except InputError as error:  # raised here, it would arrive wrapped in a traceback
                 return error
         return np.array([square for square, _ in views]), [truth for _, truth in views]
@@ -64,6 +61,12 @@ class Batches(Dataset):
             if isinstance(batch, InputError):
                 raise batch
             yield batch
+
+
+@lru_cache(maxsize=1)
+def _order(seed: int, number: int, count: int) -> np.ndarray:
+    """The scenes' order in the pass with this number."""
+    return np.random.default_rng([seed, 0, number]).permutation(count)
 
 
 def _as_it_is(batch: object) -> object:

@@ -78,8 +78,8 @@ def _cells(box: np.ndarray, count: int, neighbours: bool) -> list[tuple[int, int
 
 
 def _suited(box: np.ndarray, anchors: Sequence[Sequence[float]]) -> list[int]:
-    shared = np.minimum(sides(box), anchors).prod(axis=1)
-    overlaps = shared / (sides(box).prod() + np.prod(anchors, axis=1) - shared)
+    at_origin = np.hstack([np.zeros((1 + len(anchors), 2)), np.vstack([sides(box), *anchors])])
+    overlaps = iou(at_origin[:1], at_origin[1:])[0]
     return np.flatnonzero(overlaps >= min(overlaps.max(), _SUITS)).tolist()
 
 
