@@ -1,6 +1,8 @@
 """Writing files so that a reader sees the old contents or the new, never a part."""
 
+import errno
 import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,9 +10,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def check_replaceable(path: Path) -> None:
+    """Raise OSError for a folder or a read-only file, which a rename would replace all the same."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "it is a folder", str(path))
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only", str(path))
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only if the block succeeds."""
+    check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:

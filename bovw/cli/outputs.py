@@ -1,0 +1,31 @@
+"""Finding out before the work, not after it, that its result may not or cannot be saved."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from bovw.errors import InputError
+from bovw.files import check_replaceable
+
+
+def check_output(file: Path, option: str, inputs: Iterable[object] = ()) -> None:
+    """Refuse a file that cannot be written, or that is one of `inputs` under any name.
+
+    Inputs that are no paths, such as an option that was not given, are passed over.
+    """
+    if os.path.isfile(file) and any(_is_same(file, source) for source in inputs):
+        raise InputError(f"{file} is one of the inputs; give {option} another name.")
+    try:
+        check_replaceable(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=file.parent).close()
+    except OSError as error:
+        raise InputError(f"Cannot write {file}: {error.strerror}; change {option}.") from None
+
+
+def _is_same(file: Path, source: object) -> bool:
+    with suppress(OSError):
+        return isinstance(source, str | os.PathLike) and os.path.samefile(file, source)
+    return False
