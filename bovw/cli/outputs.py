@@ -29,3 +29,10 @@ def _is_same(file: Path, source: object) -> bool:
     with suppress(OSError):
         return isinstance(source, str | os.PathLike) and os.path.samefile(file, source)
     return False
+
+
+def check_png(output: Path, inputs: Iterable[object]) -> None:
+    """Check the -o of a command that draws."""
+    if output.suffix.lower() != ".png":
+        raise InputError(f"The drawing is a PNG; end the name {output} with .png.")
+    check_output(output, "-o", inputs)
