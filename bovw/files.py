@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+_DRAFT_SUFFIX = ".part"
+
 
 def check_replaceable(path: Path) -> None:
     """Raise OSError for a folder or a read-only file, which a rename would replace all the same."""
@@ -23,16 +25,28 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only if the block succeeds."""
     check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
+    with writing_to(path):
+        try:
+            with draft.open("wb") as file:
+                yield file
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
     """Replace `path` with `text`. A file name's undecodable bytes are written as escapes."""
     with atomic_write(path) as file:
         file.write(text.encode(encoding, "backslashreplace"))
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Name `path` in an OSError that names no file, as a full disk's does, or only a draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is not None and not str(error.filename).endswith(_DRAFT_SUFFIX):
+            raise
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
