@@ -11,7 +11,7 @@ from bovw.errors import InputError
 __all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes", "with_few_negatives"]
 
 
-def read_scenes(path: str | Path) -> SceneSet:
+def read_scenes(path: str | Path, split: str | None = None, purpose: str | None = None) -> SceneSet:
     """A VOC, GTSDB, COCO or YOLO set, or a picture or folder of pictures without annotations."""
     path = Path(path)
     if not path.exists():

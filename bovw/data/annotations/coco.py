@@ -25,7 +25,7 @@ def read_json(path: Path) -> SceneSet:
             crowd = str(item.get("iscrowd")).lower() in ("1", "true")
             box = (left, top, left + width, top + height)
             objects[str(item["image_id"])].append(
-                Object(names[int(item["category_id"])], box, crowd)
+                Object(names[int(item["category_id"])], box, crowd, crowd)
             )
         pictures, scenes = None, []
         for image in data["images"]:

@@ -20,6 +20,9 @@ _GROUPS = {
     "danger": [11, *range(18, 32)],
     "mandatory": range(33, 41),
 }
+# Bends, turns, "straight or turn" and "keep to one side", each to the left and to the right.
+_MIRROR_PAIRS = {"19": "20", "33": "34", "36": "37", "38": "39"}
+_MIRROR_IMAGES = _MIRROR_PAIRS | {second: first for first, second in _MIRROR_PAIRS.items()}
 
 
 def read_ground_truth(path: Path) -> SceneSet:
@@ -37,7 +40,7 @@ def read_ground_truth(path: Path) -> SceneSet:
     scenes = [Scene(picture.stem, picture, signs) for picture, signs in objects.items()]
     ids = {int(sign.label) for signs in objects.values() for sign in signs} | {*range(43)}
     groups = {name: [str(number) for number in members] for name, members in _GROUPS.items()}
-    return SceneSet(scenes, {str(number): number for number in sorted(ids)}, groups)
+    return SceneSet(scenes, {str(number): number for number in sorted(ids)}, groups, _MIRROR_IMAGES)
 
 
 def _sign(cells: list[str]) -> Object:

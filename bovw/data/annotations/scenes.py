@@ -5,6 +5,7 @@ so its width is right - left. Readers and writers convert at the edges.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ import numpy as np
 from bovw.data.decode import read_size
 from bovw.data.folders import folded
 from bovw.errors import InputError, naming
-from bovw.text import listed
+from bovw.text import counted, listed
 
 MAX_FILE_BYTES = 2**31
 
@@ -30,6 +31,8 @@ class Object(NamedTuple):
     label: str
     box: tuple[float, float, float, float]
     difficult: bool = False
+    #: The box holds many objects that are not told apart. A crowd is also difficult.
+    crowd: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,32 @@ class SceneSet:
     classes: dict[str, int] | None = None
     #: Names that stand for several classes.
     groups: dict[str, list[str]] = field(default_factory=dict)
+    #: For a class whose mirror image is another class, that other class.
+    mirror_images: dict[str, str] = field(default_factory=dict)
+    #: The split that was read, and the kind of each split that the data set has.
+    split: str | None = None
+    splits: dict[str, str] = field(default_factory=dict)
+    #: The data set's annotation, label, names, list and yaml files, of every split.
+    files: list[Path] = field(default_factory=list)
+    #: What was left out or put right, as phrases.
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> list[str]:
+        """A line on what was read, and one on what was left out or put right, if anything was."""
+        read = f"Read {counted(len(self.scenes), 'scene')}"
+        if self.split:
+            read += f" of the split {self.split}"
+        if self.classes is None:
+            read += ", without annotations."
+        else:
+            counts = Counter(item.label for scene in self.scenes for item in scene.objects)
+            by_class = [f"{label} {number}" for label, number in counts.most_common()]
+            if len(by_class) > 100:  # a stray label is among the rarest
+                by_class[50:-50] = [f"{len(by_class) - 100} more classes"]
+            read += f" with {counted(counts.total(), 'object')}"
+            read += f": {', '.join(by_class)}." if counts else "."
+        notes = "; ".join(self.notes)
+        return [read, f"{notes[0].upper()}{notes[1:]}."] if notes else [read]
 
     def of_class(self, name: str) -> list[Scene]:
         """Every scene, with only the objects of a class, a group, or a list such as "33-35,38"."""
