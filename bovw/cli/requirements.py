@@ -1,6 +1,7 @@
 """Telling someone who runs from a checkout what to install."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -16,11 +17,13 @@ DISTRIBUTIONS = {
     "threadpoolctl": "threadpoolctl",
     "numba": "numba",
     "PIL": "pillow",
+    "tifffile": "tifffile",
+    "imagecodecs": "imagecodecs",
+    "filelock": "filelock",
     "platformdirs": "platformdirs",
     "pooch": "pooch",
     "tqdm": "tqdm",
     "matplotlib": "matplotlib",
-    "pandas": "pandas",
     "typst": "typst",
     "yaml": "pyyaml",
 }
@@ -31,16 +34,33 @@ _EXTRAS = {
 }
 
 
-def install_advice(error: ModuleNotFoundError) -> str:
+def install_advice(error: ImportError) -> str:
     """One command that installs every library that is missing."""
+    if lacking := re.match(r"(lib(GL|glib|gthread|xcb|X|SM|ICE)\S*): cannot open", str(error)):
+        return _headless_advice(lacking[1])
+    if not isinstance(error, ModuleNotFoundError):
+        raise error
     missing = [name for module, name in DISTRIBUTIONS.items() if not find_spec(module)]
     for modules, extra in _EXTRAS.items():
         if (error.name or "").partition(".")[0] in modules:
             missing += extra
     if not missing:
         raise error
-    words = [sys.executable, "-m", "pip", "install", *missing]
-    return f"A library is missing. Install what is needed with: {command_line(words)}"
+    return f"A library is missing. Install what is needed with: {_pip('install', *missing)}"
+
+
+def _headless_advice(library: str) -> str:
+    # OpenCV's builds share one folder, so removing one breaks any other.
+    headless = DISTRIBUTIONS["cv2"]
+    remove = _pip("uninstall", "-y", "opencv-python", "opencv-contrib-python", headless)
+    return (
+        f"This OpenCV is a desktop build, and needs {library}, which is missing. "
+        f"Replace it with: {remove} && {_pip('install', headless)}"
+    )
+
+
+def _pip(*words: str) -> str:
+    return command_line([sys.executable, "-m", "pip", *words])
 
 
 def command_line(words: list[str]) -> str:

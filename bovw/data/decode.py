@@ -1,7 +1,8 @@
 """The package's one image decoder. A file's contents decide its format, never its name.
 
-OpenCV decodes JPEG, where it is fastest, and pictures deeper than 8 bits, which Pillow would cut
-down. Pillow reads headers and the rest, since OpenCV loses some of their transparency and rotation.
+OpenCV decodes JPEG, where it is fastest, and colour deeper than 8 bits, which Pillow would cut
+down. tifffile decodes TIFF. Pillow reads the rest, since OpenCV loses some of their transparency
+and rotation, and imagecodecs those of them that are over Pillow's process-wide limit on pixels.
 """
 
 import struct
@@ -13,17 +14,16 @@ import cv2
 import numpy as np
 from PIL import (
     BmpImagePlugin,
-    ExifTags,
     GifImagePlugin,
     Image,
     ImageOps,
-    JpegImagePlugin,
     PngImagePlugin,
     PpmImagePlugin,
-    TiffImagePlugin,
     WebPImagePlugin,
 )
 
+from bovw.data.headers import JPEG_START, exif_orientation, jpeg_header, webp_header
+from bovw.data.levels import NO_VALUES, NoValuesError
 from bovw.data.pixels import to_eight_bit
 from bovw.errors import InputError
 
@@ -33,7 +33,6 @@ MAX_FILE_BYTES = 2**31 - 1
 
 # Called directly, since `Image.open` applies a process-wide pixel limit below ours.
 _READERS = (
-    JpegImagePlugin.JpegImageFile,
     PngImagePlugin.PngImageFile,
     WebPImagePlugin.WebPImageFile,
     BmpImagePlugin.BmpImageFile,
@@ -46,6 +45,18 @@ _JPEG_FLAGS = {  # reduction: grey, colour
     2: (cv2.IMREAD_REDUCED_GRAYSCALE_2, cv2.IMREAD_REDUCED_COLOR_2),
     1: (cv2.IMREAD_GRAYSCALE, cv2.IMREAD_COLOR),
 }
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"II\0*", b"MM*\0")
+_DECODING_ERRORS = (
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    cv2.error,
+    struct.error,
+)
 _DAMAGED = "it is damaged or cut short; replace it or remove it"
 
 
@@ -69,20 +80,23 @@ def read_image(path: str | Path, colour: bool = False, min_side: int | None = No
         return to_eight_bit(_decode(path.read_bytes(), colour, min_side), colour)
     except _RefusedError as refusal:
         reason = str(refusal)
+    except NoValuesError:
+        reason = f"it {NO_VALUES}"
     except OSError as error:
         reason = f"{error.strerror.lower()}; check the file" if error.strerror else _DAMAGED
-    except (ValueError, SyntaxError, EOFError, KeyError, TypeError, struct.error, cv2.error):
+    except _DECODING_ERRORS:
         reason = _DAMAGED
     except Image.DecompressionBombError:
-        reason = "it is too large for its format; save it as JPEG or PNG"
+        reason = "it is too large for its kind of compression; save it as JPEG or PNG"
     raise UnreadableImageError(f"Cannot read {path}: {reason}.")
 
 
 def read_size(path: Path) -> tuple[int, int]:
     """The upright picture's width and height; for a JPEG, without decoding it."""
-    with suppress(OSError, SyntaxError, ValueError), JpegImagePlugin.JpegImageFile(path) as image:
-        is_sideways = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return (image.height, image.width) if is_sideways else image.size
+    with suppress(OSError, ValueError, struct.error), open(path, "rb") as file:
+        if file.peek().startswith(JPEG_START):
+            width, height, orientation = jpeg_header(file)
+            return (height, width) if orientation in (5, 6, 7, 8) else (width, height)
     height, width = read_image(path).shape
     return width, height
 
@@ -90,52 +104,103 @@ def read_size(path: Path) -> tuple[int, int]:
 def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
     if not data:
         raise _RefusedError("the file is empty; replace it or remove it")
-    if data.startswith(tuple(TiffImagePlugin.PREFIXES)):
+    if data.startswith(JPEG_START):
+        return _decode_jpeg(data, colour, min_side)
+    if data.startswith(_TIFF_STARTS):
         return _decode_tiff(data)
+    if data[4:8] == b"ftyp":
+        return _decode_avif(data)
+    try:
+        return _decode_other(data)
+    except Image.DecompressionBombError:
+        return _decode_large_webp_or_gif(data)
+
+
+def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
     stream = BytesIO(data)
-    image = _read_header(stream)
+    width, height, _ = jpeg_header(stream)
+    _check_size(width, height)
+    # Some OpenCV versions fill in the missing part of a cut file with grey.
+    if data.find(b"\xff\xd9", stream.tell()) < 0:
+        raise _RefusedError(_DAMAGED)
+    fits = (n for n in _JPEG_FLAGS if min_side and min(width, height) >= n * min_side)
+    return _with_opencv(data, _JPEG_FLAGS[next(fits, 1)][colour])
+
+
+def _decode_tiff(data: bytes) -> np.ndarray:
+    from bovw.data.tiff import TiffPicture
+
+    try:
+        picture = TiffPicture(data)
+        _check_size(*picture.size)
+        pixels = picture.pixels()
+    except NotImplementedError as kind:
+        raise _RefusedError(f"this kind of TIFF is not read ({kind}); save it as PNG") from None
+    except AttributeError:  # a tag that is missing, or of the wrong type
+        raise _RefusedError(_DAMAGED) from None
+    return _turned(pixels, picture.orientation)
+
+
+def _decode_avif(data: bytes) -> np.ndarray:
+    brands = data[8 : int.from_bytes(data[:4])]
+    if b"avif" not in brands and b"avis" not in brands:
+        raise _RefusedError("HEIC, camera raw and video are not read; save it as JPEG or PNG")
+    try:
+        from PIL import AvifImagePlugin, _avif  # noqa: F401  the second is its codec
+    except ImportError:
+        raise _RefusedError(
+            "this Pillow does not read AVIF; install Pillow 11.3 or later"
+        ) from None
+    image = AvifImagePlugin.AvifImageFile(BytesIO(data))
     _check_size(*image.size)
-    if image.format == "JPEG":
-        # Some OpenCV versions fill in the missing part of a cut file with grey.
-        if data.find(b"\xff\xd9", stream.tell()) < 0:
-            raise _RefusedError(_DAMAGED)
-        fits = (n for n in _JPEG_FLAGS if min_side and min(image.size) >= n * min_side)
-        return _with_opencv(data, _JPEG_FLAGS[next(fits, 1)][colour])
-    if image.format == "PNG" and data[24] == 16 and image.mode in ("RGB", "RGBA"):
-        upright = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
-        return _with_opencv(data, cv2.IMREAD_UNCHANGED if image.mode == "RGBA" else upright)
-    if image.format == "PPM" and image.mode == "RGB":
-        return _with_opencv(data, cv2.IMREAD_UNCHANGED)
+    # Pillow holds AVIF to half of its limit, which is less than a phone's 48 megapixels.
+    if 2 * image.width * image.height <= (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS):
+        return upright_pixels(image)
+    from imagecodecs import avif_decode
+
+    return _turned(avif_decode(data, index=0), exif_orientation(image.info.get("exif", b"")))
+
+
+def _decode_other(data: bytes) -> np.ndarray:
+    image = _read_header(data)
+    _check_size(*image.size)
+    is_deep_png = image.format == "PNG" and data[24] == 16 and image.mode in ("RGB", "RGBA")
+    if is_deep_png or (image.format == "PPM" and image.mode == "RGB"):
+        pixels = _with_opencv(data, cv2.IMREAD_UNCHANGED)[..., : len(image.mode)]
+        return _turned(pixels, exif_orientation(image.info.get("exif", b"")))
     return upright_pixels(image)
 
 
-def _read_header(stream: BytesIO) -> Image.Image:
+def _decode_large_webp_or_gif(data: bytes) -> np.ndarray:
+    from imagecodecs import gif_decode, webp_decode
+
+    if data.startswith(b"GIF"):
+        _check_size(*struct.unpack_from("<HH", data, 6))
+        return gif_decode(data, index=0)
+    width, height, orientation = webp_header(data)
+    _check_size(width, height)
+    return _turned(webp_decode(data, index=0), orientation)
+
+
+def _read_header(data: bytes) -> Image.Image:
     for reader in _READERS:
-        stream.seek(0)
         with suppress(SyntaxError, OSError):
-            return reader(stream)
-    if stream.getvalue()[4:8] == b"ftyp":
-        raise _RefusedError("HEIC and AVIF are not supported; save it as JPEG or PNG")
+            return reader(BytesIO(data))
     raise _RefusedError(
-        "it is damaged, or not a JPEG, PNG, TIFF, WebP, BMP, GIF or PGM picture; "
+        "it is damaged, or not a JPEG, PNG, TIFF, WebP, AVIF, BMP, GIF or PGM picture; "
         "convert it or remove it"
     )
 
 
-def _decode_tiff(data: bytes) -> np.ndarray:
-    # Only the tags are read first: Pillow cannot even open colour TIFFs of floats.
-    stream = BytesIO(data)
-    tags = TiffImagePlugin.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])
-    if tags.next + 14 > len(data):
-        raise _RefusedError(_DAMAGED)
-    stream.seek(tags.next)
-    tags.load(stream)
-    width, height = tags[TiffImagePlugin.IMAGEWIDTH], tags[TiffImagePlugin.IMAGELENGTH]
-    _check_size(width, height)
-    is_deep = max(tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))) > 8
-    if is_deep or width * height > (Image.MAX_IMAGE_PIXELS or MAX_PIXELS):
-        return _with_opencv(data, cv2.IMREAD_UNCHANGED)
-    return upright_pixels(TiffImagePlugin.TiffImageFile(BytesIO(data)))
+def _turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Stored pixels, set upright by their EXIF orientation."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return pixels
 
 
 def _check_size(width: int, height: int) -> None:

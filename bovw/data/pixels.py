@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from bovw.data.levels import eight_bit_levels, eight_bit_opacity
 from bovw.errors import InputError
 
 
@@ -21,28 +22,12 @@ def to_eight_bit(pixels: np.ndarray, colour: bool) -> np.ndarray:
     if pixels.dtype.kind not in "buif":
         raise InputError(f"An image must hold numbers, not {pixels.dtype}.")
     if channels in (2, 4):
-        pixels = _flatten(_rescale(pixels[..., :-1]), _rescale(pixels[..., -1]))
-    pixels = np.ascontiguousarray(_rescale(pixels))
+        pixels = _flatten(eight_bit_levels(pixels[..., :-1]), eight_bit_opacity(pixels[..., -1]))
+    pixels = np.ascontiguousarray(eight_bit_levels(pixels))
     if channels >= 3:
         return pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     grey = pixels.reshape(pixels.shape[:2])
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB) if colour else grey
-
-
-def _rescale(pixels: np.ndarray) -> np.ndarray:
-    """Map the range that the data uses, which is seldom the range of its type, to 0..255."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    values = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
-    low, high = min(float(values.min()), 0), float(values.max())
-    if low == 0 and high <= 1:
-        high = 1
-    elif low == 0 and (pixels.dtype.kind != "f" or high > 64):
-        bits = max(8, int(high).bit_length())
-        high = 2 ** (bits + bits % 2) - 1  # sensors have 8, 10, 12, 14 or 16 bits
-    values -= low
-    values *= 255 / (high - low or 1)
-    return np.rint(values, out=values).astype(np.uint8)
 
 
 def _flatten(ink: np.ndarray, alpha: np.ndarray) -> np.ndarray:

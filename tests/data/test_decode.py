@@ -8,9 +8,9 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, features
 
-from bovw.data.decode import UnreadableImageError, read_image
+from bovw.data.decode import UnreadableImageError, read_image, read_size
 from bovw.data.pictures import working_image
 from bovw.data.pixels import to_eight_bit
 from bovw.settings import Settings
@@ -20,6 +20,9 @@ RGB = np.dstack([texture(0), texture(1), texture(2)])
 PICTURE = Image.fromarray(RGB)
 GREY = np.asarray(PICTURE.convert("L"))
 FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP", "PPM", "GIF"]
+AVIF = ["AVIF"] if "avif" in features.get_supported_modules() else []
+SIDEWAYS = Image.Exif()
+SIDEWAYS[274] = 6
 
 
 def assert_close(found, expected, tolerance=3):
@@ -37,19 +40,21 @@ def test_formats_under_any_name(tmp_path, kind, mode):
     path = tmp_path / "фото 写真.JPG"
     converted = PICTURE.quantize() if mode == "P" else PICTURE.convert(mode)
     converted.save(path, kind, **({"quality": 95} if kind in ("JPEG", "WEBP") else {}))
-    assert_close(read_image(path), GREY, 4)
+    shown = converted.convert("RGB") if mode == "P" else PICTURE
+    assert_close(read_image(path), np.asarray(shown.convert("L")), 4)
     if "L" not in mode:
-        assert_close(read_image(path, colour=True), RGB, 8)
+        assert_close(read_image(path, colour=True), np.asarray(shown), 8)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
-@pytest.mark.parametrize("orientation", [2, 3, 5, 6, 8])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", *AVIF])
+@pytest.mark.parametrize("orientation", range(1, 9))
 def test_exif_rotation(tmp_path, kind, orientation):
     tagged = PICTURE.copy()
     tagged.getexif()[274] = orientation
     tagged.save(tmp_path / "turned", kind, exif=tagged.getexif())
     upright = np.asarray(ImageOps.exif_transpose(tagged).convert("L"))
     assert_close(read_image(tmp_path / "turned"), upright, 4)
+    assert read_size(tmp_path / "turned") == upright.shape[::-1]
 
 
 @pytest.mark.parametrize("colour", [False, True])
@@ -75,7 +80,7 @@ def test_ink_on_a_transparent_background_stays_visible(tmp_path, kind, ink):
     assert_close(read_image(tmp_path / "ink"), GREY if ink else 255 - GREY)
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", FORMATS + AVIF)
 @pytest.mark.parametrize("share", [0, 0.002, 0.05, 0.6, 0.95])
 def test_a_cut_file_is_named(tmp_path, kind, share):
     whole = io.BytesIO()
@@ -104,6 +109,32 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path):
 def test_a_200_megapixel_photo_is_decoded_at_reduced_size(tmp_path):
     cv2.imwrite(str(tmp_path / "big.jpg"), np.zeros((12240, 16320), np.uint8))
     assert read_image(tmp_path / "big.jpg", min_side=400).shape == (1530, 2040)
+    assert read_size(tmp_path / "big.jpg") == (16320, 12240)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [(kind, {}) for kind in FORMATS + AVIF]
+    + [(kind, {"exif": SIDEWAYS}) for kind in ["JPEG", "TIFF", "WEBP", *AVIF]]
+    + [("WEBP", {"lossless": True}), ("GIF", {"disposal": 2})],
+)
+def test_pillows_limit_on_pixels_is_not_ours(tmp_path, monkeypatch, kind, options):
+    PICTURE.save(tmp_path / "big", kind, **options)
+    expected = read_image(tmp_path / "big", colour=True)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert_close(read_image(tmp_path / "big", colour=True), expected, 1)
+    assert read_size(tmp_path / "big") == expected.shape[1::-1]
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_a_thumbnail_and_padding_do_not_hide_a_jpegs_size(tmp_path):
+    whole, small = io.BytesIO(), io.BytesIO()
+    PICTURE.save(whole, "JPEG", progressive=True)
+    PICTURE.resize((8, 8)).save(small, "JPEG")
+    segment = b"\xff\xff\xe2" + struct.pack(">H", small.tell() + 2) + small.getvalue()
+    (tmp_path / "a.jpg").write_bytes(b"\xff\xd8" + segment + whole.getvalue()[2:])
+    assert read_size(tmp_path / "a.jpg") == PICTURE.size
 
 
 @given(

@@ -1,0 +1,113 @@
+"""What a TIFF's samples mean. tifffile decodes them; tags make them grey or RGB, and alpha."""
+
+import logging
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import tifffile
+from PIL import TiffImagePlugin
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from bovw.data.levels import eight_bit_levels, eight_bit_opacity
+
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a bad file gets our error alone
+
+_COLOUR_SAMPLES = {
+    PHOTOMETRIC.MINISWHITE: 1,
+    PHOTOMETRIC.MINISBLACK: 1,
+    PHOTOMETRIC.PALETTE: 1,
+    PHOTOMETRIC.RGB: 3,
+    PHOTOMETRIC.YCBCR: 3,
+    PHOTOMETRIC.CIELAB: 3,
+    PHOTOMETRIC.SEPARATED: 4,
+}
+_ORIENTATION, _NO_DATA = 274, 42113
+
+
+class TiffPicture:
+    """The first page that is neither a thumbnail nor a mask."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        pages: Any = tifffile.TiffFile(BytesIO(data)).pages
+        self._page = next((p for p in pages if not (p.is_reduced or p.is_mask)), pages[0])
+        self.size = int(self._page.imagewidth), int(self._page.imagelength)
+        self.orientation = self._page.tags.valueof(_ORIENTATION, 1)
+
+    def pixels(self) -> np.ndarray:
+        """Grey or RGB, then any alpha. Raises NotImplementedError for a kind that is not read."""
+        page = self._page
+        if page.photometric not in _COLOUR_SAMPLES:
+            raise NotImplementedError(f"colour model {_name(page.photometric)}")
+        if self._needs_pillow():
+            return self._with_pillow()
+        samples, count = self._samples(), _COLOUR_SAMPLES[page.photometric]
+        colours, extras = samples[..., :count], samples[..., count:]
+        kinds = list(page.extrasamples)
+        if not kinds and count == 3:  # some writers leave RGBA's alpha undeclared
+            kinds = [EXTRASAMPLE.UNASSALPHA]
+        for kind, extra in zip(kinds, np.moveaxis(extras, 2, 0), strict=False):
+            if kind != EXTRASAMPLE.UNSPECIFIED:
+                alpha = eight_bit_opacity(extra)
+                if kind == EXTRASAMPLE.ASSOCALPHA:
+                    colours = _unmultiplied(colours, alpha)
+                return np.dstack([self._grey_or_rgb(colours), alpha])
+        return self._grey_or_rgb(colours)
+
+    def _samples(self) -> np.ndarray:
+        """(H, W, samples), however they are stored; of a volume, the first slice."""
+        page = self._page
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            raise NotImplementedError(f"compression {_name(page.compression)}")
+        ends = np.add(page.dataoffsets, page.databytecounts)
+        if page.compression != COMPRESSION.NONE and ends.max() > len(self._data):
+            raise EOFError  # some codecs would fill in the rest
+        planes = page.asarray(maxworkers=1).reshape(page.shaped)[:, 0]
+        return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
+
+    def _grey_or_rgb(self, colours: np.ndarray) -> np.ndarray:
+        page = self._page
+        if page.photometric == PHOTOMETRIC.PALETTE:
+            palette = page.colormap.T
+            if palette.max() > 255:  # as it should be, but some writers store 8 bits
+                palette = palette >> 8
+            return palette.astype(np.uint8).take(colours[..., 0], axis=0)
+        if page.photometric == PHOTOMETRIC.SEPARATED:
+            paper = 255 - eight_bit_opacity(colours).astype(np.uint16)
+            return ((paper[..., :3] * paper[..., 3:] + 127) // 255).astype(np.uint8)
+        if colours.dtype == np.uint8 and page.bitspersample < 8:
+            colours = np.rint(colours * (255 / (2**page.bitspersample - 1))).astype(np.uint8)
+        elif colours.dtype != np.uint8 and _NO_DATA in page.tags:
+            colours = np.where(colours == page.nodata, np.float32("nan"), colours)
+        levels = eight_bit_levels(colours)
+        return 255 - levels if page.photometric == PHOTOMETRIC.MINISWHITE else levels
+
+    def _needs_pillow(self) -> bool:
+        """tifffile leaves Lab and YCbCr as they are, and lacks some fax and early JPEG codecs."""
+        page = self._page
+        if page.photometric == PHOTOMETRIC.YCBCR:
+            return page.compression != COMPRESSION.JPEG or page.shaped[0] > 1
+        is_fax = _name(page.compression).startswith("CCITT")
+        is_early_jpeg = page.compression == COMPRESSION.OJPEG
+        return is_fax or is_early_jpeg or page.photometric == PHOTOMETRIC.CIELAB
+
+    def _with_pillow(self) -> np.ndarray:
+        page = self._page
+        if page.bitspersample > 8:
+            raise NotImplementedError(f"{page.bitspersample}-bit {_name(page.photometric)}")
+        image = TiffImagePlugin.TiffImageFile(BytesIO(self._data))
+        image.seek(page.index)
+        self.orientation = 1  # Pillow turns a TIFF as it loads it
+        return np.asarray(image.convert("L" if page.samplesperpixel == 1 else "RGB"))
+
+
+def _unmultiplied(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    straight = colours * 255.0 / np.maximum(alpha, 1)[..., None]
+    if colours.dtype.kind in "ui":
+        straight = straight.clip(max=np.iinfo(colours.dtype).max)
+    return straight.astype(colours.dtype)
+
+
+def _name(code: int) -> str:
+    return str(getattr(code, "name", code))
