@@ -1,5 +1,6 @@
 """Parallel over items, serial inside: the reason that results do not depend on the worker count."""
 
+import os
 import sys
 import threading
 import warnings
@@ -25,9 +26,22 @@ Output = TypeVar("Output")
 # each picture's arrays are faulted in anew, which takes an eighth of a scan.
 np.empty(31 * 2**20, np.uint8)
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _limits = ExitStack()
-_holders = 0
+#: The thread of each block that now holds the libraries to one thread.
+_holders: list[int] = []
+
+
+def _forget_other_threads() -> None:
+    _holders[:] = [thread for thread in _holders if thread == threading.get_ident()]
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_other_threads
+    )
 
 
 def thread_pools() -> ThreadpoolController:
@@ -44,9 +58,9 @@ def _find_thread_pools(_modules_imported: int) -> ThreadpoolController:
 @contextmanager
 def single_threaded_libraries() -> Iterator[None]:
     """Hold BLAS and OpenCV to one thread. The last thread to leave restores their settings."""
-    global _holders
+    thread = threading.get_ident()
     with _lock:
-        if _holders == 0:
+        if not _holders:
             _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
             cv2.setNumThreads(1)
             # Warning filters are process-wide too, so they cannot be set on the worker threads.
@@ -57,13 +71,14 @@ def single_threaded_libraries() -> Iterator[None]:
         blas = thread_pools().select(user_api="blas")
         if any(pool["num_threads"] > 1 for pool in blas.info()):
             _limits.enter_context(blas.limit(limits=1))
-        _holders += 1
+        _holders.append(thread)
     try:
         yield
     finally:
         with _lock:
-            _holders -= 1
-            if _holders == 0:
+            if thread in _holders:  # not so for a generator that a child inherits
+                _holders.remove(thread)
+            if not _holders:
                 _limits.close()
 
 

@@ -4,12 +4,14 @@ import gc
 import io
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from bovw.cli.console import note, progress_bar
+from bovw.cli.console import Outlet, note, open_closed_streams, progress_bar
 from bovw.cli.options import Script, build_parser
 from bovw.cli.requirements import install_advice
 from bovw.errors import InputError
@@ -18,34 +20,44 @@ from bovw.progress import shown_by
 
 def main(argv: Sequence[str], script: Script | None = None) -> int:
     """Run one command and return its exit status."""
-    try:
-        options = build_parser(script).parse_args(argv)
-        options.argv = list(argv)
-        module, function = options.handler
-        command = getattr(import_module(f"bovw.cli.{module}"), function)
-        with shown_by(progress_bar):
-            status = command(options)
-        sys.stdout.flush()
-        return status or 0
-    except BrokenPipeError:
-        # Python would otherwise complain once more when it flushes stdout on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except KeyboardInterrupt:
-        note("Interrupted.")
-        return 130
-    except InputError as error:
-        message = str(error)
-    except ModuleNotFoundError as error:
-        message = install_advice(error)
-    except MemoryError:
-        message = "Out of memory; use fewer images, or lower size, words or cells."
-    except OSError as error:
-        place = error.filename2 or error.filename or "the output"
-        message = f"Cannot use {place}: {error.strerror or error}; check the path and its disk."
-    for line in message.split("\n"):
-        note(f"error: {line}")
-    return 1
+    results = Outlet(sys.stdout)
+    with redirect_stderr(Outlet(sys.stderr)):
+        try:
+            return _run(argv, script, results)
+        except BrokenPipeError:
+            return 141
+        except KeyboardInterrupt:
+            note("Interrupted.")
+            return 130
+        except InputError as error:
+            message = str(error)
+        except ImportError as error:
+            message = install_advice(error)
+        except MemoryError:
+            message = "Out of memory; use fewer images, or lower size, words or cells."
+        except OSError as error:
+            place = error.filename2 or error.filename or "the output"
+            message = f"Cannot use {place}: {error.strerror or error}; check the path and its disk."
+        finally:
+            results.flush()
+        for line in message.split("\n"):
+            note(f"error: {line}")
+        return 1
+
+
+def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
+    options = build_parser(script).parse_args(argv)
+    options.argv = list(argv)
+    module, function = options.handler
+    command = getattr(import_module(f"bovw.cli.{module}"), function)
+    # `predict` saves nothing, so it stops as soon as nobody reads. The others finish their files.
+    printing = nullcontext() if module == "predict" else redirect_stdout(results)
+    with shown_by(progress_bar), printing:
+        status = command(options)
+    results.flush()
+    if results.error:
+        raise results.error
+    return status or 0
 
 
 def entry_point(script: Script | None = None) -> NoReturn:
@@ -53,6 +65,8 @@ def entry_point(script: Script | None = None) -> NoReturn:
     # Work is spread over images, so BLAS's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a bad file gets our message alone
+    open_closed_streams()
+    warnings.formatwarning = lambda message, *place, **more: f"warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # The libraries create a million objects as they load; searching those for cycles, then

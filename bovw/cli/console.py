@@ -1,12 +1,55 @@
 """The terminal. Everything but results goes to stderr: progress bars, notes and errors."""
 
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter
+from typing import Any, TextIO
 
 from bovw.progress import Advance
 from bovw.text import printable
+
+
+class Outlet:
+    """A stream whose failure does not stop the work. It keeps the error, and discards the text."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.error: OSError | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        with self._forgiven():
+            self._stream.write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with self._forgiven():
+            self._stream.flush()
+
+    @contextmanager
+    def _forgiven(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = self.error or error
+            # Python would otherwise fail once more when it flushes the stream on the way out.
+            with suppress(OSError), open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+
+
+def open_closed_streams() -> None:
+    """Point closed standard streams at nothing.
+
+    A file that is opened later would otherwise take their number, and get C libraries' warnings.
+    """
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    sys.stdout = sys.stdout or os.fdopen(descriptor, "w", closefd=False)
+    sys.stderr = sys.stderr or os.fdopen(descriptor, "w", errors="replace", closefd=False)
 
 
 def note(message: str) -> None:
