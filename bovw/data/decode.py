@@ -128,7 +128,7 @@ def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
 
 
 def _decode_tiff(data: bytes) -> np.ndarray:
-    from bovw.data.tiff import TiffPicture
+    from bovw.data.tiff import DAMAGE_ERRORS, TiffPicture
 
     try:
         picture = TiffPicture(data)
@@ -136,7 +136,9 @@ def _decode_tiff(data: bytes) -> np.ndarray:
         pixels = picture.pixels()
     except NotImplementedError as kind:
         raise _RefusedError(f"this kind of TIFF is not read ({kind}); save it as PNG") from None
-    except AttributeError:  # a tag that is missing, or of the wrong type
+    except MemoryError:
+        raise _RefusedError("it is damaged, or too large for the memory; save it smaller") from None
+    except DAMAGE_ERRORS:
         raise _RefusedError(_DAMAGED) from None
     return _turned(pixels, picture.orientation)
 

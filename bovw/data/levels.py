@@ -12,6 +12,8 @@ NO_VALUES = "has no values, only NaN, infinity or no-data; replace it or remove 
 #: What rasters hold, by convention, where nothing was measured; so is anything beyond `_LARGEST`.
 _NO_DATA = (-999, -9999, -32767, -32768, -99999, -(2**31))
 _LARGEST = 1e30
+_SATURATED = [2**bits - 1 for bits in (10, 12, 14, 15, 16)]
+_LARGEST_CLUSTER = 50
 #: The range of a larger picture is judged from a grid of about this many values.
 _MOST_JUDGED = 4_000_000
 
@@ -105,9 +107,12 @@ def _subject_range(plane: np.ndarray) -> tuple[float, float]:
     smooth = _despeckled(plane, measured)
     has_detail = _has_detail(plane[measured], smooth)
     if not has_detail:
-        # On a blank ground, what stands out is the subject; only a dark border is not.
-        is_border = too_low.sum() < measured.sum()
-        measured = known & ~too_low if is_border else known
+        # On a blank ground, what stands out is the subject, unless it is a dark border or a
+        # cluster of hot pixels: a fine texture looks like noise too.
+        if too_low.sum() >= measured.sum():
+            measured |= too_low
+        if not _is_hot_cluster(plane, too_high):
+            measured |= too_high
         smooth = _despeckled(plane, measured)
     values = plane[measured]
     low, high = smooth.min(), smooth.max()
@@ -119,6 +124,12 @@ def _subject_range(plane: np.ndarray) -> tuple[float, float]:
         floor, ceiling = _fences(smooth)
         low, high = max(low, floor), min(high, ceiling)
     return float(low), float(high)
+
+
+def _is_hot_cluster(plane: np.ndarray, spots: np.ndarray) -> bool:
+    """Whether these pixels are at a sensor's limit, and few of them lie together."""
+    together = cv2.medianBlur(spots.astype(np.uint8), 3)
+    return bool(together.sum() < _LARGEST_CLUSTER and np.nanmax(plane) in _SATURATED)
 
 
 def _fences(values: np.ndarray) -> tuple[float, float]:

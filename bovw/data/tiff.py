@@ -23,6 +23,8 @@ _COLOUR_SAMPLES = {
     PHOTOMETRIC.SEPARATED: 4,
 }
 _ORIENTATION, _NO_DATA = 274, 42113
+#: The second comes of a tag that is missing, or of the wrong type.
+DAMAGE_ERRORS = (tifffile.TiffFileError, AttributeError)
 
 
 class TiffPicture:
@@ -60,6 +62,8 @@ class TiffPicture:
         page = self._page
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise NotImplementedError(f"compression {_name(page.compression)}")
+        if page.dtype is None or page.dtype.kind == "c":
+            raise NotImplementedError("its type of number")
         ends = np.add(page.dataoffsets, page.databytecounts)
         if page.compression != COMPRESSION.NONE and ends.max() > len(self._data):
             raise EOFError  # some codecs would fill in the rest

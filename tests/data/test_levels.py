@@ -49,6 +49,13 @@ def test_extreme_and_missing_values_do_not_set_the_range(kind, value, place):
     assert_shows(to_eight_bit(pixels, False)[sound], GREY[sound])
 
 
+def test_a_hot_cluster_does_not_crush_a_texture_as_fine_as_noise():
+    grain = (SPECKS * 255).astype(np.uint16)
+    pixels = grain + 29315
+    pixels[:5, :5] = 65535
+    assert_shows(to_eight_bit(pixels, False)[5:], grain[5:])
+
+
 def test_faults_of_several_kinds_at_once():
     pixels = DEEP["kelvin"].copy()
     pixels[:20], pixels[-20:], pixels[:, :20] = -9999, 0, np.nan
