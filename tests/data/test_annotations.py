@@ -3,23 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from bovw import InputError
 from bovw.detection import read_scenes
+from tests.data.annotated import BOX, write
 
-BOX = [10, 20, 50, 60]
 CORNERS = "<xmin>11</xmin><ymin>21</ymin><xmax>50</xmax><ymax>60</ymax>"
-
-
-def write(name, text=None):
-    path = Path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if text is None:
-        Image.new("RGB", (100, 80)).save(path)
-    else:
-        path.write_bytes(text.encode())
-    return path
 
 
 def voc(body=f"<name>stop sign</name><bndbox>{CORNERS}</bndbox>", head=""):

@@ -1,53 +1,37 @@
-"""Reading scenes and their boxes. The format is recognised from the path."""
+"""Reading scenes and their boxes. The format and the splits are recognised from the files."""
 
 from pathlib import Path
 
-from bovw.data.annotations import coco, gtsdb, voc, yolo
-from bovw.data.annotations.scenes import Object, PictureIndex, Scene, SceneSet, with_few_negatives
+from bovw.data.annotations import layouts
+from bovw.data.annotations.scenes import Object, Scene, SceneSet, scene_ids, with_few_negatives
+from bovw.data.annotations.splits import read_split
 from bovw.data.decode import read_size
 from bovw.data.folders import find_pictures
+from bovw.data.split_names import TEST, TRAIN
 from bovw.errors import InputError
 
 __all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes", "with_few_negatives"]
 
 
 def read_scenes(path: str | Path, split: str | None = None, purpose: str | None = None) -> SceneSet:
-    """A VOC, GTSDB, COCO or YOLO set, or a picture or folder of pictures without annotations."""
-    path = Path(path)
+    """A VOC, GTSDB, COCO or YOLO set, or a picture or folder of pictures without annotations.
+
+    Of a set with splits, one is read: `split`, by name or kind, or else the one for the `purpose`.
+    That is "train" for the training split, and "test" for the test or else the validation split.
+    """
+    path = Path(path).expanduser()
+    if purpose not in (None, TRAIN, TEST):
+        raise InputError(f"The purpose {purpose!r} is unknown; give {TRAIN!r} or {TEST!r}.")
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path.")
-    if path.is_dir():
-        found = _read_folder(path)
-    elif path.name.lower() == "gt.txt":
-        found = gtsdb.read_ground_truth(path)
-    elif path.suffix.lower() == ".txt":
-        found = voc.read_image_set(path)
-    elif path.suffix.lower() == ".json":
-        found = coco.read_json(path)
-    else:
-        found = SceneSet([Scene(path.stem, path)])
+    layout = layouts.of_folder(path) if path.is_dir() else layouts.of_file(path)
+    found = read_split(path, layout, split, purpose)
     if not found.scenes:
-        raise InputError(f"{path} has no pictures; check the path.")
+        where = f"The split {found.split} of {path}" if found.split else path
+        raise InputError(f"{where} has no pictures; check the path.")
+    if purpose == TRAIN and found.classes is None and found.notes:
+        raise InputError(f"{path} holds only pictures; {found.notes[0]}.")
     return found
-
-
-def _read_folder(folder: Path) -> SceneSet:
-    if (folder / "gt.txt").is_file():
-        return gtsdb.read_ground_truth(folder / "gt.txt")
-    if (folder / "Annotations").is_dir() and (folder / "JPEGImages").is_dir():
-        pictures = PictureIndex(find_pictures(folder / "JPEGImages"))
-        return voc.read_folder(sorted(folder.glob("Annotations/[!.]*.xml")), pictures)
-    pictures = PictureIndex(find_pictures(folder))
-    if files := sorted(folder.glob("[!.]*.xml")) or sorted(folder.glob("[Aa]nnotations/[!.]*.xml")):
-        return voc.read_folder(files, pictures)
-    labels = {picture: yolo.label_file(picture) for picture in pictures.paths}
-    if any(labels.values()):
-        return yolo.read_labels(labels, folder)
-    for name in ("annotations.json", "_annotations.coco.json"):
-        if (folder / name).is_file():
-            return coco.read_json(folder / name)
-    ids = (path.relative_to(folder).with_suffix("").as_posix() for path in pictures.paths)
-    return SceneSet([Scene(*scene) for scene in zip(ids, pictures.paths, strict=True)])
 
 
 def read_crops(positives: str | Path, negatives: str | Path, name: str) -> SceneSet:
@@ -55,5 +39,6 @@ def read_crops(positives: str | Path, negatives: str | Path, name: str) -> Scene
     crops, others = ([*find_pictures(Path(folder))] for folder in (positives, negatives))
     if not crops or not others:
         raise InputError(f"{negatives if crops else positives} has no pictures; check the path.")
-    scenes = [Scene(p.stem, p, [Object(name, (0, 0, *read_size(p)))], is_crop=True) for p in crops]
-    return SceneSet(scenes + [Scene(path.stem, path) for path in others], {name: 1})
+    ids = iter(scene_ids(crops + others))
+    scenes = [Scene(next(ids), p, [Object(name, (0, 0, *read_size(p)))], True) for p in crops]
+    return SceneSet(scenes + [Scene(next(ids), path) for path in others], {name: 1})

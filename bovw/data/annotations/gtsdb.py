@@ -3,16 +3,13 @@
 import re
 from pathlib import Path
 
-from bovw.data.annotations.scenes import (
-    Object,
-    PictureIndex,
-    Scene,
-    SceneSet,
-    fitted,
-    read_lines,
-    reading,
-)
-from bovw.data.folders import loose_pictures
+from bovw.data.annotations.fitting import Draft, fitted
+from bovw.data.annotations.formats import GTSDB
+from bovw.data.annotations.picture_index import PictureIndex
+from bovw.data.annotations.scenes import Object, SceneSet, scene_ids
+from bovw.data.annotations.survey import described_files, in_picture_folder
+from bovw.data.annotations.text_files import read_lines, reading
+from bovw.data.folders import find_pictures, loose_pictures
 from bovw.errors import InputError
 
 _GROUPS = {
@@ -27,20 +24,27 @@ _MIRROR_IMAGES = _MIRROR_PAIRS | {second: first for first, second in _MIRROR_PAI
 
 def read_ground_truth(path: Path) -> SceneSet:
     """Every picture beside the file. Those that it does not list have no signs."""
-    pictures = PictureIndex(loose_pictures(path.parent))  # the numbered subfolders hold crops
-    objects: dict[Path, list[Object]] = {picture: [] for picture in pictures.paths}
+    folder = path.parent
+    # Beside the scenes, numbered subfolders hold crops.
+    pictures = loose_pictures(folder) or in_picture_folder([*find_pictures(folder)], folder)
+    index = PictureIndex(folder, pictures)
+    drafts = {p: Draft(id, p) for id, p in zip(scene_ids(pictures), pictures, strict=True)}
     for row, (place, line) in enumerate(read_lines(path)):
         separator = "[;\t]" if re.search("[;\t]", line) else ","
         cells = [text for cell in re.split(separator, line) if (text := cell.strip(' "'))]
         is_heading = row == 0 and len(cells) == 6 and all(cell[0].isalpha() for cell in cells)
         if cells and not is_heading:
             with reading(place, "file;left;top;right;bottom;class"):
-                picture = pictures.find(cells[0])
-                objects[picture] += fitted(cells[0], picture, [_sign(cells[1:])]).objects
-    scenes = [Scene(picture.stem, picture, signs) for picture, signs in objects.items()]
-    ids = {int(sign.label) for signs in objects.values() for sign in signs} | {*range(43)}
+                sign = _sign(cells[1:])
+                drafts[index.find(cells[0])].objects.append((place, sign))
+    if [*described_files(folder, nested=False).values()].count(GTSDB) > 1:
+        # The other pictures may belong to the other file.
+        drafts = {picture: draft for picture, draft in drafts.items() if draft.objects}
+    scenes, notes = fitted([*drafts.values()])
+    ids = {int(sign.label) for scene in scenes for sign in scene.objects} | {*range(43)}
+    classes = {str(number): number for number in sorted(ids)}
     groups = {name: [str(number) for number in members] for name, members in _GROUPS.items()}
-    return SceneSet(scenes, {str(number): number for number in sorted(ids)}, groups, _MIRROR_IMAGES)
+    return SceneSet(scenes, classes, groups, dict(_MIRROR_IMAGES), files=[path], notes=notes)
 
 
 def _sign(cells: list[str]) -> Object:

@@ -4,35 +4,40 @@ Inside the package a box is (left, top, right, bottom) in pixels from the pictur
 so its width is right - left. Readers and writers convert at the edges.
 """
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import count
-from math import isfinite
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bovw.data.decode import read_size
 from bovw.data.folders import folded
-from bovw.errors import InputError, naming
+from bovw.errors import InputError
 from bovw.text import counted, listed
 
-MAX_FILE_BYTES = 2**31
+Box = tuple[float, float, float, float]
 
 
 class Object(NamedTuple):
     """One annotated object. A difficult one counts neither for nor against a detector."""
 
     label: str
-    box: tuple[float, float, float, float]
+    box: Box
     difficult: bool = False
     #: The box holds many objects that are not told apart. A crowd is also difficult.
     crowd: bool = False
+
+
+class Selection(NamedTuple):
+    """Which classes `of_class` kept: each one's label by its `class_key`, and the known twins."""
+
+    labels: dict[str, str]
+    mirror_images: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,9 @@ class Scene:
     objects: list[Object] = field(default_factory=list)
     #: The picture is one object cut out, with no background.
     is_crop: bool = False
+    #: After `of_class`, what it kept and every object as it was read. Mirroring depends on them.
+    selection: Selection | None = field(default=None, repr=False, compare=False)
+    annotated: list[Object] = field(default_factory=list, repr=False, compare=False)
 
     @property
     def boxes(self) -> np.ndarray:
@@ -56,8 +64,9 @@ class Scene:
         return np.array([item.difficult for item in self.objects], bool)
 
     def labelled(self, label: str) -> "Scene":
-        """The scene with only the objects that have exactly this label."""
-        return replace(self, objects=[item for item in self.objects if item.label == label])
+        """The scene with only one class's objects, however their labels are spelt."""
+        key = class_key(label)
+        return replace(self, objects=[o for o in self.objects if class_key(o.label) == key])
 
 
 @dataclass(frozen=True)
@@ -98,10 +107,8 @@ class SceneSet:
     def of_class(self, name: str) -> list[Scene]:
         """Every scene, with only the objects of a class, a group, or a list such as "33-35,38"."""
         wanted = self._labels(name)
-        return [
-            replace(scene, objects=[o for o in scene.objects if class_key(o.label) in wanted])
-            for scene in self.scenes
-        ]
+        kept = ([o for o in scene.objects if class_key(o.label) in wanted] for scene in self.scenes)
+        return self._selected(kept, {key: key for key in wanted})
 
     def of_classes(self, names: Sequence[str] | None = None) -> list[Scene]:
         """Every scene, with only the objects of these classes, labelled as `names` spells them.
@@ -122,7 +129,14 @@ class SceneSet:
             keyed = ((class_key(item.label), item) for item in scene.objects)
             return [item._replace(label=spellings[key]) for key, item in keyed if key in spellings]
 
-        return [replace(scene, objects=own(scene)) for scene in self.scenes]
+        return self._selected(map(own, self.scenes), spellings)
+
+    def _selected(self, kept: Iterable[list[Object]], labels: dict[str, str]) -> list[Scene]:
+        selection = Selection(labels, self.mirror_images)
+        return [
+            replace(scene, objects=objects, selection=selection, annotated=scene.objects)
+            for scene, objects in zip(self.scenes, kept, strict=True)
+        ]
 
     def class_ids(self, names: Sequence[str]) -> dict[str, int]:
         """`class_id` for each name. Of several, those that the annotations lack are numbered on."""
@@ -177,74 +191,22 @@ def numbered(labels: Iterable[str]) -> dict[str, int]:
     return {label: n for n, label in enumerate(sorted(set(map(class_key, labels))), 1)}
 
 
-def fitted(
-    id: str | int, path: Path, objects: Iterable[Object], size: tuple[int, int] | None = None
-) -> Scene:
-    """A scene whose boxes are cut to the picture. A size that annotations state is not used."""
-    width, height = size or read_size(path)
-    kept = []
-    for item in objects:
-        left, top, right, bottom = item.box
-        box = (max(left, 0), max(top, 0), min(right, width), min(bottom, height))
-        if not all(map(isfinite, item.box)) or box[0] >= box[2] or box[1] >= box[3]:
-            raise InputError(
-                f"a box of {item.label} is impossible: it is empty, inside out or outside the "
-                f"{width} x {height} picture {path.name}; correct or remove it."
-            )
-        kept.append(item._replace(box=box))
-    return Scene(id, path, kept)
+def scene_ids(pictures: Sequence[Path], with_folders: bool = False) -> list[str]:
+    """A distinct name for each picture: its stem, with folders and ending where they are needed.
+
+    >>> scene_ids([Path("set/a/1.jpg"), Path("set/b/1.jpg")])
+    ['a/1', 'b/1']
+    """
+    stems = [path.stem for path in pictures]
+    if not stems or (len(set(stems)) == len(stems) and not with_folders):
+        return stems
+    top = os.path.commonpath([os.path.abspath(path.parent) for path in pictures])
+    names = [os.path.relpath(path, top).replace(os.sep, "/") for path in pictures]
+    bare = [os.path.splitext(name)[0] for name in names]
+    return bare if len(set(bare)) == len(bare) else names
 
 
-@contextmanager
-def reading(place: object, form: str) -> Iterator[None]:
-    """Errors inside this block name the file or line, and the form that was expected there."""
-    try:
-        with naming(place):
-            yield
-    except InputError:  # a ValueError, but one that already names its place
-        raise
-    except (
-        ValueError,
-        OverflowError,
-        TypeError,
-        AttributeError,
-        SyntaxError,
-        LookupError,
-    ) as error:
-        detail = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(f"{place} is not {form} ({detail}); correct it.") from None
-
-
-def read_text(path: Path) -> str:
-    """An annotation file's text."""
-    with naming(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError("the file is over the limit of 2 GB; split the set.")
-        return path.read_text("utf-8-sig")
-
-
-def read_lines(path: Path) -> list[tuple[str, str]]:
-    """Each line that is not blank, after the words that name its place."""
-    lines = enumerate(read_text(path).splitlines(), 1)
-    return [(f"{path}, line {number}", line.strip()) for number, line in lines if line.strip()]
-
-
-class PictureIndex:
-    """Finds pictures by name, whatever their extension or letter case has become."""
-
-    def __init__(self, paths: Iterable[Path]) -> None:
-        self.paths = list(paths)
-        self._by_stem: dict[str, list[Path]] = {}
-        for path in self.paths:
-            self._by_stem.setdefault(folded(path.stem), []).append(path)
-
-    def find(self, name: str) -> Path:
-        """The one picture that a file name or a bare stem means."""
-        wanted = PureWindowsPath(name)  # reads both kinds of slash
-        found = self._by_stem.get(folded(wanted.name)) or self._by_stem.get(folded(wanted.stem), [])
-        if len(found) > 1:
-            found = [p for p in found if p.parts[-len(wanted.parts) :] == wanted.parts] or found
-        if len(found) != 1:
-            problem = "matches several files; rename all but one" if found else "is missing; add it"
-            raise InputError(f"the picture {name} {problem}.")
-        return found[0]
+def unannotated(pictures: Sequence[Path]) -> SceneSet:
+    """Pictures as scenes about which nothing is known."""
+    ids = scene_ids(pictures, with_folders=True)
+    return SceneSet([Scene(*scene) for scene in zip(ids, pictures, strict=True)])

@@ -1,61 +1,56 @@
 """PASCAL VOC: an XML file a picture, with corners that count from 1 and are inclusive."""
 
-import re
-from pathlib import Path
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-from bovw.data.annotations.scenes import (
-    Object,
-    PictureIndex,
-    Scene,
-    SceneSet,
-    fitted,
-    numbered,
-    read_lines,
-    reading,
-)
-from bovw.data.folders import find_pictures
+from bovw.data.annotations.fitting import Draft, fitted, rotated, stated_size
+from bovw.data.annotations.scenes import Object, SceneSet, numbered, scene_ids
+from bovw.data.annotations.text_files import reading
 from bovw.errors import InputError
+from bovw.text import counted
 
 
-def read_image_set(path: Path) -> SceneSet:
-    """The scenes that a file in ImageSets/Main lists, one to a line."""
-    root = path.absolute().parent.parent.parent
-    if not (root / "Annotations").is_dir() or not (root / "JPEGImages").is_dir():
-        raise InputError(
-            f"{path} is read as a VOC image set, but {root} lacks Annotations or JPEGImages; "
-            "keep the file in ImageSets/Main beside them."
-        )
-    # A class's own list ends each line with -1, 0 or 1.
-    ids = dict.fromkeys(re.sub(r"\s+(-1|0|1)$", "", line) for _, line in read_lines(path))
-    pictures = PictureIndex(find_pictures(root / "JPEGImages"))
-    return _scene_set([_scene(root / "Annotations" / f"{name}.xml", pictures) for name in ids])
+def read_files(files: dict[Path, Path | None]) -> SceneSet:
+    """The scenes of pictures and their XML files. One without may be unlabelled: it is left out."""
+    paired = {picture: file for picture, file in files.items() if file}
+    scenes, notes = fitted([*map(_draft, scene_ids([*paired]), paired, paired.values())])
+    if unlabelled := len(files) - len(paired):
+        notes.append(f"left out {counted(unlabelled, 'picture')} without an XML file")
+    classes = numbered(item.label for scene in scenes for item in scene.objects)
+    return SceneSet(scenes, classes, notes=notes)
 
 
-def read_folder(files: list[Path], pictures: PictureIndex) -> SceneSet:
-    """The scenes of these XML files. Pictures without one may be unlabelled, and are left out."""
-    return _scene_set([_scene(file, pictures) for file in files])
+def picture_name(file: Path) -> str:
+    """The name of the picture that an XML file says it describes, if it can be read."""
+    with suppress(InputError):
+        return PureWindowsPath(_parse(file).findtext("{*}filename", "").strip()).name
+    return ""
 
 
-def _scene_set(scenes: list[Scene]) -> SceneSet:
-    return SceneSet(scenes, numbered(item.label for scene in scenes for item in scene.objects))
+def _parse(file: Path) -> ElementTree.Element:
+    with reading(file, "a VOC annotation"):
+        return ElementTree.parse(file).getroot()
 
 
-def _scene(file: Path, pictures: PictureIndex) -> Scene:
+def _draft(id: str, picture: Path, file: Path) -> Draft:
+    root = _parse(file)
     with reading(file, "a VOC annotation"):
         # Direct children only: a person's parts have names and boxes too.
-        objects = [_object(node) for node in ElementTree.parse(file).getroot().findall("object")]
-        return fitted(file.stem, pictures.find(file.stem), objects)
+        objects = [(str(file), _object(node)) for node in root.findall("{*}object")]
+    size = stated_size(root.findtext("{*}size/{*}width"), root.findtext("{*}size/{*}height"))
+    return Draft(id, picture, objects, size)
 
 
 def _object(node: ElementTree.Element) -> Object:
-    def text(tag: str) -> str:
-        if not (found := node.findtext(tag, "").strip()):
-            raise KeyError(f"<{tag}>")
+    def text(*tags: str) -> str:
+        if not (found := node.findtext("/".join("{*}" + tag for tag in tags), "").strip()):
+            raise KeyError(f"<{'/'.join(tags)}>")
         return found
 
-    left, top, right, bottom = (
-        float(text(f"bndbox/{c}")) for c in ("xmin", "ymin", "xmax", "ymax")
-    )
-    difficult = node.findtext("difficult", "").strip().lower() in ("1", "1.0", "true")
-    return Object(text("name"), (left - 1, top - 1, right, bottom), difficult)
+    left, top, right, bottom = (float(text("bndbox", c)) for c in ("xmin", "ymin", "xmax", "ymax"))
+    # Tools write equal corners for a click without a drag, which is no object of one pixel.
+    box = (left - (left != right), top - (top != bottom), right, bottom)
+    degrees = node.findtext("attributes/attribute[name='rotation']/value")
+    difficult = node.findtext("{*}difficult", "").strip().lower() in ("1", "1.0", "true")
+    return Object(text("name"), rotated(box, float(degrees or 0)), difficult)

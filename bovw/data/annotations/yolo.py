@@ -1,79 +1,77 @@
 """YOLO labels: a text file a picture, with class, centre x, y, width and height as fractions."""
 
-import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
-import yaml
-
-from bovw.data.annotations.scenes import (
-    Object,
-    Scene,
-    SceneSet,
-    fitted,
-    read_lines,
-    read_text,
-    reading,
-)
-from bovw.data.decode import read_size
+from bovw.data.annotations import formats
+from bovw.data.annotations.descriptions import ClassNames
+from bovw.data.annotations.fitting import Draft, enclosing, fitted
+from bovw.data.annotations.scenes import Box, Object, SceneSet, scene_ids
+from bovw.data.annotations.text_files import read_lines, reading
 from bovw.errors import InputError
-
-_NAME_FILES = ("classes.txt", "obj.names", "classes.names", "data.yaml", "dataset.yaml")
-
-
-def label_file(picture: Path) -> Path | None:
-    """The labels beside a picture, or in the `labels` twin of its `images` folder."""
-    places = [picture.absolute().with_suffix(".txt")]
-    for folder in places[0].parents:
-        if folder.name == "images":
-            places.append(folder.with_name("labels") / places[0].relative_to(folder))
-    return next((place for place in places if place.is_file()), None)
+from bovw.text import counted
 
 
-def read_labels(files: dict[Path, Path | None], root: Path) -> SceneSet:
-    """The scenes of these pictures and their label files. One without a file has no objects."""
-    folders = {file.parent for file in files.values() if file}
-    for stray in sorted(
-        {t for folder in folders for t in folder.glob("[!.]*.txt")} - {*files.values()}
-    ):
-        if stray.name not in _NAME_FILES and re.match(r"\s*\d+(\s+[\d.]+){4}", read_text(stray)):
-            raise InputError(f"{stray}: its picture is missing; add it or remove the file.")
-    names = _class_names([*sorted(folders), root.absolute(), *root.absolute().parents[:2]])
-    scenes = [_scene(picture, file, names) for picture, file in files.items()]
-    used = names or {int(item.label): item.label for scene in scenes for item in scene.objects}
-    return SceneSet(scenes, {name: number for number, name in sorted(used.items())})
+def read_files(files: dict[Path, Path | None], names_in: Callable[[Path], ClassNames]) -> SceneSet:
+    """The scenes of pictures and their label files. One without a file has no objects.
+
+    `names_in` gives the class names for a folder of label files.
+    """
+    names_in, drafts = cache(names_in), []
+    for id, (picture, file) in zip(scene_ids([*files]), files.items(), strict=True):
+        objects = _objects(file, names_in(file.parent)) if file else []
+        drafts.append(Draft(id, picture, objects, in_fractions=True))
+    scenes, notes = fitted(drafts)
+    if unlabelled := sum(file is None for file in files.values()):
+        notes.append(f"took {counted(unlabelled, 'picture')} without a label file as empty")
+    lists = [names_in(folder) for folder in sorted({f.parent for f in files.values() if f})]
+    classes = {name: number for names in lists for number, name in sorted(names.by_id.items())}
+    unnamed = {item.label for scene in scenes for item in scene.objects} - classes.keys()
+    classes |= {label: int(label) for label in sorted(unnamed, key=int)}
+    if len(set(classes.values())) < len(classes):  # folders that were labelled with other lists
+        classes = {name: number for number, name in enumerate(classes)}
+    return SceneSet(scenes, classes, files=[n.file for n in lists if n.file], notes=notes)
 
 
-def _class_names(folders: list[Path]) -> dict[int, str]:
-    for path in (folder / name for folder in folders for name in _NAME_FILES):
-        if path.is_file() and path.suffix != ".yaml":
-            return dict(enumerate(line for _, line in read_lines(path)))
-        if path.is_file():
-            with reading(path, "YAML with a list of names"):
-                try:
-                    names = yaml.load(read_text(path), yaml.BaseLoader)["names"]  # all as text
-                except yaml.YAMLError:
-                    raise ValueError("bad syntax") from None
-                pairs = names.items() if isinstance(names, dict) else enumerate(names)
-                return {int(number): str(name) for number, name in pairs}
-    return {}
+def _objects(file: Path, names: ClassNames) -> list[tuple[str, Object]]:
+    objects = []
+    for place, line in read_lines(file):
+        try:
+            with reading(place, "class, centre x, centre y, width and height, or a polygon"):
+                objects.append((place, _object(line, names)))
+        except InputError:
+            if (format := formats.format_of(file)) and format not in formats.OWN:
+                raise formats.refusal(file, format) from None
+            raise
+    return objects
 
 
-def _scene(picture: Path, file: Path | None, names: dict[int, str]) -> Scene:
-    lines, objects = read_lines(file) if file else [], []
-    width, height = size = read_size(picture)
-    for place, line in lines:
-        with reading(place, "class, centre x, centre y, width and height"):
-            number, x, y, w, h = map(float, line.replace(",", ".").split())
-            if max(x, y, w, h) > 1.5:
-                raise InputError("the box is impossible; divide pixels by the picture's size.")
-            if names and number not in names:
-                raise InputError(f"class {number:g} is not among the {len(names)} named ones.")
-            box = (
-                (x - w / 2) * width,
-                (y - h / 2) * height,
-                (x + w / 2) * width,
-                (y + h / 2) * height,
-            )
-            item = Object(names.get(int(number), str(int(number))), box)
-            objects += fitted(picture.stem, picture, [item], size).objects
-    return Scene(picture.stem, picture, objects)
+def _object(line: str, names: ClassNames) -> Object:
+    number, *values = map(float, line.replace(",", ".").split())
+    if number < 0 or not number.is_integer():
+        raise ValueError(f"{number:g} is no class number")
+    if names.by_id and number not in names.by_id:
+        raise InputError(
+            f"class {number:g} is not among the {len(names.by_id)} of {names.file}, which count "
+            "from 0; add it there, or correct the line."
+        )
+    label = names.by_id.get(int(number), str(int(number)))
+    return Object(label, _box(values, names.has_keypoints))
+
+
+def _box(values: list[float], has_keypoints: bool) -> Box:
+    rest = values[4:]
+    visibilities = set(rest[2::3])
+    has_keypoints |= len(rest) % 3 == 0 and 2 in visibilities and visibilities <= {0, 1, 2}
+    has_track_id = len(rest) == 1 and rest[0].is_integer()
+    if has_keypoints or has_track_id:
+        values = values[:4]
+    if len(values) < 4 or len(values) % 2:
+        raise ValueError(f"it has {len(values) + 1} values")
+    if max(values) > 1.5:
+        raise InputError("the box is impossible; divide pixels by the picture's size.")
+    if len(values) > 4:
+        return enclosing(values)
+    x, y, width, height = values
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2

@@ -1,0 +1,150 @@
+"""A data set's splits: finding them in paths, and reading the one that is asked for."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bovw.data.annotations.scenes import SceneSet
+from bovw.data.annotations.survey import absolute
+from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split, split_kinds
+from bovw.errors import InputError
+from bovw.text import counted, listed
+
+_WITH_VALIDATION = re.compile(r"train\W?_?val", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Scenes that are read only if they are chosen."""
+
+    read: Callable[[], SceneSet]
+    is_annotated: bool = True
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A data set's splits by name. One without splits has a single part, named ""."""
+
+    parts: dict[str, Part]
+    kinds: dict[str, str] = field(default_factory=dict)
+    files: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: Annotation files that belong to no split.
+    outside: list[Path] = field(default_factory=list)
+
+    @property
+    def is_annotated(self) -> bool:
+        """Whether any part is."""
+        return any(part.is_annotated for part in self.parts.values())
+
+
+class SplitFolders:
+    """The splits that the folders on some paths below `root` stand for."""
+
+    def __init__(self, root: Path, folders: Iterable[Path]) -> None:
+        whole = {folder: absolute(folder) for folder in set(folders)}
+        self.kinds: dict[str, str] = {}
+        self._names: dict[Path, str] = {}
+        # A folder around everything is a split only if there are none inside it.
+        for top in (os.path.commonpath([*whole.values()] or [root]), absolute(root)):
+            if not self.kinds:
+                depth = max(len(Path(top).parts), len(absolute(root).parts))
+                self._find({folder: path.parts[depth:] for folder, path in whole.items()})
+
+    def _find(self, routes: Mapping[Path, tuple[str, ...]]) -> None:
+        children: dict[tuple[str, ...], set[str]] = {}
+        for route in routes.values():
+            for depth, name in enumerate(route):
+                children.setdefault(route[:depth], set()).add(name)
+        kinds_in = {parent: split_kinds(names) for parent, names in children.items()}
+        for folder, route in sorted(routes.items()):
+            for depth, name in enumerate(route):
+                if kind := kinds_in[route[:depth]].get(name):
+                    self._names[folder], self.kinds[name] = name, kind
+                    break
+
+    def name(self, folder: Path) -> str:
+        """The split that holds one of the folders, or "" if none does."""
+        return self._names.get(folder, "")
+
+    def grouped(self, paths: Iterable[Path]) -> dict[str, list[Path]]:
+        """Files by the split of their folder."""
+        groups: dict[str, list[Path]] = {}
+        for path in paths:
+            groups.setdefault(self.name(path.parent), []).append(path)
+        return groups
+
+
+def only_one(paths: Sequence[Path], what: str) -> Path:
+    """The one path, where more would leave it open which is meant."""
+    if len(paths) > 1:
+        raise InputError(
+            f"There are several {what}: {listed([*map(str, paths)])}; give one of them."
+        )
+    return paths[0]
+
+
+def read_split(path: Path, layout: Layout, split: str | None, purpose: str | None) -> SceneSet:
+    """The scenes of the split that is named, or else of the one that serves the purpose."""
+    notes = list(layout.notes)
+    if layout.outside:
+        outside = counted(len(layout.outside), "annotation file")
+        notes.append(f"left out {outside} in no split, such as {layout.outside[0]}")
+    if not layout.kinds and split:
+        raise InputError(f"{path} has no splits, so none is called {split}; leave out --split.")
+    name = _choose(path, layout, split, purpose) if layout.kinds else ""
+    found = layout.parts[name].read()
+    annotated = [other for other, part in layout.parts.items() if part.is_annotated]
+    if purpose == TRAIN and found.classes is None and annotated:
+        raise InputError(
+            f"Of the splits of {path}, only {listed(annotated)} can be trained on, since {name} "
+            "is not annotated; choose one with --split."
+        )
+    usable = {other: layout.kinds.get(other) for other in annotated}
+    if not split and TEST not in usable.values():
+        tests = [other for other, kind in layout.kinds.items() if kind == TEST]
+        if purpose == TEST and tests and name not in tests:
+            notes.append(f"found no annotated pictures in the split {listed(tests)}")
+        if purpose == TRAIN and _WITH_VALIDATION.search(name):
+            for other in (other for other, kind in usable.items() if kind == VALIDATION):
+                held = {scene.path for scene in layout.parts[other].read().scenes}
+                found = replace(found, scenes=[s for s in found.scenes if s.path not in held])
+                notes.append(f"left out the scenes of {other}, on which tests are run")
+    return replace(
+        found,
+        split=name or None,
+        splits=layout.kinds,
+        files=list(dict.fromkeys(layout.files + found.files)),
+        notes=found.notes + notes,
+    )
+
+
+def _choose(path: Path, layout: Layout, split: str | None, purpose: str | None) -> str:
+    kinds = layout.kinds
+    if not split and len(kinds) == 1 and not layout.outside:
+        return next(iter(kinds))
+    if not split and not purpose:
+        raise InputError(
+            f"{path} has the splits {listed([*kinds], 20)}; pass split= to choose one."
+        )
+    if not split:
+        kinds = _candidates(layout, purpose or TEST)
+    try:
+        return choose_split(kinds, purpose or TEST, split)
+    except InputError as error:
+        others = "".join(f" Or give the folder of {file}." for file in layout.outside[:1])
+        raise InputError(f"{path}: {error}{others}") from None
+
+
+def _candidates(layout: Layout, purpose: str) -> dict[str, str]:
+    """The splits without those that give way to a better one."""
+    kinds = {name: kind for name, kind in layout.kinds.items() if layout.parts[name].is_annotated}
+    if not any((kind == TRAIN) == (purpose == TRAIN) for kind in kinds.values()):
+        return layout.kinds
+    training = [name for name, kind in kinds.items() if kind == TRAIN]
+    # The validation scenes are free to train on only where tests have scenes of their own.
+    has_test = TEST in kinds.values()
+    best = [name for name in training if bool(_WITH_VALIDATION.search(name)) == has_test]
+    return {n: kind for n, kind in kinds.items() if kind != TRAIN or n in (best or training)}
