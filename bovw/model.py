@@ -1,21 +1,25 @@
 """A trained classifier: pictures in, one score a class out."""
 
+import os
 import tempfile
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bovw.data.copies import Prints
 from bovw.data.decode import UnreadableImageError
 from bovw.data.pictures import Source, image_or_error, preload
 from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.files import writing_to
 from bovw.memo import Memo
 from bovw.parallel import parallel_map
 from bovw.progress import stage
-from bovw.settings import Settings, SvmSettings, checked, values
+from bovw.settings import Settings, SvmSettings, check_length, checked, values
 from bovw.svm import BinarySvm, n_class_SVM_predict, n_class_SVM_train
 from bovw.svm.calibration import Calibration, calibration_sample, is_uneven
 from bovw.svm.kernels import ADDITIVE, Kernel
@@ -35,8 +39,8 @@ class Model:
     svms: list[BinarySvm]
     calibration: Calibration
     class_sizes: list[int]
-    #: Hashes of the training files, if known, by which a later test notices that it repeats one.
-    digests: frozenset[int] = frozenset()
+    #: Of the training pictures, so that a later test notices when it repeats one.
+    prints: Prints = field(default_factory=Prints.none)
 
     @property
     def classes(self) -> np.ndarray:
@@ -51,15 +55,21 @@ class Model:
         settings: Settings,
         n_jobs: int | None = None,
         for_probabilities: bool = True,
+        groups: np.ndarray | None = None,
     ) -> Self:
         """Learn the vocabulary, encode the pictures and train the SVMs.
 
-        Classes of equal size need no calibration, unless it is `for_probabilities`.
+        Classes of equal size need no calibration, unless it is `for_probabilities`. It keeps
+        `groups` of near copies together, and finds them itself if they are not given.
         """
         settings = checked(settings, Settings)
+        check_length(settings)
         _, targets = check_labels(labels, len(sources), settings.kernel)
         sizes = np.bincount(targets).tolist()
         images = preload(sources, settings, n_jobs, "Preparing training images")
+        calibrates, prints = for_probabilities or is_uneven(targets), Prints.none()
+        if calibrates and groups is None:
+            prints, groups = find_copies(sources, images, targets, n_jobs)
         # The pictures sampled for the vocabulary need not be described again, while they fit.
         memo = Memo(64 * 2**20)
 
@@ -79,13 +89,13 @@ class Model:
             svm_settings = values(settings, SvmSettings)
             svms = n_class_SVM_train(vectors, labels, **svm_settings, gram=gram, n_jobs=n_jobs)
             calibration = Calibration(np.ones(len(svms)))
-            if for_probabilities or is_uneven(targets):
+            if calibrates and groups is not None:
                 if gram is None:
                     kept = calibration_sample(targets)
-                    targets, vectors = targets[kept], vectors[kept]
+                    targets, groups, vectors = targets[kept], groups[kept], vectors[kept]
                     gram = kernel.matrix(vectors, vectors, n_jobs)
-                calibration = Calibration.learn(gram, targets, settings.C, n_jobs)
-        return cls(settings, vectoriser, svms, calibration, sizes)
+                calibration = Calibration.learn(gram, targets, groups, settings.C, n_jobs)
+        return cls(settings, vectoriser, svms, calibration, sizes, prints)
 
     def vector(self, source: Source) -> np.ndarray:
         """What the SVMs see of one picture."""
@@ -119,6 +129,15 @@ class Model:
         return [next(rows) if isinstance(image, np.ndarray) else image for image in images]
 
 
+def find_copies(
+    sources: Sequence[Source], images: Sequence[Source], targets: np.ndarray, n_jobs: int | None
+) -> tuple[Prints, np.ndarray]:
+    """The prints of pictures that were preloaded as `images`, and their groups of near copies."""
+    with stage("Looking for near copies"):
+        prints = Prints.of(sources, n_jobs, images)
+        return prints, prints.groups(targets, n_jobs)
+
+
 def svm_input(vectors: np.ndarray, kernel: str) -> np.ndarray:
     """Additive kernels compare histograms that sum to 1, as the squares of a unit vector do."""
     return vectors * vectors if kernel in ADDITIVE else vectors
@@ -133,7 +152,9 @@ def stack(vectors: Iterable[np.ndarray], count: int) -> np.ndarray:
             if count * vector.nbytes <= MAX_VECTOR_BYTES:
                 matrix = np.empty(shape, np.float32)
             else:
-                with tempfile.TemporaryFile() as file:
+                with writing_to(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as file:
+                    if hasattr(os, "posix_fallocate"):  # a full disk would otherwise be a crash
+                        os.posix_fallocate(file.fileno(), 0, count * vector.nbytes)
                     matrix = np.memmap(file, np.float32, "w+", shape=shape)
         matrix[row] = vector
     return matrix

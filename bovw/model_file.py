@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bovw.archive import Archive, reading_archive, write_archive
+from bovw.data.copies import Prints
 from bovw.encoding.codebook import Codebook
 from bovw.encoding.coders import CODERS
 from bovw.encoding.projection import Projection
@@ -33,7 +34,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "weights": np.array([svm.weights for svm in model.svms]),
         "biases": np.array([svm.bias for svm in model.svms]),
         "gains": model.calibration.gains,
-        "digests": np.array(sorted(model.digests), np.uint64),
+        **model.prints.arrays(),
     }
     if model.svms[0].basis is not None:
         arrays["basis"] = model.svms[0].basis
@@ -96,5 +97,5 @@ def _assemble(archive: Archive) -> Model:
         [BinarySvm(*svm, kernel, basis) for svm in zip(classes, weights, biases, strict=True)],
         Calibration(array("gains", count, dtype=float), float(header["sharpness"])),
         [int(size) for size in header["class_sizes"]],
-        frozenset(array("digests", -1, dtype=np.uint64).tolist()),
+        Prints.stored(archive),
     )

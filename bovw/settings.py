@@ -159,7 +159,9 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
         named = CLASSIC_GRID | named
     if (named.get("encoder", settings.encoder) in MOMENTS) != (settings.encoder in MOMENTS):
         named.setdefault("words", None)
-    return checked(Settings(**values(settings) | named), Settings)
+    copy = checked(Settings(**values(settings) | named), Settings)
+    check_length(copy)
+    return copy
 
 
 def _check_descriptors(settings: DescriptorSettings) -> None:
@@ -182,13 +184,20 @@ def _check_encoder(settings: EncoderSettings) -> None:
             f"K (words) = {settings.words} is above the {settings.sample} descriptors that k-means "
             "samples; lower words or raise sample."
         )
+
+
+def check_length(settings: Settings, n_sift: int | None = None) -> None:
+    """Refuse to train on vectors that are too long, counting every channel."""
+    n_sift = n_sift or settings.bands * (2 if settings.shape == "both" else 1)
     moments = MOMENTS.get(settings.encoder, 0)
-    per_word = moments * (settings.dimensions or 128) or settings.vocabularies
-    length = settings.words * per_word * sum(side * side for side in settings.cells)
+    per_word = moments * min(settings.dimensions or 128, 128) or settings.vocabularies
+    length = n_sift * settings.words * per_word * sum(side * side for side in settings.cells)
+    if settings.colour:
+        length += settings.words * (moments * 32 or 1) * min(2, *settings.cells) ** 2
     if length > MAX_VECTOR_LENGTH:
         raise InputError(
             f"These settings give {length:,} numbers an image, over the limit of "
-            f"{MAX_VECTOR_LENGTH:,}; lower words or cells."
+            f"{MAX_VECTOR_LENGTH:,}; lower words, cells or bands."
         )
 
 

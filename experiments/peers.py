@@ -19,7 +19,8 @@ import numpy as np
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from bovw.data.folders import choose_classes, class_folders
+from bovw.data.class_splits import class_folders, data_root
+from bovw.data.folders import choose_classes
 from experiments import vlfeat
 
 SIZE = 200
@@ -97,7 +98,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int)
     options = parser.parse_args()
 
-    folders = class_folders(options.data_path)
+    folders = list(class_folders(data_root(options.data_path)).values())
     train, test = {}, {}
     for label in choose_classes([folder.name for folder in folders], options.classes):
         files = sorted(folders[label].glob("*.jpg"))

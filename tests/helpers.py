@@ -94,3 +94,13 @@ def interrupted_at(title):
 
     with shown_by(display), pytest.raises(KeyboardInterrupt):
         yield
+
+
+def scene(seed, height=160, width=160):
+    """A grey picture with details of every size, as a photograph has."""
+    rng = np.random.default_rng(seed)
+    layers = [
+        blur * cv2.GaussianBlur(rng.standard_normal((height, width), np.float32), (0, 0), blur)
+        for blur in (2, 4, 8)
+    ]
+    return cv2.normalize(sum(layers), None, 0, 210, cv2.NORM_MINMAX).astype(np.uint8)

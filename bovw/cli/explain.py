@@ -3,9 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from bovw.cli.inputs import check_png
+from bovw.cli.inputs import given_files
+from bovw.cli.outputs import check_png
 from bovw.data.folders import folded
-from bovw.data.pictures import colour_image
+from bovw.data.pictures import colour_image, digests
 from bovw.errors import InputError
 from bovw.explain import heat_map
 from bovw.model_file import load_model
@@ -20,7 +21,9 @@ def explain(options: Namespace) -> None:
     model = load_model(options.model)
     classes = [str(label) for label in model.classes]
     output = options.output or Path(f"{options.image.stem}_explained.png")
-    check_png(output, options.image)
+    check_png(output, given_files(options))
+    if output.is_file() and digests([output])[0] in model.prints.digests.tolist():
+        raise InputError(f"{output} is one of the model's training pictures; give -o another name.")
     with shown_by(None):
         scores = model.scores([options.image])
     column = best = int(scores.argmax())

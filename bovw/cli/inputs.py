@@ -3,7 +3,6 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from bovw.cli.console import note
@@ -11,6 +10,7 @@ from bovw.config import read_config
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
 from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
+from bovw.data.split_names import TRAIN
 from bovw.errors import InputError
 from bovw.presets import DEMO, PRESETS
 from bovw.settings import PARAMETERS, Settings, changed, parameter_name
@@ -18,46 +18,39 @@ from bovw.text import listed
 
 
 def chosen_dataset(options: Namespace) -> Dataset:
+    """The demo's pictures, or those under `data_path`; of several splits, the training split."""
+    return demo_digits() if options.demo else own_dataset(data_path(options))
+
+
+def data_path(options: Namespace) -> Path:
     """Only the shipped data path, with nothing there, leads to a download."""
-    if options.demo:
-        return demo_digits()
     if options.data_path:
-        return own_dataset(options.data_path)
+        return options.data_path
     script = options.script
     given = script.data_path if script else CALTECH_FOLDER
     if not given:
         raise InputError("data_path is empty; give a folder with one folder a class.")
     path = (script.folder if script else Path()) / Path(given).expanduser()
     if given == CALTECH_FOLDER and not any(path.glob("[!.]*")):
-        path = fetch_caltech101()
-    return own_dataset(path)
+        return fetch_caltech101()
+    return path
 
 
-def own_dataset(path: Path) -> Dataset:
-    """The class folders under `path`, with a note on pictures that lie in none."""
-    dataset = from_folders(path)
-    loose = [picture.name for picture in loose_pictures(path)]
+def own_dataset(path: Path, purpose: str = TRAIN, split: str | None = None) -> Dataset:
+    """The class folders under `path`, with notes on its split and on pictures in no class."""
+    dataset = from_folders(path, purpose, split)
+    if dataset.split:
+        role = "Training" if purpose == TRAIN else "Testing"
+        note(f"{role} pictures come from the split {dataset.split} of {path}.")
+    loose = [picture.name for picture in loose_pictures(dataset.folder or path)]
     if loose and not dataset.has_folds:
         note(f"warning: in no class folder, and so left out: {listed(loose)}")
     return dataset
 
 
-def check_png(output: Path, source: Path) -> None:
-    """Check the -o of a command that draws `source`."""
-    if output.suffix.lower() != ".png":
-        raise InputError(f"The drawing is a PNG; end the name {output} with .png.")
-    check_not_an_input(output, "-o", source)
-
-
-def check_writable(file: Path, option: str) -> None:
-    """Find out before the work, not after it, that its result cannot be saved."""
-    try:
-        if file.is_dir():
-            raise IsADirectoryError(0, "it is a folder")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=file.parent).close()
-    except OSError as error:
-        raise InputError(f"Cannot write {file}: {error.strerror}; change {option}.") from None
+def given_files(options: Namespace) -> list[object]:
+    """The files that a classifier's options name as inputs."""
+    return [getattr(options, name, None) for name in ("model", "image", "config", "tune", "notes")]
 
 
 def listed_classes(words: list[str] | None) -> list[str]:
@@ -95,11 +88,3 @@ def typed_settings(options: Namespace) -> dict[str, Any]:
         name = parameter_name(spelling)
         typed[name] = PARAMETERS[name].parse(name, text)
     return typed
-
-
-def check_not_an_input(file: Path, option: str, *inputs: Path) -> None:
-    """As `check_writable`, and refuse a file that the command reads."""
-    annotations = [path / name for path in inputs for name in ("gt.txt", "annotations.json")]
-    if file.resolve() in [path.resolve() for path in (*inputs, *annotations)]:
-        raise InputError(f"{file} is one of the inputs; give {option} another name.")
-    check_writable(file, option)

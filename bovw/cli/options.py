@@ -63,6 +63,10 @@ def _data_options(group: Any) -> None:
     )
 
 
+def _split_option(group: Any, purpose: str) -> None:
+    group.add_argument("--split", metavar="NAME", help=f"of data with splits, the one {purpose}")
+
+
 def _model_options(group: Any) -> None:
     group.add_argument(
         "--preset", choices=PRESETS, default="default", help="a named group of settings"
@@ -104,6 +108,7 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="such as 11-20, 5,6,10, ant,bass or all (default: 11-20 of Caltech101, else all)",
     )
+    _split_option(data, "to test on (default: test, else validation)")
     count = arguments.whole_number(1)
     data.add_argument("--train", type=count, metavar="N", help="training pictures a class (20)")
     data.add_argument("--test", type=count, metavar="N", help="most test pictures a class (20)")
@@ -157,6 +162,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
         help="such as model.npz",
     )
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
+    _split_option(parser, "to train on (default: the training split)")
     _model_options(parser)
     parser.add_argument(
         "--folds",
@@ -186,9 +192,8 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
         "--top-k",
         "-k",
         type=arguments.whole_number(1),
-        default=3,
         metavar="K",
-        help="classes to show for each picture (default: 3)",
+        help="classes to show for each picture (default: 3; with --json, all)",
     )
     parser.add_argument(
         "--threshold",
@@ -207,6 +212,7 @@ def _evaluate_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "evaluate"))
     _saved_model(parser)
     parser.add_argument("folder", type=arguments.path, metavar="DIR", help="one folder a class")
+    _split_option(parser, "to test on (default: test, else validation)")
     _output_options(parser, report="also write report.pdf")
     arguments.jobs_option(parser)
 

@@ -26,6 +26,7 @@ Answer = dict[str, Any]
 def predict(options: Namespace) -> int:
     """Classify files and folders. The status is 1 if any picture got no answer."""
     model = load_model(options.model)
+    top = min(options.top or (len(model.svms) if options.json else 3), len(model.svms))
     failures: list[str] = []
 
     def fail(error: InputError) -> None:
@@ -39,11 +40,10 @@ def predict(options: Namespace) -> int:
             if isinstance(scores, InputError):
                 fail(scores)
             else:
-                yield {"path": str(path), **_answer(model, scores, options)}
+                yield {"path": str(path), **_answer(model, scores, top, options.threshold)}
 
     # The answers are the progress; a bar would be drawn across them.
     with shown_by(None), closing(model.stream_scores(paths, options.jobs)) as scored:
-        top = min(options.top, len(model.svms))
         if options.json:
             lines = _json(answers(scored), failures)
         elif options.csv:
@@ -64,12 +64,10 @@ def _pictures(path: Path, fail: Callable[[InputError], None]) -> list[Path]:
     return found
 
 
-def _answer(model: Model, scores: np.ndarray, options: Namespace) -> Answer:
+def _answer(model: Model, scores: np.ndarray, top: int, threshold: float) -> Answer:
     probabilities = model.calibration.probabilities(scores[None])[0]
-    ranked = {
-        str(model.svms[i].label): i for i in np.argsort(-scores, kind="stable")[: options.top]
-    }
-    unsure = bool(probabilities.max() < options.threshold)
+    ranked = {str(model.svms[i].label): i for i in np.argsort(-scores, kind="stable")[:top]}
+    unsure = bool(probabilities.max() < threshold)
     return {
         "label": "unsure" if unsure else next(iter(ranked)),
         "unsure": unsure,

@@ -1,23 +1,29 @@
 """`--report`."""
 
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from bovw.cli.console import note
-from bovw.cli.inputs import check_writable, chosen_classes, chosen_dataset
+from bovw.cli.inputs import chosen_classes, chosen_dataset, given_files
+from bovw.cli.outputs import check_output
 from bovw.cli.requirements import command_line
+from bovw.data.dataset import Picture
 from bovw.data.folders import CALTECH_FOLDER
 from bovw.experiment.result import Result
 from bovw.experiment.tuning.outcome import Tuning
 from bovw.progress import stage
-from bovw.report.document import write_report
+from bovw.report.document import report_files, write_report
 from bovw.report.notes import read_notes
 
 
-def prepare_report(options: Namespace) -> Callable[[Result, Tuning | None], None]:
+def prepare_report(
+    options: Namespace, pictures: Iterable[Picture]
+) -> Callable[[Result, Tuning | None], None]:
     """Check the notes and the folder before any long work. Returns what writes the report."""
     notes = read_notes(options.notes)
-    check_writable(options.out / "report.pdf", "--out")
+    inputs = [*given_files(options), *(picture.source for picture in pictures)]
+    for file in report_files(options.out):
+        check_output(file, "--out", inputs)
 
     def write(result: Result, tuning: Tuning | None) -> None:
         with stage("Writing the report"):

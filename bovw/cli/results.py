@@ -9,18 +9,32 @@ from typing import Any
 import numpy as np
 
 from bovw.cli.console import note
-from bovw.experiment.result import Result, split_in_words, summary, worst_confusions
+from bovw.cli.inputs import given_files
+from bovw.cli.outputs import check_output
+from bovw.experiment.result import (
+    TRAINING_PICTURE,
+    Result,
+    leaving_out,
+    split_in_words,
+    summary,
+    worst_confusions,
+)
 from bovw.tables import write_csv
-from bovw.text import pad, printable, width
+from bovw.text import counted, listed, pad, printable, width
 
 COLUMNS = 80
 _SHORTEST_NAME = 14
+_MATRIX_FILE = "confusion_matrix.csv"
 
 
 def print_results(results: Sequence[Result], options: Namespace) -> None:
     """The error in a sentence, then the confusion matrix."""
     data = summary(results)
     note_duplicates([group for result in results for group in result.duplicates])
+    for result in results:
+        if sentence := result.about_repeats():
+            seed = f"(seed {result.split_seed}) " if len(results) > 1 else ""
+            note(f"warning: {seed}{sentence}")
     if options.json:
         print(json.dumps(data))
         return
@@ -30,7 +44,9 @@ def print_results(results: Sequence[Result], options: Namespace) -> None:
         f"{data['n_test']} test images. {split_in_words(results)}"
     )
     print()
-    print(_verdict(results, data), end="\n\n")
+    for sentence in _verdict(results, data).splitlines():
+        paragraph(sentence)
+    print()
     names = [printable(name) for name in first.classes]
     summed = f", summed over {len(results)} splits" if len(results) > 1 else ""
     if lines := matrix_lines(confusion, names):
@@ -40,7 +56,7 @@ def print_results(results: Sequence[Result], options: Namespace) -> None:
     if lines := _worst_lines(confusion, names):
         print(f"The worst confusions{summed} (true class -> predicted class)")
         print(*lines, "", sep="\n")
-    path = options.out / "confusion_matrix.csv"
+    path = options.out / _MATRIX_FILE
     rows = ([name, *row] for name, row in zip(first.classes, confusion.tolist(), strict=True))
     write_csv(path, [["true class", *first.classes], *rows])
     print(f"The whole confusion matrix is in {path}")
@@ -52,22 +68,32 @@ def paragraph(text: str) -> None:
 
 
 def note_duplicates(groups: Sequence[Sequence[str]]) -> None:
-    """Name identical pictures that can distort a result."""
-    for group in dict.fromkeys(tuple(sorted(group)) for group in groups):
-        note(f"warning: identical pictures can distort the result: {' = '.join(group)}")
+    """Count the identical pictures that can distort a result, and name the first few."""
+    named = [" = ".join(sorted(group)[:3]) for group in groups if TRAINING_PICTURE not in group]
+    if cases := list(dict.fromkeys(named)):
+        count = counted(len(cases), "case")
+        note(f"warning: identical pictures can distort the result, in {count}: {listed(cases, 3)}")
+
+
+def check_matrix_file(options: Namespace, classes: Sequence[str], most: int) -> None:
+    """If a matrix with counts of up to `most` may not fit the terminal, check its file."""
+    fullest = np.full((len(classes), len(classes)), most)
+    if not options.json and not matrix_lines(fullest, [printable(name) for name in classes]):
+        check_output(options.out / _MATRIX_FILE, "--out", given_files(options))
 
 
 def _verdict(results: Sequence[Result], data: dict[str, Any]) -> str:
     error, accuracy = data["test_error"], data["mean_class_accuracy"]
+    gap = leaving_out(data["untested_classes"])
     if len(results) == 1:
         return (
             f"The test error is {error:.1%}: {results[0].n_errors} of {data['n_test']} test images "
-            f"were misclassified.\nThe mean per-class accuracy is {accuracy:.1%}."
+            f"were misclassified.\nThe mean per-class accuracy is {accuracy:.1%}{gap}."
         )
     return (
         f"The test error is {error:.1%} (mean of {len(results)} splits; standard deviation "
         f"{data['test_error_std']:.1%}).\nThe mean per-class accuracy is {accuracy:.1%} "
-        f"(standard deviation {data['mean_class_accuracy_std']:.1%})."
+        f"(standard deviation {data['mean_class_accuracy_std']:.1%}){gap}."
     )
 
 

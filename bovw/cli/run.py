@@ -3,34 +3,44 @@
 from argparse import Namespace
 from dataclasses import replace
 
-from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings
-from bovw.cli.results import print_results
-from bovw.data.dataset import Dataset
+from bovw.cli.console import note
+from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings, data_path, own_dataset
+from bovw.cli.results import check_matrix_file, print_results
+from bovw.data.dataset import Dataset, Picture
+from bovw.data.folders import folded
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
+from bovw.data.split_names import TEST
 from bovw.errors import InputError
 from bovw.experiment.protocol import run_experiment
+from bovw.experiment.result import Result
 from bovw.progress import timed
 from bovw.settings import Settings
+from bovw.text import listed
 
 
 def run(options: Namespace) -> None:
     """Test, tune, or do both and write the report."""
     _check_combination(options)
-    settings = chosen_settings(options)
+    settings, dataset = chosen_settings(options), chosen_dataset(options)
     if options.report:
-        _tune_test_and_report(options, settings)
+        _tune_test_and_report(options, dataset, settings)
     elif options.tune:
         from bovw.cli.tuning import run_tuning
 
-        run_tuning(options, chosen_dataset(options), settings)
+        run_tuning(options, dataset, settings)
     else:
-        dataset = chosen_dataset(options)
-        results = [
-            run_experiment(dataset.title, split, settings, options.jobs, not options.no_cache)
-            for split in _splits(options, dataset)
-        ]
-        print_results(results, options)
+        splits = _splits(options, dataset)
+        print_results([_test(options, dataset, split, settings) for split in splits], options)
+
+
+def _test(options: Namespace, dataset: Dataset, split: Split, settings: Settings) -> Result:
+    # Caltech101 and the digits are fixed protocols, whose pictures are used as they come.
+    with_copies = not (dataset.has_folds or options.demo)
+    use_cache, with_words = not options.no_cache, options.report
+    return run_experiment(
+        dataset.title, split, settings, options.jobs, use_cache, with_words, with_copies
+    )
 
 
 def _check_combination(options: Namespace) -> None:
@@ -51,16 +61,34 @@ def _splits(options: Namespace, dataset: Dataset) -> list[Split]:
     seeds = [options.seed]
     if options.splits > 1:
         seeds = [(options.seed or 0) + offset for offset in range(options.splits)]
-    return [split_classes(pictures, options.train, options.test, seed) for seed in seeds]
+    held = _test_split(options, dataset, list(pictures))
+    splits = [split_classes(pictures, options.train, options.test, s, held) for s in seeds]
+    most = max(n_test for _, n_test in splits[0].counts().values()) * len(splits)
+    check_matrix_file(options, splits[0].classes, most)
+    return splits
 
 
-def _tune_test_and_report(options: Namespace, settings: Settings) -> None:
+def _test_split(
+    options: Namespace, dataset: Dataset, classes: list[str]
+) -> dict[str, list[Picture]] | None:
+    """These classes' pictures in the data's own test split, if it has one."""
+    if options.demo or not (dataset.has_test_split or options.split):
+        return None
+    tested = own_dataset(data_path(options), TEST, options.split)
+    if tested.split == dataset.split:
+        return None
+    known = set(map(folded, dataset.classes))
+    if unknown := [name for name in tested.classes if folded(name) not in known]:
+        note(f"warning: not in the training split, and so left out: {listed(unknown)}")
+    return tested.relabelled(classes)
+
+
+def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settings) -> None:
     from bovw.cli.reporting import prepare_report
     from bovw.cli.tuning import run_tuning
 
-    write_report = prepare_report(options)
-    dataset = chosen_dataset(options)
     (split,) = _splits(options, dataset)
+    write_report = prepare_report(options, split.train + split.test)
     tuning, seconds = None, {}
     if _tunes(options):
         # A bad file must not wait for the tuning to end.
@@ -71,9 +99,7 @@ def _tune_test_and_report(options: Namespace, settings: Settings) -> None:
             tuning.chosen,
             {"Tuning" if steps else "Tuning (reused)": sum(steps.values())},
         )
-    result = run_experiment(
-        dataset.title, split, settings, options.jobs, not options.no_cache, with_words=True
-    )
+    result = _test(options, dataset, split, settings)
     result = replace(result, seconds=seconds | result.seconds)
     write_report(result, tuning)
     print_results([result], options)

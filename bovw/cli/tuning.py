@@ -5,7 +5,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from bovw.cli.console import note
-from bovw.cli.inputs import check_writable, chosen_classes, listed_classes, typed_settings
+from bovw.cli.inputs import chosen_classes, given_files, listed_classes, typed_settings
+from bovw.cli.outputs import check_output
 from bovw.cli.results import paragraph
 from bovw.config import write_config
 from bovw.data.dataset import FOLD_1, Dataset
@@ -15,7 +16,7 @@ from bovw.experiment.tuning.outcome import Curve, Tuning
 from bovw.experiment.tuning.search import tune
 from bovw.experiment.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
 from bovw.parameters import show
-from bovw.report.charts import save_tuning_charts
+from bovw.report.charts import old_tuning_charts, save_tuning_charts
 from bovw.settings import Settings
 
 
@@ -37,9 +38,14 @@ def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuni
     classes = listed_classes(options.tune_classes) or (
         FOLD_1 if dataset.has_folds else chosen_classes(options, dataset)
     )
-    split = split_classes(dataset.select(classes), options.train, options.test, options.seed)
+    pictures = dataset.select(classes)
+    # Where the test pictures lie in a split of their own, none is set aside here.
+    tested = pictures if dataset.has_test_split else None
+    split = split_classes(pictures, options.train, options.test, options.seed, tested)
     folder = options.out / "tuning"
-    check_writable(folder / "trials.csv", "--out")
+    inputs = [*given_files(options), *(picture.source for picture in split.train + split.test)]
+    for file in (folder / "trials.csv", folder / "chosen.toml", *old_tuning_charts(folder)):
+        check_output(file, "--out", inputs)
     tuning = tune(
         split.train,
         settings,

@@ -1,15 +1,17 @@
 """Named classes of pictures, from folders or from scikit-learn's digits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bovw.data.folders import ClassChoice, choose_classes, class_folders, find_pictures
+from bovw.data.class_splits import class_folders, class_splits, data_root
+from bovw.data.folders import ClassChoice, choose_classes, find_pictures, folded
 from bovw.data.pictures import Source
-from bovw.errors import InputError
+from bovw.data.split_names import TRAIN, choose_split, split_kinds
+from bovw.errors import InputError, naming
 
 FOLD_1 = range(1, 11)
 FOLD_2 = range(11, 21)
@@ -33,6 +35,26 @@ class Dataset:
     classes: list[str]
     list_class: Callable[[str], list[Picture]]
     has_folds: bool = False
+    #: The folder of the class folders, if there is one.
+    folder: Path | None = None
+    #: The split that this is, and the kind of each split that has classes.
+    split: str | None = None
+    splits: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_test_split(self) -> bool:
+        """Whether a test or validation split lies beside this one."""
+        return any(kind != TRAIN for kind in self.splits.values())
+
+    def relabelled(self, classes: list[str]) -> dict[str, list[Picture]]:
+        """The pictures of each folder that is one of `classes`, under that spelling."""
+        known = {folded(name): name for name in classes}
+        found: dict[str, list[Picture]] = {}
+        for folder in self.classes:
+            if label := folder if folder in classes else known.get(folded(folder)):
+                own = [picture._replace(label=label) for picture in self.list_class(folder)]
+                found.setdefault(label, []).extend(own)
+        return found
 
     def select(self, choice: ClassChoice) -> dict[str, list[Picture]]:
         """The pictures of each chosen class, in the order given."""
@@ -44,17 +66,31 @@ class Dataset:
         return selection
 
 
-def from_folders(data_path: str | Path) -> Dataset:
-    """The data set with one folder a class under `data_path`."""
-    folders = class_folders(data_path)
-    root, names = folders[0].parent, [folder.name for folder in folders]
+def from_folders(data_path: str | Path, purpose: str = TRAIN, split: str | None = None) -> Dataset:
+    """The data set with one folder a class. Of several splits, `split` or one for the `purpose`."""
+    root = data_root(data_path)
+    splits = class_splits(root)
+    kinds = {name: kind for name, kind in split_kinds(splits).items() if splits[name]}
+    if split and not splits:
+        raise InputError(f"{root} has no training and test splits; drop --split.")
+    if splits and not kinds:
+        raise InputError(
+            f"The folders of {root} are splits, and have no class folders; put each class's "
+            "pictures in a folder there."
+        )
+    with naming(f"{root} (counting splits with class folders)"):
+        chosen = choose_split(kinds, purpose, split) if kinds else None
+    folders = splits[chosen] if chosen else class_folders(root)
+    if not folders:
+        raise InputError(f"{root} has no class folders; put each class's pictures in a folder.")
+    names = list(folders)
     has_folds = names[:20:10] == ["accordion", "brontosaurus"] and names[19:20] == ["chandelier"]
 
     def list_class(name: str) -> list[Picture]:
-        return [Picture(str(path), path, name) for path in find_pictures(root / name)]
+        return [Picture(str(path), path, name) for path in find_pictures(folders[name])]
 
     title = "Caltech101" if has_folds and len(names) == 101 else root.resolve().name
-    return Dataset(title, names, list_class, has_folds)
+    return Dataset(title, names, list_class, has_folds, folders[names[0]].parent, chosen, kinds)
 
 
 def demo_digits() -> Dataset:

@@ -15,8 +15,6 @@ CALTECH_FOLDER = "101_ObjectCategories"
 #: Classes by number (from 1), by name, or as text such as "11-20", "5,6,ant" or "all".
 ClassChoice = str | Iterable[int | str]
 
-_BACKGROUND = "background_google"
-_SPLIT_NAME = re.compile("train(ing)?|test(ing)?|val(id|idation)?", re.IGNORECASE)
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin"}
 # A file with one of these endings is meant as a picture, so failing to read it is an error.
 _PICTURE_SUFFIX = re.compile(
@@ -70,7 +68,7 @@ def find_pictures(
         for path in paths:
             if os.path.isdir(path):
                 yield from walk(path)
-            elif _is_picture(path):
+            elif is_picture(path):
                 yield path
 
     return walk(folder)
@@ -78,10 +76,11 @@ def find_pictures(
 
 def loose_pictures(folder: Path) -> list[Path]:
     """The pictures that lie in `folder` itself."""
-    return [path for entry in _entries(folder) if _is_picture(path := folder / entry.name)]
+    return [path for entry in _entries(folder) if is_picture(path := folder / entry.name)]
 
 
-def _is_picture(path: Path) -> bool:
+def is_picture(path: Path) -> bool:
+    """Whether a file has a picture's extension or starts as one does."""
     if not os.path.isfile(path):  # a broken link is reported; a pipe would block its reader
         return not os.path.exists(path) and bool(_PICTURE_SUFFIX.fullmatch(path.suffix))
     if _PICTURE_SUFFIX.fullmatch(path.suffix):
@@ -93,28 +92,11 @@ def _is_picture(path: Path) -> bool:
         return True  # it may be one, and the decoder will name it
 
 
-def class_folders(data_path: str | Path) -> list[Path]:
-    """The class folders of a data set. Class number i is at position i - 1."""
-    root = Path(data_path).expanduser()
-    if not root.is_dir():
-        problem = "is not a folder" if root.exists() else "does not exist"
-        raise InputError(f"The data path {root} {problem}; give a folder with one folder a class.")
-    if (root / CALTECH_FOLDER).is_dir():
-        root /= CALTECH_FOLDER
+def subfolders(root: Path) -> list[Path]:
+    """The folders in `root`, in the same order, without links that lead back up."""
     above = {Path(os.path.realpath(root)), *Path(os.path.realpath(root)).parents}
-    folders = [
-        path
-        for path in (root / entry.name for entry in _entries(root))
-        if os.path.isdir(path) and path.name.lower() != _BACKGROUND and path.resolve() not in above
-    ]
-    if not folders:
-        raise InputError(f"{root} has no class folders; put each class's pictures in a folder.")
-    if len(folders) > 1 and all(_SPLIT_NAME.fullmatch(folder.name) for folder in folders):
-        raise InputError(
-            f"The folders of {root} are splits, not classes; give one of them, such as "
-            f"{min(folders, key=lambda folder: not folded(folder.name).startswith('train'))}."
-        )
-    return folders
+    paths = (root / entry.name for entry in _entries(root) if os.path.isdir(entry))
+    return [path for path in paths if path.resolve() not in above]
 
 
 def choose_classes(names: Sequence[str], choice: ClassChoice) -> list[int]:

@@ -32,29 +32,41 @@ def split_classes(
     n_train: int | None = None,
     n_test: int | None = None,
     seed: int | None = None,
+    held: dict[str, list[Picture]] | None = None,
 ) -> Split:
     """Train on each class's first `n_train` pictures and test on the next `n_test`, 20 by default.
 
     With a seed each class is shuffled first, in a way that the other classes do not affect.
-    Unless `n_train` is given, a class of 20 or fewer trains on two thirds of its pictures.
+    Unless `n_train` is given, a class of under 30 trains on two thirds of its pictures. Where the
+    data has a test split of its own, `held`, the test pictures come from there.
     """
     train, test = [], []
     for name in sorted(pictures):  # the order in which classes are listed must not matter
-        members = pictures[name]
-        if seed is not None:
-            rng = np.random.default_rng([seed, zlib.crc32(ascii(name).encode())])
-            members = [members[index] for index in rng.permutation(len(members))]
-        cut = _training_count(name, len(members), n_train)
+        members = _ordered(pictures[name], name, seed)
+        if held is None:
+            cut = _training_count(name, len(members), n_train)
+            rest = members[cut:]
+        else:
+            cut, rest = n_train or DEFAULT_COUNT, _ordered(held.get(name, []), name, seed)
         train += members[:cut]
-        test += members[cut : cut + (n_test or DEFAULT_COUNT)]
+        test += rest[: n_test or DEFAULT_COUNT]
+    if not test:
+        raise InputError("The test split has no pictures of these classes; check its folders.")
     return Split(list(pictures), train, test, seed)
+
+
+def _ordered(members: list[Picture], name: str, seed: int | None) -> list[Picture]:
+    if seed is None:
+        return members
+    rng = np.random.default_rng([seed, zlib.crc32(ascii(name).encode())])
+    return [members[index] for index in rng.permutation(len(members))]
 
 
 def _training_count(name: str, available: int, wanted: int | None) -> int:
     if available < 2:
         raise InputError(f"Class {name} has one picture; it needs one to train and one to test.")
     if wanted is None:
-        return DEFAULT_COUNT if available > DEFAULT_COUNT else round(available * 2 / 3)
+        return min(DEFAULT_COUNT, round(available * 2 / 3))
     if wanted >= available:
         raise InputError(
             f"Class {name} has {available} pictures, so training on {wanted} leaves none to test; "

@@ -14,7 +14,8 @@ from bovw.estimators.stages import ScoresClasses, TakesCollections
 from bovw.model import Model
 from bovw.model_file import load_model, save_model
 from bovw.presets import PRESETS
-from bovw.settings import Settings, changed, values
+from bovw.settings import Settings, changed, parameter_name, values
+from bovw.svm.one_versus_all import check_present
 
 
 # The dataclass writes the constructor from the parameters that `Settings` declares.
@@ -46,7 +47,11 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
         others = {
             key: parameters.pop(key) for key in ("channel_order", "n_jobs") if key in parameters
         }
-        return cls(**values(changed(Settings(**PRESETS[name]), parameters)), **others)
+        given = PRESETS[name] | {parameter_name(key): value for key, value in parameters.items()}
+        settings = values(changed(Settings(**PRESETS[name]), parameters))
+        if given.get("words") is None:
+            settings["words"] = None  # so that it goes on following the encoder
+        return cls(**settings, **others)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], channel_order: str = "rgb") -> Self:
@@ -63,6 +68,7 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the pictures `X` and their labels `y`."""
+        check_present(y)
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
         self.model_ = Model.train(as_sources(X, self.channel_order), labels, self, self.n_jobs)

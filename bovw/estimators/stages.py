@@ -23,10 +23,12 @@ from bovw.settings import (
     EncoderSettings,
     Settings,
     SvmSettings,
+    check_length,
     checked,
     values,
 )
 from bovw.svm import n_class_SVM_predict, n_class_SVM_train
+from bovw.svm.one_versus_all import check_present
 from bovw.vectoriser import Vectoriser
 
 
@@ -111,6 +113,7 @@ class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
         settings.colour = getattr(items[0], "colour", 0.0)
         settings.cells = settings.cells if has_positions(items) else (1,)
         pictures = as_channels(items, None, settings.cells != (1,))
+        check_length(settings, len(pictures[0]) - (settings.colour > 0))
         self.vectoriser_ = Vectoriser.learn(pictures.__getitem__, len(items), settings, self.n_jobs)
         self.settings_ = settings
         return self
@@ -136,6 +139,8 @@ class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train one binary SVM a class."""
+        if y is not None:
+            check_present(y)
         X, y = validate_data(self, X, y)
         check_classification_targets(y)
         self.models_ = n_class_SVM_train(X, y, **values(self, SvmSettings), n_jobs=self.n_jobs)
@@ -144,4 +149,4 @@ class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return n_class_SVM_predict(validate_data(self, X, reset=False), self.models_)[1]
+        return np.asarray(n_class_SVM_predict(validate_data(self, X, reset=False), self.models_)[1])

@@ -1,22 +1,23 @@
 """Training on all of a user's pictures, estimating how well that does, and testing it later."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folders import folded
-from bovw.data.pictures import Source, digests, preload
+from bovw.data.folds import draw_folds, held_out_sets
+from bovw.data.pictures import Source, preload
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.errors import InputError
 from bovw.experiment.protocol import find_duplicates
-from bovw.experiment.result import Result
+from bovw.experiment.result import TRAINING_PICTURE, Result
 from bovw.experiment.words import telling_words
-from bovw.model import Model
+from bovw.model import Model, find_copies
 from bovw.progress import shown_by, stage, timed
 from bovw.settings import Settings
-from bovw.svm.calibration import stratified_folds
 from bovw.text import listed
 
 #: This many held-out pictures put the estimate within about a point; more folds are not run.
@@ -38,44 +39,54 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Training:
-    """A model of all the pictures, and what was found on the way."""
+    """What was found on the way to a model."""
 
-    model: Model
     estimate: Estimate | None
     duplicates: list[list[str]]
+    #: For each picture, the first of its copies and near copies.
+    groups: np.ndarray
 
 
 def train_on_all(
-    pictures: Sequence[Picture], settings: Settings, folds: int, n_jobs: int | None
+    pictures: Sequence[Picture],
+    settings: Settings,
+    folds: int,
+    n_jobs: int | None,
+    keep: Callable[[Model], object],
 ) -> Training:
-    """Train, and cross-validate unless `folds` is 0."""
-    labels = np.array([picture.label for picture in pictures])
-    images = preload([picture.source for picture in pictures], settings, n_jobs, "Reading images")
-    keys = digests([picture.source for picture in pictures], n_jobs)
-    model = Model.train(images, labels, settings, n_jobs)
-    # A copy of a training picture is no test of anything.
-    distinct = list({pair: i for i, pair in enumerate(zip(labels, keys, strict=True))}.values())
-    estimate = folds and _estimate(
-        [images[i] for i in distinct], labels[distinct], settings, folds, n_jobs
-    )
-    duplicates = find_duplicates(pictures, keys, len(pictures))
-    return Training(replace(model, digests=frozenset(keys)), estimate or None, duplicates)
+    """Train, hand the model to `keep`, and only then cross-validate, unless `folds` is 0."""
+    labels, sources = np.array([p.label for p in pictures]), [p.source for p in pictures]
+    targets = np.unique(labels, return_inverse=True)[1]
+    images = preload(sources, settings, n_jobs, "Reading images")
+    prints, groups = find_copies(sources, images, targets, n_jobs)
+    keep(replace(Model.train(images, labels, settings, n_jobs, groups=groups), prints=prints))
+    keys, estimate = prints.digests.tolist(), None
+    if folds:
+        # A file that is there twice is one test, not two.
+        once = sorted({pair: i for i, pair in enumerate(zip(labels, keys, strict=True))}.values())
+        distinct = [images[index] for index in once]
+        estimate = _estimate(distinct, labels[once], groups[once], settings, folds, n_jobs)
+    return Training(estimate, find_duplicates(pictures, keys, len(pictures)), groups)
 
 
 def _estimate(
-    images: list[Source], labels: np.ndarray, settings: Settings, n_folds: int, n_jobs: int | None
+    images: list[Source],
+    labels: np.ndarray,
+    groups: np.ndarray,
+    settings: Settings,
+    n_folds: int,
+    n_jobs: int | None,
 ) -> Estimate | None:
-    folds = stratified_folds(np.unique(labels, return_inverse=True)[1], n_folds)
-    held_sets = [folds == fold for fold in np.unique(folds[folds >= 0])]
+    targets = np.unique(labels, return_inverse=True)[1]
+    held_sets = held_out_sets(draw_folds(targets, groups, n_folds), targets, ENOUGH_HELD_OUT)
     if not held_sets:
         return None
-    held_sets = held_sets[: -(-ENOUGH_HELD_OUT // held_sets[0].sum())]
     correct = []
     with stage("Cross-validating", len(held_sets)) as advance, shown_by(None):
         for held in held_sets:
             train, test = ([images[i] for i in np.flatnonzero(part)] for part in (~held, held))
             try:
-                model = Model.train(train, labels[~held], settings, n_jobs, for_probabilities=False)
+                model = Model.train(train, labels[~held], settings, n_jobs, False, groups[~held])
             except TooFewDescriptorsError:  # only all the pictures together give K of them
                 return None
             correct.append(model.classes[model.scores(test, n_jobs).argmax(axis=1)] == labels[held])
@@ -83,32 +94,38 @@ def _estimate(
     return Estimate(np.concatenate([labels[held] for held in held_sets]), np.concatenate(correct))
 
 
-def evaluate(model: Model, dataset: Dataset, n_jobs: int | None, with_words: bool) -> Result:
-    """Test on every picture of `dataset`, whose classes must be among the model's."""
+def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
+    """Every picture of `dataset`, whose classes must be among the model's."""
     classes = [str(label) for label in model.classes]
-    known = {folded(name): name for name in classes}
-    test = []
-    for folder in dataset.classes:
-        label = folder if folder in classes else known.get(folded(folder))
-        if label is None:
-            raise InputError(
-                f"The model has no class {folder}; rename or remove that folder. "
-                f"It knows {listed(classes, 20)}."
-            )
-        test += [picture._replace(label=label) for picture in dataset.list_class(folder)]
+    known = set(map(folded, classes))
+    if unknown := [folder for folder in dataset.classes if folded(folder) not in known]:
+        raise InputError(
+            f"The model has no class {unknown[0]}; rename or remove that folder. "
+            f"It knows {listed(classes, 20)}."
+        )
+    test = [picture for own in dataset.relabelled(classes).values() for picture in own]
     if not test:
         raise InputError(f"The class folders of {dataset.title} hold no pictures; add some.")
+    return test
+
+
+def evaluate(
+    model: Model, title: str, test: list[Picture], n_jobs: int | None, with_words: bool
+) -> Result:
+    """Test on these pictures, and find those that repeat training pictures."""
+    classes = [str(label) for label in model.classes]
     sources = [picture.source for picture in test]
     with timed() as seconds:
         scores = model.scores(sources, n_jobs)
         words = telling_words(model, test, classes, n_jobs) if with_words else None
-    keys = digests(sources, n_jobs)
-    duplicates = find_duplicates(test, keys, 0)
-    for picture, key in zip(test, keys, strict=True):
-        if key in model.digests:
-            duplicates.append([picture.name, "one of the model's training pictures"])
+    with stage("Looking for training pictures"):
+        prints, labels = Prints.of(sources, n_jobs), np.array([p.label for p in test])
+        exact, near = model.prints.copies_among(prints, labels, n_jobs)
+    duplicates = find_duplicates(test, prints.digests.tolist(), 0)
+    for index in np.flatnonzero(exact):
+        duplicates.append([test[index].name, TRAINING_PICTURE])
     return Result(
-        dataset.title,
+        title,
         classes,
         model.class_sizes,
         test,
@@ -118,4 +135,5 @@ def evaluate(model: Model, dataset: Dataset, n_jobs: int | None, with_words: boo
         seconds,
         duplicates,
         words,
+        exact | near,
     )

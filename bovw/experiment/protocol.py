@@ -7,13 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovw.cache import Arrays, cached, fingerprint
+from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests, preload
 from bovw.data.split import Split
 from bovw.experiment.result import Result
 from bovw.experiment.words import telling_words
 from bovw.model import Model
-from bovw.progress import timed
+from bovw.progress import stage, timed
 from bovw.settings import Settings, values
 
 
@@ -24,8 +25,12 @@ def run_experiment(
     n_jobs: int | None = -1,
     use_cache: bool = True,
     with_words: bool = False,
+    with_copies: bool = False,
 ) -> Result:
-    """Fit a model to `split.train` alone, and score `split.test` with it."""
+    """Fit a model to `split.train` alone, and score `split.test` with it.
+
+    `with_copies` also finds the test pictures that are near copies of training pictures.
+    """
     labels = [picture.label for picture in split.train]
     keys = digests([picture.source for picture in split.train + split.test], n_jobs)
 
@@ -37,9 +42,15 @@ def run_experiment(
             arrays = {"scores": model.scores(test, n_jobs)}
             if with_words:
                 arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
+            if with_copies:
+                with stage("Looking for training pictures"):
+                    classes = np.array([picture.label for picture in split.test])
+                    seen, shown = Prints.of(train, n_jobs), Prints.of(test, n_jobs)
+                    arrays["repeats"] = np.any(seen.copies_among(shown, classes, n_jobs), axis=0)
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
-    key = fingerprint("experiment", keys, labels, values(settings), with_words and split.classes)
+    extras = with_words and split.classes, with_copies and [p.label for p in split.test]
+    key = fingerprint("experiment", keys, labels, values(settings), extras)
     arrays = cached(key, compute) if use_cache else compute()
     return Result(
         title,
@@ -52,6 +63,7 @@ def run_experiment(
         json.loads(str(arrays["seconds"])),
         find_duplicates(split.train + split.test, keys, len(split.train)),
         arrays.get("words"),
+        arrays.get("repeats"),
     )
 
 

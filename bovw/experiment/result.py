@@ -11,6 +11,10 @@ import numpy as np
 from bovw.data.dataset import Picture
 from bovw.settings import Settings, values
 from bovw.svm import margins
+from bovw.text import counted, listed
+
+#: Stands in `duplicates` for a picture whose name a model does not know.
+TRAINING_PICTURE = "one of the model's training pictures"
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Result:
     duplicates: list[list[str]] = field(default_factory=list)
     #: See `words.telling_words`. Only reports need them.
     word_patches: np.ndarray | None = None
+    #: Which test pictures are copies or near copies of training pictures, if that was looked into.
+    repeats: np.ndarray | None = None
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -68,6 +74,33 @@ class Result:
         totals = self.confusion.sum(axis=1)
         return float((self.confusion.diagonal()[totals > 0] / totals[totals > 0]).mean())
 
+    @property
+    def untested(self) -> list[str]:
+        """The classes without test pictures, which no figure covers."""
+        return [
+            name for name, row in zip(self.classes, self.confusion, strict=True) if not row.any()
+        ]
+
+    def about_repeats(self) -> str:
+        """A sentence on the test pictures that repeat training pictures, if any do."""
+        if self.repeats is None or not self.repeats.any():
+            return ""
+        exact = (group[0] for group in self.duplicates if TRAINING_PICTURE in group)
+        example = next(exact, self.test[self.repeats.argmax()].name)
+        wrong = self.truth != self.predicted
+        sentence = (
+            f"Copies or near copies of training pictures make up {self.repeats.sum()} of the "
+            f"{counted(len(self.test), 'test picture')}, such as {example}"
+        )
+        if self.repeats.all():
+            return f"{sentence}; this is no test of fresh pictures."
+        return f"{sentence}; without them the test error is {wrong[~self.repeats].mean():.1%}."
+
+
+def leaving_out(classes: list[str]) -> str:
+    """The words that follow a figure which does not cover these classes."""
+    return f", leaving out {listed(classes)}, which could not be tested" if classes else ""
+
 
 def worst_confusions(confusion: np.ndarray, count: int) -> list[tuple[int, int]]:
     """The (true, predicted) pairs with the most errors, worst first."""
@@ -93,9 +126,11 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
         "seed": first.split_seed,
         "settings": values(first.settings),
         "duplicates": first.duplicates,
+        "near_copies": None if first.repeats is None else int(first.repeats.sum()),
+        "untested_classes": first.untested,
     }
     if len(results) > 1:
-        keys = ("seed", "test_error", "mean_class_accuracy", "duplicates")
+        keys = ("seed", "test_error", "mean_class_accuracy", "duplicates", "near_copies")
         splits = (summary([result]) for result in results)
         data["splits"] = [{key: split[key] for key in keys} for split in splits]
     return data

@@ -13,6 +13,7 @@ from matplotlib.patches import Rectangle
 from bovw.experiment.tuning.outcome import Curve, Tuning, as_number, label
 from bovw.parameters import show
 from bovw.report.drawing import ACCENT, INK, house_style, save_pngs, svg
+from bovw.settings import PARAMETERS
 from bovw.text import printable, shortened
 
 #: Inches between the report's margins.
@@ -28,6 +29,11 @@ def tuning_charts(tuning: Tuning) -> dict[str, bytes]:
         f"{number}_{'_'.join(curve.step)}": curve_chart(curve)
         for number, curve in enumerate(tuning.curves, 1)
     }
+
+
+def old_tuning_charts(folder: Path) -> list[Path]:
+    """The files in a folder that have the name of a step's chart."""
+    return [path for name in PARAMETERS for path in folder.glob(f"[0-9]*_{name}*.png")]
 
 
 def save_tuning_charts(tuning: Tuning, folder: Path) -> None:

@@ -7,19 +7,25 @@ from typing import Any
 import numpy as np
 
 from bovw.data.pictures import colour_image
-from bovw.experiment.result import Result, split_in_words, summary
+from bovw.experiment.result import TRAINING_PICTURE, Result, leaving_out, split_in_words, summary
 from bovw.experiment.tuning.outcome import Curve, Tuning
 from bovw.experiment.tuning.sweep import own_kernel
 from bovw.files import atomic_write, write_text
 from bovw.parameters import show
 from bovw.report.analysis import about_confusion, about_curve, error_interval
-from bovw.report.charts import confusion_chart, tuning_charts
+from bovw.report.charts import confusion_chart, old_tuning_charts, tuning_charts
 from bovw.report.drawing import save_pngs
 from bovw.report.method import explanation, pipeline
 from bovw.report.pages import Assets, add_image, typeset, versions
 from bovw.settings import values
 from bovw.tables import write_csv
 from bovw.text import counted, listed
+
+
+def report_files(folder: Path) -> list[Path]:
+    """The files that `write_report` writes, with any charts of an earlier tuning."""
+    names = ["report.pdf", "predictions.csv", "result.json", "figures/confusion_matrix.png"]
+    return [*(folder / name for name in names), *old_tuning_charts(folder / "figures")]
 
 
 def write_report(
@@ -66,11 +72,14 @@ def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
         f"Classes: {listed(result.classes, 200)}.",
         pipeline(result.settings),
     ]
-    if result.duplicates:
-        example = " and ".join(result.duplicates[0][:2])
+    if result.untested:
+        paragraphs.append(f"The figures are for the tested classes{leaving_out(result.untested)}.")
+    paragraphs.append(result.about_repeats())
+    if duplicates := [group for group in result.duplicates if TRAINING_PICTURE not in group]:
+        example = " and ".join(duplicates[0][:2])
         paragraphs.append(
             f"Identical pictures lie in two classes, or in both training and test, in "
-            f"{counted(len(result.duplicates), 'case')}, such as {example}. "
+            f"{counted(len(duplicates), 'case')}, such as {example}. "
             "They can distort the result."
         )
     if tuning:

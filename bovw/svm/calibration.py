@@ -12,10 +12,13 @@ from typing import Self
 
 import numpy as np
 
+from bovw.data.folds import draw_folds, held_out_sets
 from bovw.svm.one_versus_all import train_on_gram
 
 _FOLDS = 5
 _SAMPLE = 2000
+#: Held-out samples, ample for two numbers.
+_ENOUGH = 1000
 _DEFAULT_SHARPNESS = 4.0
 
 
@@ -36,14 +39,19 @@ class Calibration:
 
     @classmethod
     def learn(
-        cls, gram: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None = None
+        cls,
+        gram: np.ndarray,
+        targets: np.ndarray,
+        groups: np.ndarray,
+        C: float,
+        n_jobs: int | None = None,
     ) -> Self:
-        """Cross-validate SVMs on the kernel matrix of the training set."""
+        """Cross-validate SVMs on the kernel matrix of the training set, keeping `groups` whole."""
         from scipy.optimize import minimize_scalar
 
         sizes = np.bincount(targets)
-        scores, truth = _held_out_scores(gram, targets, C, n_jobs)
-        if not len(truth):
+        scores, truth = _held_out_scores(gram, targets, groups, C, n_jobs)
+        if len(set(truth.tolist())) < 2:  # one class alone would only teach it to favour that class
             return cls(np.ones(len(sizes)))
         # Platt's soft targets: a few flawless answers must not yield certainty.
         doubt = 1 / (len(truth) + 2)
@@ -72,34 +80,19 @@ def is_uneven(targets: np.ndarray) -> bool:
 def calibration_sample(targets: np.ndarray) -> np.ndarray:
     """About 2,000 of many samples, in the classes' proportions but with some of each."""
     quotas = np.maximum(np.bincount(targets) * _SAMPLE / len(targets), _FOLDS)
-    return np.flatnonzero(_random_ranks(targets) < quotas[targets])
-
-
-def stratified_folds(targets: np.ndarray, n_folds: int, seed: int = 0) -> np.ndarray:
-    """Each sample's fold, or -1 for a class's only sample, which can never be held out."""
-    sizes = np.bincount(targets)
-    folds = (_random_ranks(targets, seed) + (sizes.cumsum() - sizes)[targets]) % n_folds
-    return np.where(sizes[targets] > 1, folds, -1)
-
-
-def _random_ranks(targets: np.ndarray, seed: int = 0) -> np.ndarray:
-    """Each sample's place in a shuffle of its class."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(targets)), targets))
-    return np.argsort(order) - np.searchsorted(targets[order], targets)
+    order = np.lexsort((np.random.default_rng(0).random(len(targets)), targets))
+    ranks = np.argsort(order) - np.searchsorted(targets[order], targets)
+    return np.flatnonzero(ranks < quotas[targets])
 
 
 def _held_out_scores(
-    gram: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None
+    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, C: float, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    folds = stratified_folds(targets, _FOLDS)
     scores, done = np.empty((len(targets), targets.max() + 1)), np.zeros(len(targets), bool)
-    for fold in np.unique(folds[folds >= 0]):
-        held = folds == fold
+    for held in held_out_sets(draw_folds(targets, groups, _FOLDS), targets, _ENOUGH):
         weights, biases = train_on_gram(gram[np.ix_(~held, ~held)], targets[~held], C, n_jobs)
         scores[held] = np.einsum("ij,kj->ik", gram[np.ix_(held, ~held)], weights) + biases
         done |= held
-        if done.sum() > 1000:  # ample for two numbers
-            break
     return scores[done], targets[done]
 
 

@@ -12,6 +12,7 @@ from bovw.parallel import parallel_map, single_threaded_libraries
 from bovw.settings import SvmSettings, checked
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
+from bovw.text import listed
 
 #: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
 MAX_LINEAR_GRAM = 4000
@@ -35,6 +36,23 @@ class BinarySvm:
     def decision_function(self, features: ArrayLike) -> np.ndarray:
         """The score (N,) of each row; above 0 speaks for `label`."""
         return n_class_SVM_predict(features, [self])[1][:, 0]
+
+
+class Scores(np.ndarray):
+    """Scores (N, M) that know each column's class, so that `margins` can take some of the rows."""
+
+    classes: list[Any] | None = None
+
+    def __getitem__(self, key: Any) -> Any:
+        part = np.asarray(self)[key]
+        if isinstance(key, tuple) or np.ndim(part) != 2:
+            return part
+        rows = part.view(Scores)
+        rows.classes = self.classes
+        return rows
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return np.asarray(array)[()]  # what is computed from scores is plain
 
 
 def n_class_SVM_train(
@@ -93,14 +111,55 @@ def n_class_SVM_predict(
         if key not in inputs:
             inputs[key] = rows if basis is None else model.kernel.matrix(rows, basis)
         scores[:, column] = inputs[key] @ model.weights + model.bias
-    return np.array([model.label for model in models])[scores.argmax(axis=1)], scores
+    classes, labelled = np.array([model.label for model in models]), scores.view(Scores)
+    labelled.classes = classes.tolist()
+    return classes[scores.argmax(axis=1)], labelled
 
 
-def margins(scores: np.ndarray, true_columns: np.ndarray) -> np.ndarray:
-    """Each row's score for its own class minus its best other score. Below 0 is an error."""
-    rows, others = np.arange(len(scores)), np.array(scores, float)
-    others[rows, true_columns] = -np.inf
-    return scores[rows, true_columns] - others.max(axis=1)
+def margins(scores: ArrayLike, labels: ArrayLike) -> np.ndarray:
+    """Each row's score for its own class minus its best other score. Below 0 is an error.
+
+    `labels` are of the kind that `n_class_SVM_train` took. Scores from `n_class_SVM_predict` know
+    their classes; with others, the labels must include every class, or be column numbers.
+
+    >>> margins([[1.0, 0.0], [0.25, 0.0]], ["cat", "dog"]).tolist()
+    [1.0, -0.25]
+    """
+    others = np.array(scores, float)
+    if others.ndim != 2:
+        raise InputError(f"Scores must be an N x M matrix, not an array of {others.shape}.")
+    given = as_labels(labels, len(others)).tolist()
+    distinct, count = sorted(set(given)), others.shape[1]
+    known = getattr(scores, "classes", None) or distinct
+    orders = [order for order in (known, range(count)) if len(order) == count]
+    classes = next((order for order in orders if set(distinct) <= set(order)), None)
+    if classes is None:
+        raise InputError(
+            f"The labels {listed(list(map(str, distinct)))} do not name the scores' {count} "
+            "columns; pass the scores as n_class_SVM_predict gave them, or column numbers."
+        )
+    column_of = {label: column for column, label in enumerate(classes)}
+    places = np.arange(len(given)), np.array([column_of[label] for label in given], int)
+    own = others[places]
+    others[places] = -np.inf
+    return own - others.max(axis=1)
+
+
+def as_labels(labels: ArrayLike, count: int) -> np.ndarray:
+    """The labels as an array (count,), if none is missing."""
+    check_present(labels)
+    given = np.asarray(labels)
+    if given.shape != (count,):
+        raise InputError(f"{count} samples need {count} labels, not an array of {given.shape}.")
+    return given
+
+
+def check_present(labels: Any) -> None:
+    """Refuse None, NaN and pandas' NA, which NumPy would make a class of."""
+    for place, label in enumerate(np.asarray(labels, object).ravel()):
+        equals_itself = label == label
+        if label is None or not isinstance(equals_itself, bool | np.bool_) or not equals_itself:
+            raise InputError(f"The label at position {place} is missing ({label}); add or drop it.")
 
 
 def uses_gram(kernel: str, count: int) -> bool:
@@ -110,10 +169,7 @@ def uses_gram(kernel: str, count: int) -> bool:
 
 def check_labels(labels: ArrayLike, count: int, kernel: str) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes and each label's place among them, if `count` samples can be trained."""
-    given = np.asarray(labels)
-    if given.shape != (count,):
-        raise InputError(f"{count} samples need {count} labels, not an array of {given.shape}.")
-    classes, targets = np.unique(given, return_inverse=True)
+    classes, targets = np.unique(as_labels(labels, count), return_inverse=True)
     if len(classes) < 2:
         raise InputError(f"Training needs two or more classes, but got {len(classes)} class.")
     if kernel != "linear" and count > MAX_GRAM:

@@ -32,6 +32,7 @@ def test_training_estimates_its_accuracy(bovw, shapes):
     shutil.copy(shapes / "ring/000.png", shapes / "loose.png")
     outcome = bovw("train", shapes, "-o", "new/model.npz", *SET_SMALL)
     assert "accuracy is 100.0% on 36 held-out" in outcome.out
+    assert "leaving out single, which could not be tested" in " ".join(outcome.out.split())
     assert "loose.png" in outcome.err
 
 
@@ -42,12 +43,6 @@ def test_the_estimate_is_chance_on_meaningless_classes_with_copies(bovw, tmp_pat
             Image.fromarray(texture(seed)).save(f"noise/{'ab'[seed % 2]}/{seed}{copy}.png")
     facts = json.loads(bovw("train", "noise", "-o", "model.npz", "--json", *SET_SMALL).out)
     assert facts["accuracy"] < 0.75
-
-
-def test_folders_of_splits_are_not_taken_for_classes(bovw, tmp_path):
-    for part in ("test", "train"):
-        write_classes(tmp_path / "set" / part, count=1)
-    assert "are splits" in bovw("train", "set", "-o", "model.npz").error
 
 
 def test_predictions_in_each_form(bovw, model, fresh):

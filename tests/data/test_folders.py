@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bovw import load_images
 from bovw.cache import cache_folder
 from bovw.data.dataset import Picture, from_folders
-from bovw.data.folders import choose_classes, class_folders, find_pictures
+from bovw.data.folders import choose_classes, find_pictures
 from bovw.data.split import split_classes
 from tests.helpers import draw, write_classes
 
@@ -22,7 +22,7 @@ def test_classes_are_in_case_insensitive_order_without_clutter(tmp_path):
     for name in ["Zebra", "ant", "BACKGROUND_Google", "Bass", "__MACOSX", ".ipynb_checkpoints"]:
         (root / name).mkdir(parents=True)
     for given_path in (root, tmp_path):
-        assert [folder.name for folder in class_folders(given_path)] == ["ant", "Bass", "Zebra"]
+        assert from_folders(given_path).classes == ["ant", "Bass", "Zebra"]
     assert (root / "BACKGROUND_Google").is_dir()
 
 
@@ -76,7 +76,8 @@ def test_splits_are_disjoint_and_never_empty(sizes, seed):
     assert not set(split.train) & set(split.test)
     for size, (n_train, n_test) in zip(sizes, split.counts().values(), strict=True):
         assert n_train + n_test == min(size, 40)
-        assert n_train == 20 if size > 20 else n_train >= n_test > 0
+        assert n_train == 20 or n_train == round(size * 2 / 3)
+        assert n_train >= n_test >= size // 3 or n_test == 20
     if seed is None:
         assert split.train[0].name == "0/0"
 

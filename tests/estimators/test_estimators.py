@@ -119,6 +119,15 @@ def test_words_follow_the_encoder_unless_set():
     assert values(BovwClassifier(encoder="fisher"))["words"] == 32
     assert BovwClassifier.from_preset("fast", encoder="histogram").words > 100
     assert values(BovwClassifier(encoder="fisher", words=64))["words"] == 64
+    assert values(BovwClassifier.from_preset("default").set_params(encoder="vlad"))["words"] == 32
+    assert BovwClassifier.from_preset("default", K=50).words == 50
+
+
+def test_the_limit_on_a_vector_counts_every_channel():
+    long = {"words": 40_000, "cells": 10}  # 8 million numbers a channel
+    assert BovwClassifier.from_preset("default", **long)
+    with pytest.raises(InputError, match="48,000,000 numbers"):
+        BovwClassifier(**long, shape="both", bands=3).fit(IMAGES, LABELS)
 
 
 def test_it_prints_nothing_and_leaves_global_state_alone(fitted, capfd):

@@ -12,7 +12,7 @@ from bovw.config import read_config
 from bovw.data.dataset import from_folders
 from bovw.experiment.tuning import trials
 from bovw.experiment.tuning.outcome import Curve, Trial
-from bovw.experiment.tuning.search import held_out_sets, tune
+from bovw.experiment.tuning.search import repeated_folds, tune
 from bovw.experiment.tuning.sweep import Sweep, default_sweep, read_sweep
 from bovw.presets import PRESETS
 from bovw.settings import Settings, changed, values
@@ -48,7 +48,9 @@ def test_errors_equal_grid_search(pictures, tmp_path, dropped):
     grid = {"C": [0.1, 10.0], "cells": [(1,), (3,)], "kernel": ["chi2", "rbf"], "words": [4, 20]}
     (curve,) = tune(pictures, START, Sweep([grid], folds=2), tmp_path / "log.csv").curves
     labels = [picture.label for picture in pictures]
-    held = held_out_sets(np.unique(labels, return_inverse=True)[1], 2, 1)[0]
+    held = repeated_folds(np.unique(labels, return_inverse=True)[1], np.arange(len(labels)), 2, 1)[
+        0
+    ]
     folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
     search = GridSearchCV(BovwClassifier(**SMALL, n_jobs=1), grid, cv=folds, refit=False)
     expected = 1 - search.fit([p.source for p in pictures], labels).cv_results_["mean_test_score"]

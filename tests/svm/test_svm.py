@@ -1,12 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from bovw import InputError, margins, n_class_SVM_predict, n_class_SVM_train
-from bovw.svm.calibration import Calibration, stratified_folds
+from bovw import (
+    BovwClassifier,
+    InputError,
+    OneVersusAllSvm,
+    margins,
+    n_class_SVM_predict,
+    n_class_SVM_train,
+)
+from bovw.svm.calibration import Calibration
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
 
@@ -72,6 +78,40 @@ def test_many_samples_build_no_kernel_matrix(monkeypatch):
 def test_margins():
     scores = np.array([[2.0, 0.5, -1], [0, 1, 3]])
     assert margins(scores, np.array([0, 1])).tolist() == [1.5, -2]
+    assert margins(scores[:, :2], ["dog", "cat"]).tolist() == [-1.5, -1]
+    with pytest.raises(InputError, match="do not name the scores' 3 columns"):
+        margins(scores, ["cat", "dog"])
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2], [1, 2, 3], [0, 2, 7], ["yam", "fig", "oat"]])
+def test_margins_take_the_training_labels_of_any_rows(names):
+    rows, targets = blobs([10] * 3, spread=0.8)
+    labels = np.array(names)[targets]
+    models = n_class_SVM_train(rows, labels, C=0.1)
+    predicted, scores = n_class_SVM_predict(rows, models)
+    whole = margins(scores, labels)
+    np.testing.assert_array_equal(whole > 0, predicted == labels)
+    np.testing.assert_array_equal(margins(scores[5:15], labels[5:15]), whole[5:15])
+    alone = n_class_SVM_predict(rows[10:11], models)[1]
+    assert margins(alone, labels[10:11]) == pytest.approx(whole[10])
+    assert type(scores.max()) is np.float64
+    assert type(scores + 1) is type(scores[:, ::-1]) is np.ndarray
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["a", "b", None],
+        ["a", "b", np.nan],
+        [0, 1, np.nan],
+        pd.Series(["a", "b", None], dtype="string"),
+    ],
+)
+def test_a_missing_label_is_refused(labels):
+    trainers = [n_class_SVM_train, OneVersusAllSvm().fit]
+    for train in [*trainers, lambda _, y: BovwClassifier().fit(np.zeros((3, 9, 8)), y)]:
+        with pytest.raises(InputError, match="position 2 is missing"):
+            train(np.eye(3), labels)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +136,7 @@ def calibrated(sizes, spread):
         blobs([200] * len(sizes), 400, spread, 1),
     )
     raw = n_class_SVM_predict(test, n_class_SVM_train(train, targets))[1]
-    calibration = Calibration.learn(train @ train.T, targets, 10)
+    calibration = Calibration.learn(train @ train.T, targets, np.arange(len(train)), 10)
     return calibration, raw, calibration.adjust(raw), truth
 
 
@@ -114,13 +154,3 @@ def test_confidence_matches_accuracy():
     calibration, _, fair, truth = calibrated([50] * 4, spread=2.5)
     confidence = calibration.probabilities(fair).max(axis=1).mean()
     assert confidence == pytest.approx((fair.argmax(1) == truth).mean(), abs=0.08)
-
-
-@given(st.lists(st.integers(1, 12), min_size=2, max_size=6), st.integers(2, 5))
-def test_every_fold_leaves_every_class_in_training(sizes, n_folds):
-    targets = np.random.default_rng(0).permutation(np.arange(len(sizes)).repeat(sizes))
-    folds = stratified_folds(targets, n_folds)
-    for fold in range(n_folds):
-        held = np.bincount(targets[folds == fold], minlength=len(sizes))
-        assert (held < sizes).all()
-        assert (held <= np.ceil(np.divide(sizes, n_folds))).all()

@@ -81,14 +81,19 @@ class Tuning:
     n_images: int
     curves: list[Curve]
     chosen: Settings
+    #: Each class is near copies of one picture, so the errors say nothing about fresh ones.
+    all_alike: bool = False
 
     def in_words(self) -> str:
         """How the validation errors were measured."""
         repeats, folds = self.curves[0].best.fold_errors.shape
         times = f", repeated {repeats} times" if repeats > 1 else ""
+        alike = (
+            " (each class is near copies of one picture, so errors are too low)" * self.all_alike
+        )
         return (
             f"{folds}-fold stratified cross-validation{times}, on the {self.n_images} training "
-            f"images of {len(self.classes)} classes"
+            f"images of {len(self.classes)} classes{alike}"
         )
 
     def summary(self) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from bovw.cache import fingerprint
+from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
-from bovw.data.pictures import digests, preload
+from bovw.data.folds import draw_folds
+from bovw.data.pictures import preload
 from bovw.errors import InputError
 from bovw.experiment.tuning.cluster import run_on_cluster
 from bovw.experiment.tuning.log import TrialLog
@@ -23,16 +25,15 @@ from bovw.memo import Memo
 from bovw.parallel import parallel_map
 from bovw.progress import stage
 from bovw.settings import DescriptorSettings, Settings, changed
-from bovw.svm.calibration import stratified_folds
 from bovw.svm.one_versus_all import MAX_GRAM
 
 
-def held_out_sets(targets: np.ndarray, folds: int, repeats: int) -> np.ndarray:
+def repeated_folds(targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> np.ndarray:
     """Which pictures each fold validates on, as booleans (repeats, folds, N)."""
-    shuffles = np.array([stratified_folds(targets, folds, seed) for seed in range(repeats)])
+    shuffles = np.array([draw_folds(targets, groups, folds, seed) for seed in range(repeats)])
     used = np.unique(shuffles[shuffles >= 0])
     if len(used) < 2:
-        raise InputError("Tuning needs a class with two or more training pictures; add some.")
+        raise InputError("Tuning needs a class with two or more different pictures; add some.")
     return shuffles[:, None] == used[:, None]
 
 
@@ -66,7 +67,8 @@ def tune(
             current, current_error = best.settings, best.error
         else:  # the kernel stays; its rival's parameter is kept for a later comparison
             current = replace(current, gamma=best.settings.gamma, degree=best.settings.degree)
-    return Tuning(sorted({picture.label for picture in pictures}), len(pictures), curves, current)
+    classes = sorted({picture.label for picture in pictures})
+    return Tuning(classes, len(pictures), curves, current, validator.all_alike)
 
 
 def _check_values(sweep: Sweep, start: Settings) -> None:
@@ -94,10 +96,15 @@ class _Validator:
             raise InputError(f"Tuning is limited to {MAX_GRAM:,} pictures; lower --train.")
         self.sources, self.n_jobs, self.scheduler = [p.source for p in pictures], n_jobs, scheduler
         self.targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
-        held = held_out_sets(self.targets, sweep.folds, sweep.repeats)
+        prints = Prints.of(self.sources, n_jobs)
+        self.groups = prints.groups(self.targets, n_jobs)
+        self.all_alike = bool(draw_folds(self.targets, self.groups, 2).max() < 0)
+        if self.all_alike:  # each class is one view, so only exact copies can be kept apart
+            self.groups = prints.digests
+        held = repeated_folds(self.targets, self.groups, sweep.folds, sweep.repeats)
         repeats, folds, _ = held.shape
         self.held = held.reshape(repeats * folds, -1)
-        data = fingerprint(digests(self.sources, n_jobs), self.targets.tolist(), folds, repeats)
+        data = fingerprint(prints.digests.tolist(), self.targets.tolist(), folds, repeats)
         self.log = TrialLog(log_path, "d" + data[:12], folds, repeats, resume)
         self.matrices = Memo()
         self.last_bench: dict[tuple[Any, ...], Workbench] = {}
@@ -139,7 +146,10 @@ class _Validator:
         if bench := self.last_bench.get(identity(settings, DescriptorSettings)):
             return bench
         return Workbench(
-            preload(self.sources, settings, self.n_jobs, None), self.targets, self.matrices
+            preload(self.sources, settings, self.n_jobs, None),
+            self.targets,
+            self.groups,
+            self.matrices,
         )
 
     def _start(self, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:

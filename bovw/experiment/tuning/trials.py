@@ -53,6 +53,7 @@ class Workbench:
 
     images: Sequence[Source]
     targets: np.ndarray
+    groups: np.ndarray
     #: Base kernel matrices are small, so one memo keeps them for the whole sweep.
     matrices: Memo
     descriptors: Memo = field(default_factory=Memo)
@@ -119,7 +120,8 @@ class Workbench:
                 weights, biases = train_on_gram(gram, targets, settings.C)
                 scores = to_train[held] @ weights.T + biases
                 if is_uneven(targets):
-                    scores = Calibration.learn(gram, targets, settings.C).adjust(scores)
+                    calibration = Calibration.learn(gram, targets, self.groups[~held], settings.C)
+                    scores = calibration.adjust(scores)
                 wrong = scores.argmax(axis=1) != self.targets[held]
                 errors[identity(settings)] = float(wrong.mean())
         return errors
