@@ -12,8 +12,8 @@
 
 = Precision and recall
 
-A detection is a hit when it overlaps an object by more than half (intersection over union) and no
-better detection has claimed that object. Difficult objects count neither way. Average precision is
+A detection is a hit when it overlaps an object by half or more (intersection over union) and no
+better detection has claimed that object. Difficult objects and crowds count neither way. Average precision is
 the area under @curve, once each precision is raised to the best at any higher recall.
 
 #figure(
