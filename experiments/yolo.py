@@ -7,8 +7,7 @@ import argparse
 import time
 from pathlib import Path
 
-from bovw.detection import YoloSettings, read_scenes, train_yolo
-from bovw.detection.evaluation import by_class, class_mean
+from bovw.detection import YoloSettings, evaluate, read_scenes, train_yolo
 from bovw.detection.yolo.choices import held_out
 from experiments.measure import publish
 
@@ -43,10 +42,9 @@ def ablation(scenes):
     (training, held), rows = held_out(scenes, 0.3, seed=0), []
     for name, change in DEPARTURES.items():
         detector = train_yolo(training, YoloSettings(**SHORT | change))
-        found = [detector.find(scene.path, detector.limits.curve) for scene in held]
-        judged = by_class({n: [scene.labelled(n) for scene in held] for n in detector.names}, found)
-        scores = {label: judged[label].ap for label in ("bicycle", "person")}
-        rows.append({"setting": name, "map": class_mean(judged)} | scores)
+        judged = evaluate(detector, held)
+        scores = {label: judged.by_class[label].ap for label in ("bicycle", "person")}
+        rows.append({"setting": name, "map": judged.ap} | scores)
         print(rows[-1], flush=True)
     publish("yolo_ablation", rows)
 

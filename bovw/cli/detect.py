@@ -1,10 +1,15 @@
-"""`bovw detect show` and `demo`."""
+"""`bovw detect show` and `demo`, and what `train` and `test` share."""
 
+import os
 from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from bovw.cli.inputs import check_png
+from bovw.cli.console import note
+from bovw.cli.outputs import check_output, check_png
 from bovw.cli.requirements import command_line
+from bovw.data.annotations import SceneSet
 from bovw.data.demo_scenes import write_demo_scenes
 from bovw.detection.base import BaseDetector
 from bovw.detection.detector_file import load_detector
@@ -18,7 +23,7 @@ def show(options: Namespace) -> None:
     """Draw what a detector has learned."""
     detector = load_detector(options.model)
     output = options.output or Path(f"{options.model.stem}_template.png")
-    check_png(output, options.model)
+    check_png(output, [options.model])
     save_picture(output, model_sheet(detector))
     print(describe(detector))
     print(f"The drawing is in {output}")
@@ -27,6 +32,29 @@ def show(options: Namespace) -> None:
 def describe(detector: BaseDetector) -> str:
     """One line on its classes and its make-up."""
     return printable(f"{listed(detector.names)}: {detector.summary()}.")
+
+
+def summarise(data: SceneSet) -> None:
+    """Say what was read, and what was left out."""
+    for line in data.summary():
+        note(line)
+
+
+class Inputs:
+    """The files that a command reads, which none of its outputs may replace."""
+
+    def __init__(self, data: SceneSet, *others: Path | None) -> None:
+        # By inode, so that thousands of drawings are not each compared with thousands of pictures.
+        self._by_inode: dict[int, list[Path]] = {}
+        for path in (*filter(None, others), *data.files, *(scene.path for scene in data.scenes)):
+            with suppress(OSError):
+                self._by_inode.setdefault(path.stat().st_ino, []).append(path)
+
+    def check(self, outputs: Iterable[Path], option: str) -> None:
+        """`check_output` for each."""
+        for path in outputs:
+            suspects = self._by_inode.get(path.stat().st_ino, []) if os.path.isfile(path) else []
+            check_output(path, option, suspects)
 
 
 def demo(options: Namespace) -> None:

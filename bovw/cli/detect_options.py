@@ -24,7 +24,7 @@ _ALIASES = {
     "datamine": ["-d"],
 }
 _MODEL = "a trained detector, or one of FFLD's text models"
-_DATA = "a VOC image-set file, a GTSDB or YOLO folder, or a COCO JSON file"
+_DATA = "a VOC, COCO, YOLO or GTSDB data set: its folder, yaml, JSON or image-set file"
 
 
 def detect_options(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +68,10 @@ def _setting(group: Any, name: str, default: str | None = None) -> None:
         group.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, **shared)
 
 
-def _shared(parser: argparse.ArgumentParser) -> None:
+def _shared(parser: argparse.ArgumentParser, split: str) -> None:
+    parser.add_argument(
+        "--split", metavar="NAME", help=f"which of DATA's splits to use (default: {split})"
+    )
     parser.add_argument("-n", "--name", metavar="CLASS", help="the class of objects")
     parser.add_argument(
         "-z",
@@ -103,7 +106,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="scenes without the object; DATA is then a folder of crops that each show one",
     )
-    _shared(parser)
+    _shared(parser, "the training split")
     group = cache(lambda *methods: parser.add_argument_group("--method " + " or ".join(methods)))
     for name in sorted(PARAMETER_NAMES, key=lambda name: -len(_rules(name))):
         _setting(group(*_rules(name)) if len(_rules(name)) < len(METHODS) else parser, name)
@@ -145,7 +148,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)
-    _shared(parser)
+    _shared(parser, "the test split, or else the validation split")
     defaults = ["the template's"] * 2 + [
         "the template's; 5 for a part model",
         "6; for a part model",

@@ -5,24 +5,23 @@ from typing import Any
 
 from bovw.data.annotations import Scene
 from bovw.detection import result_files
-from bovw.detection.boxes import Findings
-from bovw.detection.evaluation import Evaluation, class_mean
+from bovw.detection.boxes import Detections
+from bovw.detection.evaluation import Evaluation
 from bovw.text import counted, pad, printable, width
 
 
-def print_scores(evaluations: dict[str, Evaluation], shown: float, as_json: bool) -> None:
-    """A few sentences for one class, and a table for several."""
-    facts = [_facts(name, evaluation, shown) for name, evaluation in evaluations.items()]
-    means = {
-        "map": class_mean(evaluations),
-        "map_voc07": class_mean(evaluations, Evaluation.sampled_ap),
-    }
+def print_scores(
+    evaluation: Evaluation, shown: float, about: dict[str, Any], as_json: bool
+) -> None:
+    """A few sentences for one class, and a table for several. JSON also has the facts `about`."""
+    facts = [_facts(name, own, shown) for name, own in evaluation.by_class.items()]
+    means = {"map": evaluation.ap, "map_voc07": evaluation.sampled_ap()}
     if as_json:
-        print(json.dumps(facts[0] if len(facts) == 1 else means | {"classes": facts}))
+        print(json.dumps((facts[0] if len(facts) == 1 else means | {"classes": facts}) | about))
     elif len(facts) == 1:
         _print_class(**facts[0])
     else:
-        column = min(max(width(printable(name)) for name in ["class", *evaluations]), 30)
+        column = min(max(width(printable(name)) for name in ["class", *evaluation.by_class]), 30)
         print(f"{pad('class', column)}  objects     AP   hits  false alarms")
         for own in facts:
             ap = "-" if own["ap"] is None else f"{own['ap']:.3f}"
@@ -65,7 +64,12 @@ def _print_class(name: str, n_scenes: int, n_objects: int, hits: int, **rest: An
 
 
 def print_detections(
-    scenes: list[Scene], found: list[Findings], names: list[str], shown: float, as_json: bool
+    scenes: list[Scene],
+    found: list[Detections],
+    names: list[str],
+    shown: float,
+    about: dict[str, Any],
+    as_json: bool,
 ) -> None:
     """A line for each detection, with its class if there are several."""
     rows = list(result_files.rows(scenes, found))
@@ -74,7 +78,7 @@ def print_detections(
             {"path": str(scene.path), "class": names[index], "score": score, "box": box}
             for scene, index, score, box in rows
         ]
-        print(json.dumps({"detections": records}))
+        print(json.dumps({"detections": records} | about))
         return
     labels = ["class", *map(printable, names)]
     column = min(max(map(width, labels)), 30)

@@ -12,6 +12,7 @@ _HOMES = {
     "PartDetector": "bovw.detection.parts.detector",
     "PartSettings": "bovw.detection.settings",
     "YoloSettings": "bovw.detection.settings",
+    "evaluate": "bovw.detection.scoring",
     "hog": "bovw.features.hog",
     "load_detector": "bovw.detection.detector_file",
     "read_crops": "bovw.data.annotations",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from bovw.detection.evaluation import Evaluation as Evaluation
     from bovw.detection.parts.detector import PartDetector as PartDetector
     from bovw.detection.parts.training import train_parts as train_parts
+    from bovw.detection.scoring import evaluate as evaluate
     from bovw.detection.settings import DetectorSettings as DetectorSettings
     from bovw.detection.settings import PartSettings as PartSettings
     from bovw.detection.settings import YoloSettings as YoloSettings

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from bovw.data.copies import Prints
 from bovw.data.pictures import Source, source_pixels
-from bovw.detection.boxes import Detections, Findings
+from bovw.detection.boxes import Detections
 from bovw.errors import InputError
 from bovw.parallel import parallel_map, single_threaded_libraries
 
@@ -27,13 +28,17 @@ class Limits(NamedTuple):
 
 
 class BaseDetector(ABC):
-    """A threshold or an overlap of None means the one in `limits`."""
+    """A threshold or an overlap of None means one of those in `limits`."""
 
     #: Its name after `--method`.
     method: ClassVar[str]
     limits: ClassVar[Limits]
+    #: Whether its file says which class it finds.
+    stores_its_name: ClassVar[bool] = True
     #: How it was trained, as plain data.
     history: dict[str, Any] | None
+    #: The pictures that it was trained on.
+    prints: Prints
 
     @property
     @abstractmethod
@@ -45,11 +50,11 @@ class BaseDetector(ABC):
         """Its make-up, in a few words."""
 
     @abstractmethod
-    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Findings: ...
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections: ...
 
-    def find(
+    def detect(
         self, source: Source, threshold: float | None = None, overlap: float | None = None
-    ) -> Findings:
+    ) -> Detections:
         """The objects in a picture (a path or an RGB array), best first, with classes and parts."""
         image = source_pixels(source, colour=True)
         threshold = self.limits.kept if threshold is None else threshold
@@ -62,11 +67,7 @@ class BaseDetector(ABC):
                 place = "" if isinstance(source, np.ndarray) else f"{source}: "
                 raise InputError(f"{place}{error}") from None
 
-    def detect(
-        self, source: Source, threshold: float | None = None, overlap: float | None = None
-    ) -> Detections:
-        """The boxes and scores of `find`."""
-        return Detections(*self.find(source, threshold, overlap)[:2])
+    find = detect
 
     def detect_all(
         self,
@@ -75,7 +76,8 @@ class BaseDetector(ABC):
         overlap: float | None = None,
         n_jobs: int | None = -1,
     ) -> list[Detections]:
-        """`detect` for each picture, on worker threads."""
+        """`detect` for each picture, on worker threads, by default down to the score AP needs."""
+        threshold = self.limits.curve if threshold is None else threshold
         return list(
             parallel_map(
                 lambda s: self.detect(s, threshold, overlap), sources, n_jobs, "Scanning scenes"

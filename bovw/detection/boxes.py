@@ -1,7 +1,7 @@
 """Boxes (n, 4) as left, top, right, bottom: overlap, suppression and cutting them out."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -9,41 +9,43 @@ import numpy as np
 from bovw.data.pixels import resize
 
 
-class Detections(NamedTuple):
-    """Boxes (n, 4) and their scores (n,)."""
-
+class _BoxesAndScores(NamedTuple):
     boxes: np.ndarray
     scores: np.ndarray
+
+
+class Detections(_BoxesAndScores):
+    """What a detector found in a picture. It unpacks as boxes (n, 4) and scores (n,)."""
+
+    #: Each box's class (n,), as an index into `names`.
+    classes: np.ndarray
+    names: list[str]
+    #: The boxes of its parts (n, parts, 4), and NaN where a component has fewer than the others.
+    parts: np.ndarray
+
+    def __new__(
+        cls,
+        boxes: np.ndarray,
+        scores: np.ndarray,
+        classes: np.ndarray | None = None,
+        names: Sequence[str] = ("object",),
+        parts: np.ndarray | None = None,
+    ) -> Self:
+        self = super().__new__(cls, boxes, scores)
+        self.classes = np.zeros(len(scores), int) if classes is None else classes
+        self.names = list(names)
+        self.parts = np.empty((len(scores), 0, 4)) if parts is None else parts
+        return self
 
     def take(self, chosen: np.ndarray) -> "Detections":
         """Those that an index array or a mask picks."""
-        return Detections(self.boxes[chosen], self.scores[chosen])
+        boxes, scores = self.boxes[chosen], self.scores[chosen]
+        return Detections(boxes, scores, self.classes[chosen], self.names, self.parts[chosen])
 
-
-class Findings(NamedTuple):
-    """Detections with each one's class, as an index (n,), and its parts' boxes (n, parts, 4).
-
-    A component with fewer parts than the others has NaN in their place.
-    """
-
-    boxes: np.ndarray
-    scores: np.ndarray
-    classes: np.ndarray
-    parts: np.ndarray
-
-    @classmethod
-    def plain(cls, found: Detections, classes: np.ndarray | int = 0) -> "Findings":
-        """Detections without parts."""
-        count = len(found.scores)
-        return cls(*found, np.zeros(count, int) + classes, np.empty((count, 0, 4)))
-
-    def take(self, chosen: np.ndarray) -> "Findings":
-        """Those that an index array or a mask picks."""
-        return Findings(*(field[chosen] for field in self))
-
-    def of_class(self, index: int) -> Detections:
-        """One class's boxes and scores."""
-        return Detections(self.boxes, self.scores).take(self.classes == index)
+    def of_class(self, index: int, name: str | None = None) -> "Detections":
+        """One class's detections, under its own name or this one."""
+        own = self.take(self.classes == index)
+        return Detections(*own, names=[name or self.names[index]], parts=own.parts)
 
 
 def sides(boxes: np.ndarray) -> np.ndarray:

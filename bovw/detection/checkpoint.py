@@ -26,8 +26,11 @@ class Checkpoint:
     ) -> None:
         self.path = None if path is None else Path(path)
         # Names and sizes, not whole paths, so that the run survives a move to another machine.
-        facts = json.dumps([(s.path.name, s.path.stat().st_size, s.objects) for s in scenes])
-        self.run = {"scenes": hashlib.sha256(facts.encode()).hexdigest(), **run}
+        facts = [
+            (s.path.name, s.path.stat().st_size, [(o.label, o.box, o.difficult) for o in s.objects])
+            for s in scenes
+        ]
+        self.run = {"scenes": hashlib.sha256(json.dumps(facts).encode()).hexdigest(), **run}
 
     def is_resumable(self) -> bool:
         """Whether this run was begun and not finished."""
@@ -35,6 +38,10 @@ class Checkpoint:
             return False
         with self.reading() as archive:
             saved, is_finished = dict(archive.header["run"]), archive.header["finished"]
+            is_older_than_auto = "twins" not in archive.header
+        if is_older_than_auto and saved.get("mirror") != "none":
+            # Such a run mirrored everything, and goes on so unless it is now told not to.
+            saved["mirror"] = "auto" if self.run["mirror"] == "none" else self.run["mirror"]
         changed = [name for name, value in saved.items() if self.run.get(name) != value]
         if changed and not is_finished:
             raise InputError(

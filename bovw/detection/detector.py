@@ -1,13 +1,14 @@
 """A detector made of HOG templates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from bovw.data.copies import Prints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector, Limits
-from bovw.detection.boxes import Detections, Findings, sides, suppress
+from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.rescoring import Rescorer
 from bovw.detection.scanning import Template, best_windows
@@ -38,6 +39,7 @@ class Detector(BaseDetector):
     #: For each template, the mean of its training objects, as an RGB picture.
     mean_positives: Sequence[np.ndarray] = ()
     history: dict[str, Any] | None = None
+    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -51,7 +53,7 @@ class Detector(BaseDetector):
             f"{low:.0f} to {high:.0f} pixels"
         )
 
-    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Findings:
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
         found = self._scan(image, min(threshold, LOWEST) if self.rescorer else max(threshold, -3))
         if self.rescorer and len(found.scores):
             # Loosely first, so that the second opinion can prefer a better-placed neighbour.
@@ -61,9 +63,10 @@ class Detector(BaseDetector):
             second[:judged] = self.rescorer.scores(image, found.boxes[:judged]).clip(-1.5)
             found = Detections(found.boxes, found.scores + _SECOND_SHARE * (second - found.scores))
         found = found.take(found.scores >= threshold)
-        found = Detections(found.boxes.clip(0, np.tile(image.shape[1::-1], 2)), found.scores)
+        inside = found.boxes.clip(0, np.tile(image.shape[1::-1], 2))
+        found = Detections(inside, found.scores, names=self.names)
         found = found.take(sides(found.boxes).min(axis=1) >= 1)
-        return Findings.plain(found.take(suppress(found, overlap, most=MAX_DETECTIONS)))
+        return found.take(suppress(found, overlap, most=MAX_DETECTIONS))
 
     def facings(self) -> list[tuple[int, bool, Template]]:
         """What is scanned: a template's index, whether it is mirrored, and the template itself."""

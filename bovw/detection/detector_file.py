@@ -1,6 +1,8 @@
 """Saving and loading a detector. docs/model-files.md describes the format."""
 
+import hashlib
 import os
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from bovw.archive import Archive, ModelFileError, reading_archive, write_archive
+from bovw.data.copies import Prints
 from bovw.detection import checkpoint
 from bovw.detection.base import BaseDetector
 from bovw.detection.detector import Detector
@@ -24,15 +27,20 @@ if TYPE_CHECKING:
 
 #: Version 2 adds networks. Templates are still written as version 1, which every release reads.
 FORMAT, VERSION = "bovw detector", 2
+_PICTURES_FORMAT, _PICTURES_VERSION = "bovw training pictures", 1
 
 
 def save_detector(detector: BaseDetector, path: str | os.PathLike[str]) -> None:
     """Write the detector to exactly this path, replacing an earlier file only once it is whole.
 
-    A part model is written as FFLD's text, which holds neither its name nor its history.
+    A part model is written as FFLD's text, which holds neither its name nor its history. Its
+    training pictures are remembered in `pictures_file`.
     """
     if isinstance(detector, PartDetector):
         write_mixture(Path(path), detector.components)
+        if len(detector.prints.digests):
+            header, arrays = {"model": _digest(path)}, detector.prints.arrays()
+            write_archive(pictures_file(path), _PICTURES_FORMAT, _PICTURES_VERSION, header, arrays)
     elif isinstance(detector, Detector):
         _save_templates(detector, path)
     else:
@@ -44,7 +52,7 @@ def save_detector(detector: BaseDetector, path: str | os.PathLike[str]) -> None:
 def load_detector(path: str | os.PathLike[str]) -> BaseDetector:
     """Read what `save_detector` of this or an earlier version wrote, or one of FFLD's models."""
     if starts_like_a_mixture(Path(path)):
-        return PartDetector(Path(path).stem, read_mixture(Path(path)))
+        return PartDetector(Path(path).stem, read_mixture(Path(path)), prints=_prints_beside(path))
     with reading_archive(path, FORMAT, VERSION, (checkpoint.FORMAT, checkpoint.VERSION)) as archive:
         if archive.header.get("method") == "yolo":
             from bovw.detection.yolo.network_file import unpacked
@@ -53,6 +61,26 @@ def load_detector(path: str | os.PathLike[str]) -> BaseDetector:
         if archive.header["format"] != FORMAT:
             raise ModelFileError(f"{path} is an unfinished run; repeat its command to finish it.")
         return _templates(archive)
+
+
+def pictures_file(model: str | os.PathLike[str]) -> Path:
+    """The file beside a part model that remembers its training pictures."""
+    return Path(f"{os.fspath(model)}.pictures")
+
+
+def _prints_beside(model: str | os.PathLike[str]) -> Prints:
+    """Empty unless the file is there, whole, and was written for this very model."""
+    with (
+        suppress(ModelFileError),
+        reading_archive(pictures_file(model), _PICTURES_FORMAT, _PICTURES_VERSION) as archive,
+    ):
+        if archive.header["model"] == _digest(model):
+            return Prints.stored(archive)
+    return Prints.none()
+
+
+def _digest(model: str | os.PathLike[str]) -> str:
+    return hashlib.sha256(Path(model).read_bytes()).hexdigest()
 
 
 def _save_templates(detector: Detector, path: str | os.PathLike[str]) -> None:
@@ -71,7 +99,7 @@ def _save_templates(detector: Detector, path: str | os.PathLike[str]) -> None:
         header["rescorer"] = {"cells": rescorer.cells, "context": rescorer.context}
         header["rescorer"] |= {"bias": svm.bias, "gamma": svm.kernel.gamma}
         arrays |= {"rescorer.weights": svm.weights, "rescorer.basis": np.asarray(svm.basis)}
-    write_archive(path, FORMAT, 1, header, arrays)
+    write_archive(path, FORMAT, 1, header, arrays | detector.prints.arrays())
 
 
 def _templates(archive: Archive) -> Detector:
@@ -94,6 +122,7 @@ def _templates(archive: Archive) -> Detector:
         _rescorer(archive) if header["rescorer"] else None,
         [archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8) for n in range(len(templates))],
         dict(header["history"]),
+        Prints.stored(archive),
     )
 
 

@@ -1,60 +1,109 @@
 """Scoring detections by the PASCAL VOC rules (Everingham et al. 2010)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.detection.boxes import Detections, Findings, iou
+from bovw.data.annotations.scenes import class_key
+from bovw.detection.boxes import Detections, covered, iou
+from bovw.errors import InputError
+from bovw.text import listed
 
 HIT, FALSE_ALARM, IGNORED = 1, 0, -1
+_ENOUGH_OVERLAP = 0.5
 
 
 def match(found: Detections, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
     """Each detection's verdict (n,), and the score at which each object is found (-inf if never).
 
-    From the best score down, a detection claims the object that it overlaps most, if by over 0.5.
-    A second claim is a false alarm, and a claim on a difficult object is ignored.
+    From the best score down, a detection claims the object that it overlaps most, if by 0.5 or
+    more. A second claim is a false alarm, and a claim on a difficult object is ignored. As in COCO,
+    a detection that is no hit is ignored too if half of its own area lies in a crowd.
     """
-    verdicts, found_at = (
-        np.full(len(found.scores), FALSE_ALARM),
-        np.full(len(scene.objects), -np.inf),
-    )
+    verdicts = np.full(len(found.scores), FALSE_ALARM)
+    found_at = np.full(len(scene.objects), -np.inf)
     overlaps = iou(found.boxes, scene.boxes)
+    overlaps[:, [item.crowd for item in scene.objects]] = 0
     for index in np.argsort(-found.scores, kind="stable"):
-        if overlaps[index].max(initial=0) > 0.5:
+        if overlaps[index].max(initial=0) >= _ENOUGH_OVERLAP:
             claimed = overlaps[index].argmax()
             if scene.objects[claimed].difficult:
                 verdicts[index] = IGNORED
             elif found_at[claimed] == -np.inf:
                 verdicts[index], found_at[claimed] = HIT, found.scores[index]
+    verdicts[(verdicts == FALSE_ALARM) & in_a_crowd(found.boxes, scene)] = IGNORED
     return verdicts, found_at
+
+
+def in_a_crowd(boxes: np.ndarray, scene: Scene) -> np.ndarray:
+    """Which boxes (n,) have half of their area or more in one of the scene's crowds."""
+    crowds = scene.boxes[[item.crowd for item in scene.objects]]
+    return covered(crowds, boxes).max(axis=0, initial=0) >= _ENOUGH_OVERLAP
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Each scene's detections, judged against its objects."""
+    """Each scene's detections, judged against its objects.
+
+    A detector of one class is to find every object in `scenes`. One of several is judged class by
+    class. Its AP and Dice score are then means, and its counts sums, over the classes that have
+    objects in `scenes`.
+    """
 
     scenes: Sequence[Scene]
     detections: Sequence[Detections]
 
     @cached_property
+    def by_class(self) -> dict[str, "Evaluation"]:
+        """Each of the detector's classes by itself."""
+        names = self.detections[0].names if self.detections else ["object"]
+        if len(names) == 1:
+            return {names[0]: self}
+        labels = sorted({item.label for scene in self.scenes for item in scene.objects})
+        if labels and set(map(class_key, labels)).isdisjoint(map(class_key, names)):
+            raise InputError(
+                f"The scenes show {listed(labels)}, and the detector finds {listed(names, 100)}; "
+                "give scenes with one of its classes."
+            )
+        return {
+            name: Evaluation(
+                [scene.labelled(name) for scene in self.scenes],
+                [found.of_class(index) for found in self.detections],
+            )
+            for index, name in enumerate(names)
+        }
+
+    @cached_property
+    def _scored(self) -> list["Evaluation"]:
+        """The classes that have objects, or all if none has."""
+        classes = list(self.by_class.values())
+        return [own for own in classes if own._n_countable] or classes
+
+    def _mean(self, figure: Callable[["Evaluation"], float]) -> float:
+        return float(np.mean([figure(own) for own in self._scored]))
+
+    @cached_property
     def matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """`match` for each scene."""
+        """`match` for each scene, of one class."""
         return [match(*pair) for pair in zip(self.detections, self.scenes, strict=True)]
+
+    @property
+    def _n_countable(self) -> int:
+        return sum(int((~scene.difficult).sum()) for scene in self.scenes)
 
     @property
     def n_objects(self) -> int:
         """Those that are not difficult."""
-        return sum(int((~scene.difficult).sum()) for scene in self.scenes)
+        return sum(own._n_countable for own in self._scored)
 
     @cached_property
     def curve(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Score, recall and precision after each detection that counts, best score first."""
-        scores = np.concatenate([found.scores for found in self.detections])
-        verdicts = np.concatenate([verdicts for verdicts, _ in self.matches])
+        scores = np.concatenate([found.scores for own in self._scored for found in own.detections])
+        verdicts = np.concatenate([verdicts for own in self._scored for verdicts, _ in own.matches])
         order = np.argsort(-scores, kind="stable")
         order = order[verdicts[order] != IGNORED]
         hits = np.cumsum(verdicts[order] == HIT)
@@ -63,11 +112,15 @@ class Evaluation:
     @property
     def ap(self) -> float:
         """The area under the curve, with precision raised to its best at any higher recall."""
+        if len(self.by_class) > 1:
+            return self._mean(lambda own: own.ap)
         _, recall, precision = self.curve
         return float(np.diff(recall, prepend=0) @ np.maximum.accumulate(precision[::-1])[::-1])
 
     def sampled_ap(self, points: int = 11) -> float:
         """The mean of that precision at evenly spaced recalls; VOC2007 uses 11."""
+        if len(self.by_class) > 1:
+            return self._mean(lambda own: own.sampled_ap(points))
         _, recall, precision = self.curve
         levels = np.arange(points) / (points - 1)
         return float(np.mean([precision[recall >= level].max(initial=0) for level in levels]))
@@ -84,6 +137,8 @@ class Evaluation:
 
         Pixels that only difficult objects cover count neither way.
         """
+        if len(self.by_class) > 1:
+            return self._mean(lambda own: own.dice(threshold))
         shared = total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
             layers = [
@@ -95,24 +150,6 @@ class Evaluation:
             shared += areas[detected & true].sum()
             total += areas[detected & (true | ~annotated)].sum() + areas[true].sum()
         return float(2 * shared / total) if total else 0.0
-
-
-def by_class(
-    scenes: Mapping[str, Sequence[Scene]], found: Sequence[Findings]
-) -> dict[str, Evaluation]:
-    """Judge each class by itself. `scenes` has the classes in the order of their indices."""
-    return {
-        name: Evaluation(own, [each.of_class(index) for each in found])
-        for index, (name, own) in enumerate(scenes.items())
-    }
-
-
-def class_mean(
-    evaluations: Mapping[str, Evaluation], figure: Callable[[Evaluation], float] = lambda e: e.ap
-) -> float:
-    """The mean of a figure over the classes that have objects, or over all if none has: the mAP."""
-    present = [e for e in evaluations.values() if e.n_objects] or evaluations.values()
-    return float(np.mean([figure(evaluation) for evaluation in present]))
 
 
 def _coverage(layers: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

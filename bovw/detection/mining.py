@@ -9,6 +9,7 @@ from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import iou
 from bovw.detection.detector import Detector
+from bovw.detection.evaluation import in_a_crowd
 from bovw.detection.layout import Layout
 from bovw.detection.positives import example
 from bovw.detection.scanning import best_windows
@@ -45,7 +46,7 @@ def negatives(
             best, (rows, columns, _) = found[component], template.weights.shape
             floor = best[-1].score if len(best) == most else threshold
             windows = best_windows(level, template, floor, most + 10 * len(objects))
-            clear = is_clear(windows.boxes, objects)
+            clear = is_clear(windows.boxes, scene)
             for (x, y), box, score in zip(*(part[clear][:most] for part in windows), strict=True):
                 features = level.features[y : y + rows, x : x + columns]
                 features = mirrored(features) if is_mirrored else features.copy()
@@ -67,15 +68,16 @@ def random_negatives(
         sizes = np.outer(rng.uniform(pyramid.finest, largest, count), shape)
         corners = rng.random((count, 2)) * (extent - sizes)
         boxes = np.hstack([corners, corners + sizes])
-        for box in boxes[is_clear(boxes, scene.boxes)]:
+        for box in boxes[is_clear(boxes, scene)]:
             features = example(image, box, component, layout).features.copy()
             found.append(Negative(0, component, (scene.path, *box), box, features))
     return found
 
 
-def is_clear(boxes: np.ndarray, objects: np.ndarray) -> np.ndarray:
-    """Which boxes lie far enough from every object to be negatives."""
-    return iou(boxes, objects).max(axis=1, initial=0) < MAX_OVERLAP
+def is_clear(boxes: np.ndarray, scene: Scene) -> np.ndarray:
+    """Which boxes lie far enough from every object, and outside every crowd, to be negatives."""
+    is_apart = iou(boxes, scene.boxes).max(axis=1, initial=0) < MAX_OVERLAP
+    return is_apart & ~in_a_crowd(boxes, scene)
 
 
 class NegativeCache:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from bovw.data.annotations import Scene
-from bovw.detection.boxes import Findings
+from bovw.detection.boxes import Detections
 from bovw.files import write_text
 from bovw.parameters import show
 from bovw.tables import write_csv
@@ -16,13 +16,12 @@ SUFFIXES = (".txt", ".csv", ".json")
 
 
 def rows(
-    scenes: Sequence[Scene], found: Sequence[Findings]
+    scenes: Sequence[Scene], found: Sequence[Detections]
 ) -> Iterator[tuple[Scene, int, float, Any]]:
     """Each detection's scene, class index, score and box, rounded for output."""
-    for scene, (boxes, scores, classes, _) in zip(scenes, found, strict=True):
-        for row in zip(
-            classes.tolist(), scores.round(5).tolist(), boxes.round(1).tolist(), strict=True
-        ):
+    for scene, own in zip(scenes, found, strict=True):
+        columns = own.classes.tolist(), own.scores.round(5).tolist(), own.boxes.round(1).tolist()
+        for row in zip(*columns, strict=True):
             yield scene, *row
 
 
@@ -35,7 +34,7 @@ def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
 
 
 def write_results(
-    path: Path, scenes: Sequence[Scene], found: Sequence[Findings], class_ids: dict[str, int]
+    path: Path, scenes: Sequence[Scene], found: Sequence[Detections], class_ids: dict[str, int]
 ) -> None:
     """.txt is VOC's result lines, .csv a table and .json COCO's result list."""
     listed, suffix, names = rows(scenes, found), path.suffix.lower(), list(class_ids)

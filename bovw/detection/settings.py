@@ -8,7 +8,10 @@ from bovw.errors import InputError
 from bovw.parameters import Parameter, parameter
 
 _COST, _POSITIVES_WEIGHT = "the SVM's cost of a training error", "weight of the positives' errors"
-_MIRROR = "train on mirrored objects too, train a mirrored pair of templates, or neither"
+_MIRROR = (
+    "augment trains on mirrored objects too, pair trains one facing and scans both; auto mirrors "
+    "unless that turns a class into another"
+)
 _INTERVAL, _CACHE = "pyramid levels an octave", "most negatives kept for each window shape"
 
 
@@ -46,11 +49,7 @@ class DetectorSettings(MethodSettings):
     components: int = parameter(0, "window shapes, not counting mirrors; 0 chooses up to 3", 0, 10)
     min_size: float = parameter(0.0, "smallest object to find, in pixels; 0 chooses", 0, 1e5)
     max_size: float = parameter(0.0, "largest object to find, in pixels; 0 chooses", 0, 1e5)
-    mirror: str = parameter(
-        "augment",
-        _MIRROR,
-        choices=("augment", "pair", "none"),
-    )
+    mirror: str = parameter("auto", _MIRROR, choices=("auto", "augment", "pair", "none"))
     rounds: int = parameter(5, "mining rounds, each on twice the scenes of the last", 1, 20)
     cache: int = parameter(8000, _CACHE, 100, 1_000_000)
     rescore: bool = parameter(True, "judge the best windows again with a colour-aware SVM")
@@ -67,6 +66,7 @@ class PartSettings(MethodSettings):
     components: int = parameter(3, "window shapes, not counting their mirrors", 1, 10)
     padding: int = parameter(6, "cells by which a window may overhang the picture", 0, 32)
     three_d: bool = parameter(False, "let parts move in scale too")
+    mirror: str = parameter("auto", _MIRROR, choices=("auto", "pair", "none"))
     overlap: float = parameter(0.7, "least IoU of a latent positive with its object", 0.01, 0.99)
     relabel: int = parameter(8, "training rounds, after half as many without parts", 1, 100)
     datamine: int = parameter(10, "most mining passes in a round", 1, 1000)
@@ -102,7 +102,7 @@ class YoloSettings(MethodSettings):
     anchors: bool = _unset(True, "start each box from a size that k-means finds")
     frozen: int = _unset(2, "how many of the backbone's 4 stages keep their weights", 0, 4)
     augment: bool = _unset(True, "zoom, shift, mirror and recolour the training scenes")
-    mirror: str = parameter("augment", _MIRROR, choices=("augment", "none"))
+    mirror: str = parameter("auto", _MIRROR, choices=("auto", "augment", "none"))
     iterations: int = _unset(0, "training steps; 0 chooses 15 passes over the scenes", 0, 10**8)
     batch: int = parameter(8, "scenes a step", 2, 4096)
     learning_rate: float = _unset(2e-3, "the highest learning rate", 1e-8, 1)

@@ -8,15 +8,17 @@ from math import ceil
 import numpy as np
 
 from bovw.data.annotations import Scene
+from bovw.data.copies import Prints
 from bovw.data.decode import read_image
 from bovw.detection.boxes import Detections, suppress
 from bovw.detection.detector import Detector
-from bovw.detection.evaluation import Evaluation
 from bovw.detection.layout import Layout
 from bovw.detection.mining import Negative, NegativeCache, negatives, random_caches, share_out
+from bovw.detection.mirroring import Twins, find_twins
 from bovw.detection.positives import collect_positives, training_boxes
 from bovw.detection.rescoring import MAX_EXAMPLES, Rescorer, appearance
 from bovw.detection.scanning import Template
+from bovw.detection.scoring import evaluate
 from bovw.detection.settings import DetectorSettings
 from bovw.errors import InputError
 from bovw.parallel import parallel_map, single_threaded_libraries
@@ -28,29 +30,56 @@ def train_detector(
     name: str,
     settings: DetectorSettings | None = None,
     n_jobs: int | None = -1,
+    twins: Twins | None = None,
 ) -> Detector:
-    """Learn to find the objects of `scenes`, as `SceneSet.of_class` gives them."""
+    """Learn to find the objects of `scenes`, as `SceneSet.of_class` gives them.
+
+    `twins` stands in for `find_twins(scenes)`.
+    """
+    settings, twins = _decided((settings or DetectorSettings()).checked(), scenes, twins, n_jobs)
+    detector = _trained(scenes, name, settings, n_jobs)
+    history = (detector.history or {}) | ({"twins": twins} if twins else {})
+    prints = Prints.of([scene.path for scene in scenes], n_jobs)
+    return replace(detector, history=history, prints=prints)
+
+
+def _decided(
+    settings: DetectorSettings, scenes: Sequence[Scene], twins: Twins | None, n_jobs: int | None
+) -> tuple[DetectorSettings, Twins]:
+    """The settings with a choice in the place of `auto`, and the twins that forbid mirroring."""
+    if settings.mirror != "auto":
+        return settings, []
+    twins = find_twins(scenes, n_jobs) if twins is None else twins
+    return replace(settings, mirror="none" if twins else "augment"), twins
+
+
+def _trained(
+    scenes: Sequence[Scene], name: str, settings: DetectorSettings, n_jobs: int | None
+) -> Detector:
     import sklearn.svm  # noqa: F401  loaded before its thread pools are limited
 
-    settings = (settings or DetectorSettings()).checked()
     with single_threaded_libraries():
         return _Trainer(scenes, name, settings, n_jobs).run()
 
 
 def tune_c(
-    scenes: Sequence[Scene], name: str, settings: DetectorSettings, n_jobs: int | None = -1
+    scenes: Sequence[Scene],
+    name: str,
+    settings: DetectorSettings,
+    n_jobs: int | None = -1,
+    twins: Twins | None = None,
 ) -> dict[float, float]:
     """The scanner's AP on every third training scene, for a few values of C near the given one."""
     ordered = sorted(scenes, key=lambda scene: scene.difficult.all())  # both parts get objects
     held, rest = ordered[1::3], ordered[::3] + ordered[2::3]
     if all(scene.is_crop or scene.difficult.all() for scene in held):
         raise InputError("Tuning C needs several whole scenes with the object; drop --tune.")
+    settings, _ = _decided(settings.checked(), scenes, twins, n_jobs)
     results = {}
     with stage("Tuning C", 4) as advance, shown_by(None):
         for C in (float(f"{settings.C * factor:.3g}") for factor in (0.1, 1 / 3, 1, 10 / 3)):
-            detector = train_detector(rest, name, replace(settings, C=C, rescore=False), n_jobs)
-            found = detector.detect_all([scene.path for scene in held], -1.5, n_jobs=n_jobs)
-            results[C] = Evaluation(held, found).ap
+            detector = _trained(rest, name, replace(settings, C=C, rescore=False), n_jobs)
+            results[C] = evaluate(detector, held, n_jobs=n_jobs).ap
             advance(1)
     return results
 

@@ -10,7 +10,7 @@ from bovw.data.annotations import Scene
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import sides
 from bovw.detection.detector import Detector
-from bovw.detection.evaluation import FALSE_ALARM, Evaluation, class_mean
+from bovw.detection.evaluation import FALSE_ALARM, Evaluation
 from bovw.files import atomic_write
 from bovw.parameters import show
 from bovw.report.drawing import ACCENT, INK, house_style, svg
@@ -31,26 +31,26 @@ _STAGES = {
 def write_detection_report(
     path: Path,
     detector: BaseDetector,
-    evaluations: dict[str, Evaluation],
+    evaluation: Evaluation,
     threshold: float,
     command: str,
 ) -> None:
     """Write the PDF. Hits, false alarms and misses are counted at `threshold`."""
+    evaluations = evaluation.by_class
     assets = {"curve.svg": curve_chart(evaluations, threshold)}
     hits, alarms = np.sum([e.counts(threshold) for e in evaluations.values()], axis=0).tolist()
     n_objects, first = sum(e.n_objects for e in evaluations.values()), next(iter(evaluations))
     several, panels = len(evaluations) > 1, model_panels(detector)
     figures = {
-        "average precision": lambda e: e.ap,
-        "11-point AP (VOC2007)": Evaluation.sampled_ap,
-        "Dice score": lambda e: e.dice(threshold),
+        "average precision": evaluation.ap,
+        "11-point AP (VOC2007)": evaluation.sampled_ap(),
+        "Dice score": evaluation.dice(threshold),
     }
     content = {
         "title": f"{_KINDS[detector.method]} for "
         + (counted(len(evaluations), "class") if several else f"the class {first}"),
         "headlines": [
-            [f"{class_mean(evaluations, figure):.3f}", "mean " * several + title]
-            for title, figure in figures.items()
+            [f"{figure:.3f}", "mean " * several + title] for title, figure in figures.items()
         ],
         "paragraphs": [
             f"The test has {counted(len(evaluations[first].scenes), 'scene')} and "

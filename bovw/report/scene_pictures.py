@@ -1,6 +1,5 @@
 """Drawing boxes on scenes."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.data.pixels import encoded
-from bovw.detection.boxes import Findings, cut_out, sides
+from bovw.detection.boxes import Detections, cut_out, sides
 from bovw.detection.evaluation import FALSE_ALARM, HIT, IGNORED, match
 from bovw.files import atomic_write
 from bovw.text import printable
@@ -21,19 +20,20 @@ TRUTH, UNJUDGED, PART = (0, 170, 255), (255, 215, 0), (255, 255, 255)
 LEGEND = "green: hit, red: false alarm, blue: ground truth, grey: difficult"
 
 
-def drawn_scene(
-    by_class: Sequence[Scene], found: Findings, names: Sequence[str], is_annotated: bool
-) -> np.ndarray:
-    """The RGB picture with its detections. `by_class` is the scene with each class's objects."""
-    image = read_image(by_class[0].path, colour=True).copy()
+def drawn_scene(scene: Scene, found: Detections, is_annotated: bool) -> np.ndarray:
+    """The RGB picture with its detections."""
+    image, names = read_image(scene.path, colour=True).copy(), found.names
     thickness, verdicts = max(2, round(max(image.shape) / 700)), np.zeros(len(found.scores), int)
-    for index, scene in enumerate(by_class):
-        verdicts[found.classes == index] = match(found.of_class(index), scene)[0]
-        for item in scene.objects:
+    for index, name in enumerate(names):
+        own = scene.labelled(name)
+        verdicts[found.classes == index] = match(found.of_class(index), own)[0]
+        for item in own.objects:
             outline(image, item.box, COLOURS[IGNORED] if item.difficult else TRUTH, thickness)
     for part in found.parts[~np.isnan(found.parts[..., 0])]:
         outline(image, part, PART, thickness // 2)
-    for box, score, index, _, verdict in reversed([*zip(*found, verdicts, strict=True)]):
+    for box, score, index, verdict in reversed(
+        [*zip(*found, found.classes, verdicts, strict=True)]
+    ):
         colour = COLOURS[verdict] if is_annotated else UNJUDGED
         outline(image, box, colour, thickness)
         label = f"{printable(names[index])} " if len(names) > 1 else ""

@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from scipy.signal import correlate
 from bovw.data.annotations import Object, Scene
 from bovw.detection import Detections, Evaluation, suppress
 from bovw.detection.boxes import covered, cut_out, iou
+from bovw.detection.mining import is_clear
 from bovw.detection.scanning import response
+from bovw.errors import InputError
 
 SEEDS = st.integers(0, 999)
 
@@ -26,9 +29,14 @@ def xywh(boxes):
     return np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
 
 
-def scene(boxes, difficult=()):
+def scene(boxes, difficult=(), crowds=()):
     return Scene(
-        "s", Path("s"), [Object("a", tuple(b), i in difficult) for i, b in enumerate(boxes)]
+        "s",
+        Path("s"),
+        [
+            Object("a", tuple(b), i in (*difficult, *crowds), i in crowds)
+            for i, b in enumerate(boxes)
+        ],
     )
 
 
@@ -50,20 +58,22 @@ def test_a_box_is_dropped_exactly_when_a_better_kept_one_overlaps_it(seed, limit
     assert set(kept) == set(np.flatnonzero(~beaten.any(axis=0)))
 
 
-@given(SEEDS)
-def test_ap_matches_pycocotools(seed):
+@given(SEEDS, st.integers(0, 2))
+def test_ap_matches_pycocotools(seed, n_crowds):
     rng, scenes, detections = np.random.default_rng(seed), [], []
     truth, results = [], []
     for number in range(7):  # one object a scene: where objects overlap, COCO matches differently
         box = random_boxes(rng, 1)
         guesses = np.vstack([box + rng.normal(0, 1, (2, 4)).clip(-2, 2), random_boxes(rng, 4)])
         found = Detections(guesses, rng.random(6)).take(slice(rng.integers(4), None))
-        scenes.append(scene(box))
+        boxes = np.vstack([box, random_boxes(rng, n_crowds) + np.array([0, 0, 20, 20])])
+        scenes.append(scene(boxes, crowds=range(1, 3)))
         detections.append(found)
         facts = {"image_id": number, "category_id": 1}
-        truth.append(
-            {"id": number + 1, "bbox": list(xywh(box)[0]), "area": 1, "iscrowd": 0, **facts}
-        )
+        truth += [
+            {"id": 3 * number + n + 1, "bbox": list(b), "area": 1, "iscrowd": int(n > 0), **facts}
+            for n, b in enumerate(xywh(boxes))
+        ]
         results += [
             {"bbox": list(b), "score": s, **facts}
             for b, s in zip(xywh(found.boxes), found.scores, strict=True)
@@ -77,7 +87,7 @@ def test_ap_matches_pycocotools(seed):
     }
     coco.createIndex()
     reference = COCOeval(coco, coco.loadRes(results), "bbox")
-    reference.params.iouThrs = np.array([0.5 + 1e-9])
+    reference.params.iouThrs = np.array([0.5])
     reference.evaluate()
     reference.accumulate()
     expected, ours = (
@@ -96,6 +106,33 @@ def test_the_pascal_rules():
     assert result.sampled_ap() == pytest.approx((4 + 3 * 2 / 3) / 11)
     assert result.counts(2) == (1, 1)
     assert result.dice(2) == pytest.approx(2 * 100 / (100 + 300))
+
+
+def test_an_overlap_of_exactly_half_is_a_hit():
+    found = Detections(np.array([[0.0, 0, 10, 5]]), np.ones(1))
+    assert Evaluation([scene([[0, 0, 10, 10]])], [found]).ap == 1
+
+
+def test_a_window_inside_a_crowd_is_no_negative():
+    windows = np.array([[10.0, 10, 20, 20], [200, 10, 210, 20]])
+    assert is_clear(windows, scene([[0, 0, 100, 100]], crowds=[0])).tolist() == [False, True]
+
+
+def test_a_car_is_not_scored_as_a_person():
+    boxes = np.array([[0.0, 0, 10, 10], [20, 0, 30, 10], [20, 0, 30, 10]])
+    found = Detections(boxes, np.array([3, 2, 1]), np.array([0, 1, 0]), ["car", "Person", "bus"])
+    person, car = Object("person", tuple(boxes[0])), Object("car", tuple(boxes[1]))
+
+    def judged(*objects):
+        return Evaluation(
+            [Scene("s", Path("s"), list(objects))], [pickle.loads(pickle.dumps(found))]
+        )
+
+    assert (judged(person).ap, judged(person).counts(0)) == (0, (0, 1))
+    assert (judged(car).ap, judged(car).counts(0)) == (0.5, (1, 1))
+    assert (judged(person, car).ap, judged(person, car).counts(0)) == (0.25, (1, 2))
+    with pytest.raises(InputError, match="The scenes show dog"):
+        judged(car._replace(label="dog")).counts(0)
 
 
 @given(SEEDS)

@@ -16,6 +16,7 @@ from bovw.data.demo_scenes import write_demo_scenes
 from bovw.detection import (
     DetectorSettings,
     Evaluation,
+    evaluate,
     load_detector,
     read_scenes,
     save_detector,
@@ -186,6 +187,61 @@ def test_plain_pictures_with_a_bad_one(bovw, demo):
         "themselves"
         in bovw("detect", "test", "plain", "-m", demo / "sign.npz", "-i", "plain").error
     )
+
+
+def test_python_scores_as_the_command_does(bovw, demo):
+    bovw("detect", "test", demo / "test", "-m", demo / "sign.npz", "-r", "found.json")
+    detector, data = load_detector(demo / "sign.npz"), read_scenes(demo / "test")
+    scores = [record["score"] for record in json.loads(Path("found.json").read_text())]
+    by_hand = Evaluation(data.of_class("sign"), detector.detect_all([s.path for s in data.scenes]))
+    for result in (by_hand, evaluate(detector, data)):
+        np.testing.assert_allclose(result.curve[0], sorted(scores, reverse=True), atol=1e-5)
+
+
+def test_a_root_is_read_by_its_splits(bovw, demo):
+    done = bovw("detect", "train", demo, "-r", "m", "--stage", "mean")
+    assert "14 scenes of the split train" in done.out
+    assert "Read 14 scenes of the split train with" in done.err
+    done = bovw("detect", "test", demo, "-m", "m", "--json")
+    facts = json.loads(done.out)
+    assert (facts["split"], facts["n_scenes"], facts["training_copies"]) == ("test", 12, 0)
+    assert "Read 12 scenes of the split test with" in done.err
+    assert "training set" not in done.err
+    done = bovw("detect", "test", demo, "-m", "m", "--split", "train", "--json")
+    assert json.loads(done.out)["training_copies"] == 14
+    assert "the training set has 14 of these 14 pictures" in done.err
+
+
+def test_a_recompressed_training_picture_is_recognised(bovw, demo):
+    shutil.copytree(demo / "test", "mixed")
+    Image.open(demo / "train/003.jpg").save("mixed/003.jpg", quality=50)
+    done = bovw("detect", "test", "mixed", "-m", demo / "sign.npz", "--json")
+    assert json.loads(done.out)["near_copies"] == 1
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["train", "-r", "set/000.jpg"],
+        ["train", "-r", "set/annotations.json"],
+        ["test", "-m", "m.json", "-r", "set/annotations.json"],
+        ["test", "-m", "m.json", "-r", "m.json"],
+        ["test", "-m", "m.json", "-i", "linked"],
+        ["test", "-m", "m.json", "-i", "locked"],
+        ["test", "-m", "m.json", "-r", "locked/found.csv"],
+        ["test", "-m", "m.json", "--report", "--out", "locked"],
+    ],
+)
+def test_no_output_replaces_an_input_or_a_read_only_file(words, bovw, demo):
+    shutil.copytree(demo / "test", "set")
+    shutil.copy(demo / "sign.npz", "m.json")
+    Path("linked").mkdir(), Path("locked").mkdir()
+    Path("linked/005.jpg").hardlink_to("set/005.jpg")
+    for name in ("005.jpg", "found.csv", "detection_report.pdf"):
+        Path("locked", name).touch(0o444)
+    done = bovw("detect", words[0], "set", *words[1:])
+    assert ("read-only" if "locked" in words[-1] else "one of the inputs") in done.error
+    assert "..." not in done.err  # no stage of the work began
 
 
 def test_training_from_crops(bovw, demo):

@@ -64,7 +64,6 @@ def test_published_models_keep_every_number(model, ffld):
         ("-0.1 0.01", "0.1 0.01", "a and c must be negative"),
         ("-0.3 0", "0.3 0.1", "e must be negative"),
         ("32 1 0 0", "32 1 0 1", "anchor's z is 1"),
-        ("32 0 0 0 0", "32 0 0 0 1", "root, the deformation must be 0"),
         ("-1.5", "-1,5", "'-1,5' is not a number"),
         (" 17 ", " nan ", "nan is impossible"),
         (" 17 ", " 1e39 ", "1e39 is impossible"),
@@ -75,6 +74,13 @@ def test_a_malformed_model_is_refused_with_the_cause(old, new, message):
     Path("m.txt").write_text(MODEL.replace(old, new, 1))
     with pytest.raises(ModelFileError, match=f"m.txt: .*{message}"):
         load_detector("m.txt")
+
+
+def test_the_deformation_that_voc_release_gives_a_root_is_dropped():
+    Path("m.txt").write_text(MODEL.replace("32 0 0 0 0 0 0 0", "32 0 0 0 -1000 0 -1000 0", 1))
+    Path("plain.txt").write_text(MODEL)
+    save_detector(load_detector("m.txt"), "copy.txt")
+    assert numbers("copy.txt") == numbers("plain.txt")
 
 
 def test_a_model_cut_before_any_number_is_refused():

@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from PIL import Image
 from pypdf import PdfReader
 from scipy.optimize import minimize
 
+from bovw.data.copies import Prints
 from bovw.detection import (
     Evaluation,
     PartSettings,
@@ -102,7 +104,7 @@ def test_the_commands_go_on_from_a_model_in_3d_and_draw_it(carts, bovw):
         *OPTIONS,
     )
     assert "a 3D part model with 2 components" in done.out
-    assert [path.name for path in Path().glob("c.txt*")] == ["c.txt"]
+    assert sorted(path.name for path in Path().glob("c.txt*")) == ["c.txt", "c.txt.pictures"]
     outputs = ["--results", "found.txt", "-i", "drawn", "--report", "--json"]
     done = bovw("detect", "test", carts / "test", "-m", "c.txt", "-t=-0.6", "-z", 1, *outputs)
     facts = json.loads(done.out)
@@ -132,6 +134,31 @@ def test_the_commands_go_on_from_a_model_in_3d_and_draw_it(carts, bovw):
 def test_training_refuses_what_it_cannot_do(words, message, carts, bovw):
     assert message in bovw("detect", "train", carts / "train", "-r", "m.txt", *words).error
     assert not Path("m.txt").exists()
+
+
+def test_training_pictures_are_remembered_beside_the_very_model(carts, bovw):
+    def copies():
+        done = bovw("detect", "test", carts / "train/001.png", "-m", "cart.txt", "--json")
+        return json.loads(done.out)["training_copies"]
+
+    shutil.copy(carts / "cart.txt", ".")
+    assert copies() is None
+    shutil.copy(carts / "cart.txt.pictures", ".")
+    assert copies() == 1
+    shutil.copy(ROOT / "tests/fixtures/v1_parts.txt", "cart.txt")
+    assert copies() is None
+
+
+def test_the_first_version_of_that_file_opens():
+    detector = load_detector(ROOT / "tests/fixtures/v1_parts.txt")
+    with np.load(ROOT / "tests/fixtures/v1_detections.npz") as file:
+        exact, _ = detector.prints.copies_among(Prints.of([file["image"]], 1))
+    assert exact.tolist() == [True]
+
+
+def test_a_model_is_not_trained_over_itself(carts, bovw):
+    words = ["-m", carts / "cart.txt", "-r", carts / "cart.txt"]
+    assert "one of the inputs" in bovw("detect", "train", carts / "train", *words).error
 
 
 def test_an_option_of_templates_is_refused_for_a_part_model(carts, bovw):

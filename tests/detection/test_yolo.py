@@ -17,7 +17,15 @@ from safetensors.torch import save_file
 
 from bovw.archive import ModelFileError
 from bovw.data.annotations import Object, Scene
-from bovw.detection import YoloSettings, load_detector, read_scenes, save_detector, train_yolo
+from bovw.detection import (
+    Evaluation,
+    YoloSettings,
+    evaluate,
+    load_detector,
+    read_scenes,
+    save_detector,
+    train_yolo,
+)
 from bovw.detection.yolo.batches import Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.grid import Grid
@@ -208,6 +216,15 @@ def test_the_commands_train_on_every_class_and_score_each(carts, bovw):
     assert sorted(p.name for p in Path().glob("found*")) == ["found_cart.txt", "found_tent.txt"]
     assert "for 2 classes" in PdfReader("reports/detection_report.pdf").pages[0].extract_text()
     assert json.loads(bovw(*test, "--name", "Tent", "--json").out)["ap"] == by_name["tent"]
+    data = read_scenes(carts / "test")
+    found = best.detect_all([scene.path for scene in data.scenes])
+    assert Evaluation(data.of_class("tent"), found).ap == pytest.approx(by_name["tent"])
+    assert Evaluation(data.of_classes(), found).ap == pytest.approx(facts["map"])
+    assert evaluate(best, data).ap == pytest.approx(facts["map"])
+    assert evaluate(best, data.scenes, "Cart").ap == pytest.approx(by_name["cart"])
+    assert facts["training_copies"] == 0
+    seen = bovw("detect", "test", carts / "train/001.png", "-m", "m.npz", "--json")
+    assert json.loads(seen.out)["training_copies"] == 1
     assert "(mAP) is" in bovw(*test, "-r", "found.json").out
     assert {r["category_id"] for r in json.loads(Path("found.json").read_text())} == {0, 1}
     assert "no class 'bus'" in bovw(*test, "--name", "bus").error
@@ -243,12 +260,34 @@ def test_an_interrupted_run_resumes_to_the_same_network(changes, carts):
         (["--backbone", "none.safetensors"], "no weights at none.safetensors"),
         (["--backbone", ROOT / "README.md"], "not a plain ResNet"),
         (["-x", 2], "--components is not an option of --method yolo"),
-        (["--mirror", "pair"], "one of augment, none"),
+        (["--mirror", "pair"], "one of auto, augment, none"),
     ],
 )
 def test_training_refuses_what_it_cannot_do(words, message, carts, bovw):
     done = bovw("detect", "train", carts / "train", "--method", "yolo", "-r", "m", *words)
     assert message in done.error
+
+
+def test_pytorch_is_left_as_it_was_found(carts, bovw):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    state = torch.get_rng_state()
+    save_detector(trained(carts, iterations=1), "m")
+    with interrupted_at("Scanning"):
+        trained(carts, iterations=1)
+    load_detector("m").detect_all([carts / "test/001.png"] * 2)
+    assert bovw("detect", "test", carts / "test/001.png", "-m", "m", "--jobs", 1).status == 0
+    threads = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert threads == 3
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("ending", ["", ".checkpoint", ".best", ".map.png"])
+def test_no_file_of_a_run_replaces_its_backbone(ending, carts, bovw):
+    Path(f"m{ending}").write_bytes(b"weights")
+    words = ["--method", "yolo", "--backbone", f"m{ending}", "-r", "m"]
+    assert "one of the inputs" in bovw("detect", "train", carts / "train", *words).error
 
 
 def test_a_class_with_only_difficult_objects_is_no_target(carts):

@@ -1,14 +1,15 @@
 """A detector made of a mixture of part models."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from bovw.data.copies import Prints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector, Limits
-from bovw.detection.boxes import Detections, Findings, covered, sides, suppress
+from bovw.detection.boxes import Detections, covered, sides, suppress
 from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.parts.search import Filters, Search
 from bovw.detection.pyramid import OctavePyramid
@@ -25,6 +26,7 @@ class PartDetector(BaseDetector):
 
     method = "dpm"
     limits = Limits(shown=-0.5, kept=-1, curve=-1.5, overlap=0.5)
+    stores_its_name = False
 
     name: str
     #: Mirrored ones included.
@@ -33,6 +35,7 @@ class PartDetector(BaseDetector):
     interval: int = 5
     padding: int = 6
     history: dict[str, Any] | None = None
+    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -55,7 +58,7 @@ class PartDetector(BaseDetector):
     def _filters(self) -> Filters:
         return Filters(self.components)
 
-    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Findings:
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
         search = self.search(image)
         levels = [(np.empty((0, 4)), np.empty(0), np.empty((0, search.filters.most_parts, 4)))]
         for z in search.root_levels:
@@ -73,6 +76,6 @@ class PartDetector(BaseDetector):
                     (search.boxes(z, places), scores[ys, xs], search.part_boxes(z, places))
                 )
         boxes, scores, parts = map(np.concatenate, zip(*levels, strict=True))
-        found = Findings(boxes, scores, np.zeros(len(scores), int), parts)
+        found = Detections(boxes, scores, names=self.names, parts=parts)
         found = found.take(sides(boxes).min(axis=1) >= 1)
-        return found.take(suppress(Detections(*found[:2]), overlap, covered, MAX_DETECTIONS))
+        return found.take(suppress(found, overlap, covered, MAX_DETECTIONS))

@@ -1,7 +1,8 @@
 """Choosing a part model's training examples: latent positives and hard negatives.
 
-The detector's components come in pairs, each followed by its mirror image. An example of either is
-turned to face as the first does, and belongs to the pair.
+With 2 `facings` the detector's components come in pairs, each followed by its mirror image. An
+example of either is turned to face as the first does, and belongs to the pair. With 1, a component
+is a pair by itself.
 """
 
 from zlib import crc32
@@ -16,7 +17,7 @@ from bovw.features.hog import mirrored
 
 
 def latent_positives(
-    search: Search, objects: np.ndarray, overlap: float
+    search: Search, objects: np.ndarray, overlap: float, facings: int
 ) -> list[tuple[int, np.ndarray]]:
     """For each box, the pair and features of the best placement that overlaps it enough."""
     roots = search.filters.roots
@@ -39,38 +40,40 @@ def latent_positives(
             if scores[candidates].max(initial=-np.inf) > best[n]:
                 top = candidates[scores[candidates].argmax()]
                 best[n] = scores[top]
-                found[n] = places[top, 0] // 2, vectors(search, z, places[top : top + 1])[0]
+                (features,) = vectors(search, z, places[top : top + 1], facings)
+                found[n] = places[top, 0] // facings, features
     return [found[n] for n in sorted(found)]
 
 
 def hard_negatives(
-    search: Search, scene: Scene, number: int, threshold: float, most: int
+    search: Search, scene: Scene, number: int, threshold: float, most: int, facings: int
 ) -> list[Negative]:
     """Each pair's `most` best placements away from the objects of the scene with this number."""
-    found: list[list[Negative]] = [[] for _ in search.filters.components[::2]]
+    found: list[list[Negative]] = [[] for _ in search.filters.components[::facings]]
     for z in search.root_levels:
         floors = [best[-1].score if len(best) == most else threshold for best in found]
         scores = search.scores(z, min(floors))
         for pair, floor in enumerate(floors):
-            own = scores[2 * pair : 2 * pair + 2]
+            own = scores[facings * pair : facings * (pair + 1)]
             above = np.flatnonzero(own > floor)
             if not len(above):
                 continue
             above = above[np.argsort(-own.flat[above], kind="stable")]
             places = np.column_stack(np.unravel_index(above, own.shape)) + np.array(
-                [2 * pair, 0, 0]
+                [facings * pair, 0, 0]
             )
             boxes = search.boxes(z, places)
             usable = np.flatnonzero(sides(boxes).min(axis=1) >= 1)
-            usable = usable[is_clear(boxes[usable], scene.boxes)][:most]
-            for n, features in zip(usable, vectors(search, z, places[usable]), strict=True):
+            usable = usable[is_clear(boxes[usable], scene)][:most]
+            rows = vectors(search, z, places[usable], facings)
+            for n, features in zip(usable, rows, strict=True):
                 # The same root with its parts elsewhere is a new example. Were it to replace the
                 # old one, the SVM would swing between them for ever.
                 key = (
                     number,
                     z,
                     *places[n, 1:].tolist(),
-                    int(places[n, 0] % 2),
+                    int(places[n, 0] % facings),
                     crc32(features.data),
                 )
                 found[pair].append(Negative(own.flat[above[n]], pair, key, boxes[n], features))
@@ -78,7 +81,7 @@ def hard_negatives(
     return [negative for best in found for negative in best]
 
 
-def vectors(search: Search, z: int, places: np.ndarray) -> list[np.ndarray]:
+def vectors(search: Search, z: int, places: np.ndarray, facings: int = 2) -> list[np.ndarray]:
     """What `Component.vector` of each root's pair is multiplied by to give its score."""
     _, cells, moves = search.place(z, places)
     found = []
@@ -90,7 +93,7 @@ def vectors(search: Search, z: int, places: np.ndarray) -> list[np.ndarray]:
             for weights, (left, top, level) in zip(filters, [(x, y, z), *own_cells], strict=False)
         ]
         own_moves = own_moves[: len(component.parts)]
-        if index % 2:
+        if index % facings:
             windows, own_moves = [mirrored(window) for window in windows], own_moves * (-1, 1, 1)
         pieces = [*windows, np.stack([own_moves**2, own_moves], axis=2)]
         found.append(np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32))

@@ -89,8 +89,7 @@ class _Reader:
         x, y = (self.whole(f"the anchor's {axis}", -reach, reach) for axis in "xy")
         self.whole("the anchor's z", 0, 0)
         deformation = self.numbers(6)
-        if is_root and deformation.any():
-            raise self.fault("the deformation must be 0")
+        # A root never moves. Models from voc-release give it a deformation, which FFLD ignores too.
         if not is_root and deformation[[0, 2]].max() >= 0:
             raise self.fault("the deformation's a and c must be negative")
         return Part(

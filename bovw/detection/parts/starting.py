@@ -30,6 +30,7 @@ def first_roots(
     backgrounds: Sequence[Scene],
     boxes: np.ndarray,
     settings: PartSettings,
+    in_pairs: bool,
     n_jobs: int | None,
 ) -> list[Component]:
     """Split the `boxes` of the scenes by aspect ratio, and train each group on random negatives."""
@@ -54,8 +55,9 @@ def first_roots(
         random_caches(layout, backgrounds, settings.cache, settings.seed, n_jobs)
     ):
         own = np.array([windows[n] for n in np.flatnonzero(groups == group)])
-        turned = faces_the_other_way(own)
-        own[turned] = mirrored(own[turned])
+        if in_pairs:
+            turned = faces_the_other_way(own)
+            own[turned] = mirrored(own[turned])
         problems.append(Examples(own.reshape(len(own), -1), cache.rows.reshape(len(cache), -1), 0))
     solutions = solve(problems, settings.C, settings.J, np.random.default_rng(settings.seed))
     return [

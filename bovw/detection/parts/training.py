@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from math import ceil
 
 import cv2
@@ -11,9 +12,11 @@ import numpy as np
 
 from bovw.archive import Archive
 from bovw.data.annotations import Scene
+from bovw.data.copies import Prints
 from bovw.data.decode import read_image
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.mining import Negative, NegativeCache, require_negatives, share_out
+from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.parts.detector import PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
 from bovw.detection.parts.latent_svm import Examples, Solution, objective, solve
@@ -41,24 +44,29 @@ def train_parts(
     n_jobs: int | None = -1,
     start: PartDetector | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    twins: Twins | None = None,
 ) -> PartDetector:
     """Learn to find the objects of `scenes`, from nothing or onward from `start`.
 
-    Each round is saved to `checkpoint`, and the same call goes on from there.
+    Each round is saved to `checkpoint`, and the same call goes on from there. `twins` stands in for
+    `find_twins(scenes)`.
     """
+    settings = (settings or PartSettings()).checked()
     with single_threaded_libraries():
-        trainer = _Trainer(scenes, name, (settings or PartSettings()).checked(), n_jobs)
-        return trainer.run(_unmirrored(start.components) if start else [], checkpoint)
+        trainer = _Trainer(scenes, name, settings, n_jobs)
+        if settings.mirror == "auto":
+            trainer.twins = find_twins(scenes, n_jobs) if twins is None else twins
+        prints = Prints.of([scene.path for scene in scenes], n_jobs)
+        detector = trainer.run(list(start.components) if start else [], checkpoint)
+    if start:  # what the model has learned from its earlier pictures stays in it
+        earlier = start.prints.arrays()
+        prints = Prints(**{k: np.concatenate([earlier[k], v]) for k, v in prints.arrays().items()})
+    return replace(detector, prints=prints)
 
 
-def _unmirrored(components: Sequence[Component]) -> list[Component]:
+def _come_in_pairs(components: Sequence[Component]) -> bool:
     firsts, seconds = components[::2], components[1::2]
-    if len(firsts) != len(seconds) or not all(map(Component.mirrors, seconds, firsts)):
-        raise InputError(
-            "Training goes on only from a model in which each component is followed by its "
-            "mirror image; drop -m."
-        )
-    return list(firsts)
+    return len(firsts) == len(seconds) and all(map(Component.mirrors, seconds, firsts))
 
 
 class _Trainer:
@@ -80,7 +88,8 @@ class _Trainer:
         #: Few objects are each seen at scales between the pyramid's, and the views share its cost.
         self.views = 3 if len(self.boxes) <= _FEW_OBJECTS else 1
         self.costs = settings.C, settings.J / self.views
-        #: One of each mirrored pair, and its negatives.
+        self.twins: Twins = []
+        #: One of each mirrored pair, or each component without mirroring; and its negatives.
         self.components: list[Component] = []
         self.caches: list[NegativeCache] = []
         self.next_scene = self.n_placed = 0
@@ -88,19 +97,24 @@ class _Trainer:
     def run(self, start: list[Component], path: str | os.PathLike[str] | None) -> PartDetector:
         settings = self.settings
         self.is_3d = settings.three_d or moves_in_scale(start)
-        origin = hashlib.sha256(b"".join(c.vector().tobytes() for c in start)).hexdigest()
+        self.starts_in_pairs = _come_in_pairs(start)
+        if settings.mirror == "pair" and not self.starts_in_pairs:
+            raise InputError(
+                "--mirror pair goes on only from a model in which each component is followed by "
+                "its mirror image; drop it, or drop -m."
+            )
+        distinct = start[::2] if self.starts_in_pairs else start
+        origin = hashlib.sha256(b"".join(c.vector().tobytes() for c in distinct)).hexdigest()
         run = {"method": "dpm", **settings.values(), "model": origin}
         checkpoint, done = Checkpoint(path, self.scenes, run), 0
         if checkpoint.is_resumable():
             with stage("Resuming from the checkpoint"), checkpoint.reading() as archive:
                 done = self._restore(archive)
+        elif start:
+            self._begin(start[:: self.facings])
         else:
-            self._begin(
-                start
-                or first_roots(
-                    self.with_objects, self.backgrounds, self.boxes, settings, self.n_jobs
-                )
-            )
+            examples = self.with_objects, self.backgrounds, self.boxes
+            self._begin(first_roots(*examples, settings, self.in_pairs, self.n_jobs))
         without_parts = 0 if start else settings.relabel // 2
         total = without_parts + settings.relabel
         for number in range(done, total):
@@ -111,7 +125,21 @@ class _Trainer:
             self._save(checkpoint, number + 1)
         history = {"scenes": len(self.scenes), "objects": self.n_placed}
         history |= {"left_out": len(self.boxes) - self.n_placed}
-        return self._detector(history | settings.values() | {"three_d": self.is_3d})
+        decided: dict[str, object] = {"three_d": self.is_3d}
+        decided["mirror"] = "pair" if self.in_pairs else "none"
+        if self.twins:
+            decided["twins"] = self.twins
+        return self._detector(history | settings.values() | decided)
+
+    @property
+    def in_pairs(self) -> bool:
+        """Whether each component is scanned with its mirror image."""
+        return self.settings.mirror != "none" and self.starts_in_pairs and not self.twins
+
+    @property
+    def facings(self) -> int:
+        """The detector's components for each one that is trained."""
+        return 2 if self.in_pairs else 1
 
     def _begin(self, components: list[Component]) -> None:
         self.components = components
@@ -119,8 +147,9 @@ class _Trainer:
 
     def _detector(self, history: dict[str, object] | None = None) -> PartDetector:
         components = [in_three_d(c) if self.is_3d else c for c in self.components]
+        components = with_mirrors(components) if self.in_pairs else components
         geometry = self.settings.interval, self.settings.padding
-        return PartDetector(self.name, with_mirrors(components), *geometry, history)
+        return PartDetector(self.name, components, *geometry, history)
 
     def _round(self, title: str, number: int, is_last: bool) -> None:
         """Mine every scene, as far as the passes allow. The last round goes on until settled."""
@@ -161,7 +190,7 @@ class _Trainer:
             )
             for zoom in 2 ** (np.arange(self.views) / self.views / detector.interval):
                 search = detector.search(cv2.resize(image, None, None, zoom, zoom))
-                found += latent_positives(search, objects * zoom, overlap)
+                found += latent_positives(search, objects * zoom, overlap, self.facings)
             return found
 
         found = [
@@ -186,7 +215,7 @@ class _Trainer:
         def scan(number: int) -> list[Negative]:
             scene = self.backgrounds[number]
             search = detector.search(read_image(scene.path, colour=True))
-            return hard_negatives(search, scene, number, threshold, _MOST_NEGATIVES)
+            return hard_negatives(search, scene, number, threshold, _MOST_NEGATIVES, self.facings)
 
         numbers = [(self.next_scene + n) % len(self.backgrounds) for n in range(count)]
         seen, taken = 0, np.zeros(len(self.caches), int)
@@ -209,10 +238,11 @@ class _Trainer:
             arrays[f"{n}.vector"] = component.vector()
             arrays |= {f"{n}.{name}": array for name, array in cache.arrays().items()}
         progress = {"rounds": done, "next_scene": self.next_scene, "placed": self.n_placed}
-        checkpoint.save(progress | {"components": shapes}, arrays)
+        checkpoint.save(progress | {"components": shapes, "twins": self.twins}, arrays)
 
     def _restore(self, archive: Archive) -> int:
         header = archive.header
+        self.twins = stored_twins(header)
         for n, facts in enumerate(header["components"]):
             parts = [Part(np.empty(shape), (x, y), np.empty(6)) for shape, (x, y) in facts["parts"]]
             blank = Component(np.empty(facts["root"]), parts, 0)

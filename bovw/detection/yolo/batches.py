@@ -1,7 +1,7 @@
 """Training batches, prepared in worker processes while the network trains."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import cv2
@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import sides
+from bovw.detection.mirroring import Twins, shows_a_twin
 from bovw.detection.settings import YoloSettings
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Truth
@@ -26,6 +27,8 @@ class Batches(Dataset):
     scenes: Sequence[Scene]
     names: list[str]
     settings: YoloSettings
+    #: Scenes that show one of these classes are not mirrored.
+    twins: Twins = field(default_factory=list)
 
     def __getitem__(self, number: int) -> Batch | InputError:
         seed, count, views = self.settings.seed, len(self.scenes), []
@@ -50,7 +53,8 @@ class Batches(Dataset):
         classes = np.where(visible < 0.3, NO_CLASS, np.array(indices, int))
         if settings.augment:
             square = _recoloured(square, rng)
-            if settings.mirror == "augment" and rng.random() < 0.5:
+            may_mirror = settings.mirror != "none" and not shows_a_twin(scene, self.twins)
+            if may_mirror and rng.random() < 0.5:
                 square, boxes[:, [2, 0]] = square[:, ::-1], 1 - boxes[:, [0, 2]]
         return square, Truth(boxes[visible > 0], classes[visible > 0])
 

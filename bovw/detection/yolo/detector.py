@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from bovw.data.copies import Prints
 from bovw.detection.base import BaseDetector, Limits
-from bovw.detection.boxes import Detections, Findings, sides, suppress
+from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.yolo.device import chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.letterbox import Letterbox
@@ -35,6 +36,7 @@ class YoloDetector(BaseDetector):
     #: Iteration, mean loss a picture and validation mAP at each validation of its training.
     curve: list[list[float]] = field(default_factory=list, repr=False)
     device: str = "auto"
+    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -52,7 +54,7 @@ class YoloDetector(BaseDetector):
         device = chosen_device(self.device)
         return fused(self.network).to(device, memory_format=torch.channels_last), device  # type: ignore[call-overload]
 
-    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Findings:
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
         frame = Letterbox.of(image, self.design.side)
         square = torch.from_numpy(frame.square(image))[None]
         with _running:
@@ -64,8 +66,8 @@ class YoloDetector(BaseDetector):
         boxes = frame.to_picture(boxes).clip(0, np.tile(frame.size, 2))
         is_inside = sides(boxes).min(axis=1, keepdims=True) >= 1
         places, classes = np.nonzero((scores >= threshold) & is_inside)
-        found = Findings.plain(
-            Detections(boxes[places], scores[places, classes].astype(float)), classes
+        found = Detections(
+            boxes[places], scores[places, classes].astype(float), classes, self.names
         )
         found = found.take(np.argsort(-found.scores, kind="stable")[:_MOST_CANDIDATES])
         # Moved apart, boxes of different classes never overlap.

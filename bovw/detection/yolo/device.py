@@ -1,5 +1,8 @@
 """Where a network runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from bovw.errors import InputError
@@ -22,6 +25,13 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.float16, enabled=device.type == "cuda")
 
 
-def use_threads(n_jobs: int | None) -> None:
-    """Set PyTorch's threads for this process."""
+@contextmanager
+def borrowed_pytorch(n_jobs: int | None) -> Iterator[None]:
+    """Run on this many threads, then put PyTorch's threads and random state back as they were."""
+    threads = torch.get_num_threads()
     torch.set_num_threads(worker_count(n_jobs))
+    try:
+        with torch.random.fork_rng(devices=[]):  # nothing here draws on a GPU
+            yield
+    finally:
+        torch.set_num_threads(threads)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from bovw.archive import Archive
+from bovw.data.copies import Prints
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.networks import REFERENCE_SIDE, Design
@@ -22,7 +23,7 @@ def packed(detector: YoloDetector) -> tuple[dict[str, Any], dict[str, np.ndarray
         "design": asdict(detector.design),
     }
     header |= {"history": detector.history, "curve": detector.curve}
-    return header, weights_of(detector.network, "network")
+    return header, weights_of(detector.network, "network") | detector.prints.arrays()
 
 
 def unpacked(archive: Archive, prefix: str = "network") -> YoloDetector:
@@ -42,7 +43,8 @@ def unpacked(archive: Archive, prefix: str = "network") -> YoloDetector:
     }
     network.load_state_dict(weights, assign=True)
     curve = np.array(header["curve"], float).reshape(-1, 3).tolist()
-    return YoloDetector(classes, design, network, dict(header["history"] or {}), curve)
+    history = dict(header["history"] or {})
+    return YoloDetector(classes, design, network, history, curve, prints=Prints.stored(archive))
 
 
 def weights_of(network: nn.Module, prefix: str) -> dict[str, np.ndarray]:

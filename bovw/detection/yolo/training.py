@@ -13,22 +13,23 @@ from torch import nn
 
 from bovw.archive import Archive
 from bovw.data.annotations import Scene
+from bovw.data.copies import Prints
 from bovw.data.decode import read_size
-from bovw.detection.boxes import Findings
 from bovw.detection.checkpoint import Checkpoint
-from bovw.detection.evaluation import by_class, class_mean
+from bovw.detection.mirroring import Twins, find_twins, stored_twins
+from bovw.detection.scoring import evaluate
 from bovw.detection.settings import YoloSettings
 from bovw.detection.yolo.batches import Batch, Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.detector import YoloDetector
-from bovw.detection.yolo.device import chosen_device, mixed_precision, use_threads
+from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.loss import Rules, errors
 from bovw.detection.yolo.network_file import packed, stored, unpacked, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import pretrained
 from bovw.errors import InputError
-from bovw.parallel import parallel_map, worker_count
+from bovw.parallel import worker_count
 from bovw.progress import stage
 
 #: Without `iterations`, this many passes over the scenes, and at least this many iterations.
@@ -43,35 +44,30 @@ def train_yolo(
     n_jobs: int | None = -1,
     checkpoint: str | os.PathLike[str] | None = None,
     on_validation: Callable[[YoloDetector], object] | None = None,
+    twins: Twins | None = None,
 ) -> YoloDetector:
     """Learn to find every class in `scenes`, as `SceneSet.of_classes` gives them.
 
     Returns the network with the best validation mAP. `on_validation` is given the best so far. The
-    latest is saved to `checkpoint`, and the same call goes on from there.
+    latest is saved to `checkpoint`, and the same call goes on from there. `twins` stands in for
+    `find_twins(scenes, as_one_class=False)`.
     """
     settings = (settings or YoloSettings()).checked()
-    use_threads(n_jobs)
     run = {"method": "yolo", **settings.values()}
     del run["device"]  # a run may move from one to another
     saved = Checkpoint(checkpoint, scenes, run)
-    trainer = _Trainer(scenes, settings, n_jobs)
-    if saved.is_resumable():
-        with stage("Resuming from the checkpoint"), saved.reading() as archive:
-            trainer.restore(archive)
-    else:
-        trainer.begin(trainer.untrained())
-    total, done = trainer.settings.iterations, int(trainer.curve[-1][0]) if trainer.curve else 0
-    workers = 1 if trainer.device.type == "cpu" else max(min(worker_count(n_jobs) - 1, 12), 1)
-    batches = Batches(trainer.scenes, trainer.names, trainer.settings).prepared(
-        range(done, total), workers
-    )
-    for first in range(done, total, trainer.settings.validate_every):
-        numbers = range(first, min(first + trainer.settings.validate_every, total))
-        trainer.validate(numbers.stop, trainer.learn(numbers, batches))
-        if on_validation:
-            on_validation(trainer.result())
-        trainer.save(saved, finished=numbers.stop == total)
-    return trainer.result()
+    with borrowed_pytorch(n_jobs):
+        trainer = _Trainer(scenes, settings, n_jobs)
+        if saved.is_resumable():
+            with stage("Resuming from the checkpoint"), saved.reading() as archive:
+                trainer.restore(archive)
+        else:
+            if settings.mirror == "auto" and settings.augment:
+                trainer.twins = (
+                    find_twins(scenes, n_jobs, as_one_class=False) if twins is None else twins
+                )
+            trainer.begin(trainer.untrained())
+        return trainer.run(saved, on_validation)
 
 
 class _Trainer:
@@ -93,6 +89,25 @@ class _Trainer:
         size = settings.size or choose_side(self.boxes)
         self.settings = replace(settings, size=size, iterations=iterations, validate_every=every)
         self.curve: list[list[float]] = []
+        self.twins: Twins = []
+        # The held-out scenes choose the network, so they are no fair test either.
+        self.prints = Prints.of([scene.path for scene in scenes], n_jobs)
+
+    def run(
+        self, checkpoint: Checkpoint, on_validation: Callable[[YoloDetector], object] | None
+    ) -> YoloDetector:
+        total, every = self.settings.iterations, self.settings.validate_every
+        done = int(self.curve[-1][0]) if self.curve else 0
+        workers = 1 if self.device.type == "cpu" else max(min(worker_count(self.n_jobs) - 1, 12), 1)
+        source = Batches(self.scenes, self.names, self.settings, self.twins)
+        batches = source.prepared(range(done, total), workers)
+        for first in range(done, total, every):
+            numbers = range(first, min(first + every, total))
+            self.validate(numbers.stop, self.learn(numbers, batches))
+            if on_validation:
+                on_validation(self.result())
+            self.save(checkpoint, finished=numbers.stop == total)
+        return self.result()
 
     def untrained(self) -> YoloDetector:
         settings, design, weights = self.settings, Design(len(self.names)), None
@@ -102,9 +117,8 @@ class _Trainer:
             anchors = choose_anchors(self.boxes, BOXES, settings.seed) if settings.anchors else None
             reach = 0.5 if settings.neighbours else 0
             design = Design(len(self.names), settings.size, shape, settings.stride, anchors, reach)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(settings.seed)
-            network = design.build()
+        torch.default_generator.manual_seed(settings.seed)  # torch.manual_seed would seed GPUs too
+        network = design.build()
         if weights:
             network.get_submodule("backbone").load_state_dict(weights)
         history = {
@@ -114,12 +128,17 @@ class _Trainer:
         }
         # A backbone's path would tell whoever gets the model about this computer's folders.
         backbone = os.path.basename(settings.backbone.rstrip("/\\"))
-        return YoloDetector(
-            self.names, design, network, history | settings.values() | {"backbone": backbone}
-        )
+        facts = history | settings.values() | {"backbone": backbone}
+        if self.twins:
+            facts["twins"] = self.twins
+        elif settings.mirror == "auto":
+            facts["mirror"] = "augment"
+        return YoloDetector(self.names, design, network, facts)
 
     def begin(self, detector: YoloDetector) -> None:
-        self.latest = replace(detector, device=self.settings.device, curve=self.curve)
+        self.latest = replace(
+            detector, device=self.settings.device, curve=self.curve, prints=self.prints
+        )
         network, rate = detector.network, self.settings.learning_rate
         network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.optimiser: torch.optim.Optimizer
@@ -170,13 +189,7 @@ class _Trainer:
 
     def validate(self, done: int, loss: float) -> None:
         detector = replace(self.latest)  # a new one, which prepares the weights as they are now
-
-        def find(scene: Scene) -> Findings:
-            return detector.find(scene.path, detector.limits.curve)
-
-        found = list(parallel_map(find, self.held, self.n_jobs, "Validating"))
-        truth = {name: [scene.labelled(name) for scene in self.held] for name in self.names}
-        score = class_mean(by_class(truth, found))
+        score = evaluate(detector, self.held, n_jobs=self.n_jobs).ap
         if all(score >= earlier for *_, earlier in self.curve):
             self.best = deepcopy(detector.network)
         self.curve.append([done, loss, score])
@@ -193,11 +206,11 @@ class _Trainer:
             arrays |= weights_of(self.best, "best")
             for index, state in self.optimiser.state_dict()["state"].items():
                 arrays |= {f"optimiser.{index}.{k}": v.cpu().numpy() for k, v in state.items()}
-        checkpoint.save(header, arrays, finished)
+        checkpoint.save(header | {"twins": self.twins}, arrays, finished)
 
     def restore(self, archive: Archive) -> None:
         latest, self.best = unpacked(archive), unpacked(archive, "best").network
-        self.curve = latest.curve
+        self.curve, self.twins = latest.curve, stored_twins(archive.header)
         self.begin(latest)
         state = self.optimiser.state_dict()
         parameters = [p for group in self.optimiser.param_groups for p in group["params"]]
