@@ -93,6 +93,8 @@ def test_roboflows_parent_category_is_no_class(parent):
         ({"size": (25, 20)}, "25 x 20, a size that its boxes exceed"),
         ({"size": (1000, 800), "boxes": [[9, 9, 9, 9]] * 10}, "resized already"),
         ({"boxes": [[0.1, 0.25, 0.4, 0.5]]}, "fractions"),
+        ({"boxes": [[float("inf"), 1, 5, 5], [1, 1, 5, 5]]}, "impossible"),
+        ({"categories": [{"id": 1, "name": None}]}, "no name"),
         ({"boxes": [[60, 10, 80, 30], [10, 50, 30, 70], [50, 40, 90, 70]]}, "corners"),
         ({"boxes": [[1, 1, 0, 5]] * 4 + [[1, 1, 5, 5]]}, "empty, as 4 of 5"),
         ({"images": [{"id": 0, "file_name": f"{n}.jpg"} for n in "ab"]}, "image id 0 is repeated"),

@@ -51,6 +51,8 @@ ROOTS = {
     "voc, twin trees": each("photos/{s}/{p}.jpg", "boxes/{s}/{p}.xml"),
     "voc, only the XML sorted": each("images/{p}.jpg", "annotations/{s}/{p}.xml"),
     "yolo": [*YOLO, ("any.yml", YAML), "runs/plot.jpg", ("runs/args.yaml", "val: true\n")],
+    "yolo, old line ends": [*YOLO, ("x.yaml", YAML.replace("\n", "\r"))],
+    "yolo, own folders": [*each("images/{s}/{p}.jpg", "boxes/{s}/{p}.txt"), ("x.yaml", YAML)],
     "yolo, no yaml": [*YOLO, CLASSES],
     "yolo, stale path": [*YOLO, ("x.yaml", "path: ../datasets/signs\n" + YAML)],
     "yolo, another machine": [*YOLO, ("x.yaml", YAML.replace(" images", r" C:\me\images"))],
@@ -156,6 +158,11 @@ def test_a_test_split_without_annotations_gives_way(files):
     assert stems(build(files), purpose="test") == "b"
 
 
+def test_a_split_never_borrows_the_labels_of_another():
+    files = [*each("images/{s}/1.jpg"), "labels/train/1.txt", "labels/val/1.txt", ("x.yaml", YAML)]
+    assert read_scenes(build(files), purpose="test").split == "val"
+
+
 def test_a_yaml_may_lie_elsewhere():
     build(YOLO, "datasets/signs")
     assert stems(write("configs/x.yaml", "path: ../datasets/signs\n" + YAML), split="test") == "c"
@@ -231,6 +238,9 @@ def test_pictures_of_one_name_stay_apart(files):
         (["images/a/1.jpg", "labels/a/1.txt", "labels/b/1.txt"], r"1\.txt: its picture is missing"),
         (["img.jpg", "img.2.xml"], r"img\.2\.xml: its picture is missing"),
         (["a.xml"], "no pictures; give"),
+        (["a.jpg", ("a.xml", "")], "not a VOC annotation"),
+        (["a.jpg", ("x.json", "")], "not COCO JSON"),
+        (["a.jpg", ("x.json", coco("a.jpg")[:50])], "not COCO JSON"),
         (["a.jpg", ("1.json", coco("a.jpg")), ("2.json", coco("a.jpg"))], "2.json; give one"),
         ([*YOLO, ("1.yaml", YAML), ("2.yaml", YAML.replace("sign", "car"))], "2.yaml; give one"),
         ([*FLAT, CLASSES, ("x.yaml", "names: [car]")], "name the classes differently"),

@@ -63,7 +63,9 @@ def _class_names(categories: list[dict[str, Any]], used: set[int]) -> dict[int, 
     names: dict[int, str] = {}
     parents = {c.get("supercategory") for c in categories}
     for category in categories:
-        number, name = int(category["id"]), str(category["name"])
+        number, name = int(category["id"]), str(category["name"]).strip()
+        if not name or category["name"] is None:
+            raise ValueError(f"category {number} has no name")
         # Roboflow lists the project as a category above the others.
         is_parent = name in parents and category.get("supercategory") != name
         if (number in used or not is_parent) and names.setdefault(number, name) != name:

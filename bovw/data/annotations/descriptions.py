@@ -111,7 +111,7 @@ def _names(data: dict[str, Any]) -> dict[int, str]:
     if number and number != len(names):
         raise InputError(f"nc is {number}, but there are {len(names)} names; make them agree.")
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(n): name.strip() for n, name in pairs}
+    return {int(n): name.strip() or str(n) for n, name in pairs}
 
 
 def _listed_names(file: Path) -> ClassNames:

@@ -90,7 +90,7 @@ class _Fitter:
         for place, item in draft.objects:
             left, top, right, bottom = (e * s for e, s in zip(item.box, scale, strict=True))
             self._count("all", place)
-            if left == right or top == bottom:
+            if right - left == 0 or bottom - top == 0:  # infinite edges are refused below
                 self._count("empty", place)
                 continue
             whole = _turned((left, top, right, bottom), drawn_on, turn)

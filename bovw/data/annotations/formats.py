@@ -34,12 +34,14 @@ _SIGNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
         ("Datumaro JSON", [rb'"items"', rb'"label_id"']),
         ("Supervisely JSON", [rb'"classTitle"']),
         (COCO, [rb'"images"', rb'"annotations"']),
+        (COCO_PICTURES, [rb'"images"', rb'"file_name"']),  # cut short, and refused when read
+        (COCO_PICTURES, [rb"\A\s*\Z"]),
         (None, [rb'^\[\{"image_id"', rb'"score"']),  # results, such as `test -r` writes
         ("JSON of an unknown form", [rb'"(?:b?box(?:es|2d)?|bounding_?[bB]ox(?:es)?|x_?min)"']),
     ],
     ".xml": [
         ("LabelMe XML", [rb"<annotation\b", rb"<(?:pt|imagesize)>"]),
-        (VOC, [rb"<(?:\w+:)?(?:annotation|bndbox)\b"]),
+        (VOC, [rb"<(?:\w+:)?(?:annotation|bndbox)\b|\A\s*\Z"]),
         ("CVAT XML", [rb"<annotations\b"]),
         ("dlib XML", [rb"<dataset\b", rb"<images\b"]),
     ],
@@ -78,7 +80,7 @@ def format_of(path: Path) -> str | None:
     with naming(path), path.open("rb") as file:
         # The keys of a JSON file come in any order. Text that is not UTF-8 is refused when read.
         start = file.read(MAX_FILE_BYTES if suffix == ".json" else 2**16)
-    start = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    start = start.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xef\xbb\xbf\xff\xfe")
     fitting = (name for name, signs in _SIGNS[suffix] if all(re.search(s, start) for s in signs))
     return next(fitting, None)
 

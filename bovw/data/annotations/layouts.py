@@ -66,7 +66,7 @@ def of_folder(folder: Path, names: ClassNames | None = None) -> Layout:
     descriptions = _descriptions(found) if format in (YOLO, None) and not names else []
     if descriptions:
         only_one([description.file for description in descriptions], "descriptions of data sets")
-        layout = _described(descriptions[0], found)
+        layout = _described(descriptions[0], labels.files)
     elif format == COCO:
         files = coco.main_files(found.of(COCO, COCO_PICTURES))
         layout = _whole_files(found, files, partial(coco.read_json, top=folder))
@@ -287,7 +287,8 @@ def _of_list(file: Path) -> Layout:
         part = _listed_part(*listed, pairs, voc.read_files)
         return Layout({"": part}, files=[file, *found.inputs])
     description = Description(file, ClassNames(), {"": [file.name]}, [file.parent])
-    return replace(_described(description, found), kinds={})
+    layout = _described(description, pair(found.pictures, found.of(YOLO)).files)
+    return replace(layout, files=layout.files + found.inputs)
 
 
 def _yolo_reader(given: Path, names: ClassNames | None) -> Reader:
@@ -302,8 +303,11 @@ def _yolo_reader(given: Path, names: ClassNames | None) -> Reader:
     return partial(yolo.read_files, names_in=names_in)
 
 
-def _described(description: Description, found: Survey | None = None) -> Layout:
-    """The splits that a yaml or a .data file names."""
+def _described(description: Description, elsewhere: dict[Path, Path] | None = None) -> Layout:
+    """The splits that a yaml or a .data file names.
+
+    `elsewhere` has the label files of pictures, for splits with none in the usual places.
+    """
     read = _yolo_reader(description.file.parent, description.names)
     parts, files = {}, [description.file, *filter(None, [description.names.file])]
     for name, entries in description.splits.items():
@@ -322,15 +326,14 @@ def _described(description: Description, found: Survey | None = None) -> Layout:
                 faults += missing
                 files.append(place)
         texts = _label_files([*whole_folders], {picture.parent for picture in pictures})
-        if not texts and found:
-            texts = {absolute(file): found.files[file] for file in found.of(YOLO)}
         pairs = pair(pictures, [*texts])
+        pairs.files = pairs.files or elsewhere or {}
         for file, why in pairs.faults.items():
             if texts[file] == YOLO and any(map(file.is_relative_to, whole_folders)):
                 faults.append(f"{file}: {why}")
         parts[name] = _part(pictures, pairs, faults, read)
         files += Survey(description.file.parent, pictures, texts).inputs
-    return Layout(parts, split_kinds(parts), [*files, *(found.inputs if found else [])])
+    return Layout(parts, split_kinds(parts), files)
 
 
 def _lazily(root: Path) -> Iterable[Path]:

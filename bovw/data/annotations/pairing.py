@@ -71,16 +71,14 @@ def _places(of_pictures: set[Path], of_files: set[Path]) -> dict[Path, tuple[str
     ]
     kinds = split_kinds(sides[0]) | split_kinds(sides[1])
 
-    def shared(spelling: Callable[[str], str]) -> set[str]:
-        return set(map(spelling, sides[0])) & set(map(spelling, sides[1]))
-
-    series, splits = shared(without_digits), shared(lambda name: kinds.get(name, ""))
+    series = set(map(without_digits, sides[0])) & set(map(without_digits, sides[1]))
+    both_have_splits = not any(map(kinds.keys().isdisjoint, sides))
 
     def place(names: Iterable[str]) -> Iterable[str]:
         for name in names:
             if without_digits(name) in series:
                 yield name
-            elif kinds.get(name) in splits:  # train_images and train_labels
+            elif both_have_splits and name in kinds:  # train_images and train_labels
                 yield kinds[name]
 
     return {folder: tuple(place(own)) for folder, own in names.items()}
