@@ -60,7 +60,8 @@ def _cosines(positions: np.ndarray, count: int) -> np.ndarray:
 @cache
 def trial_warps() -> np.ndarray:
     """Small turns, zooms and shifts, with every mirror and quarter turn. The first is none."""
-    shifts = [(0.0, 0.0), *product((-0.06, 0.06), repeat=2)]
+    around = np.radians(np.arange(0, 360, 60))
+    shifts = [(0.0, 0.0), *zip(0.08 * np.cos(around), 0.08 * np.sin(around), strict=True)]
     warps = []
     for angle, zoom, (x, y) in product(np.radians([0, -10, 10]), (1, 0.87, 1.15), shifts):
         cos, sin = zoom * np.cos(angle), zoom * np.sin(angle)
