@@ -123,7 +123,9 @@ def test_the_files_of_every_split_are_known(layout):
     other = ("found", "README", "args")
     texts = [p for p in root.rglob("*.*") if p.suffix not in (".jpg", ".png")]
     files = {file.resolve() for file in read_scenes(root, purpose="train").files}
-    assert files == {p.resolve() for p in texts if not p.name.startswith(other)}
+    pictures = {file for file in files if file.suffix in (".jpg", ".png")}
+    assert files - pictures == {p.resolve() for p in texts if not p.name.startswith(other)}
+    assert read_scenes(root, purpose="test").scenes[0].path.resolve() in pictures
 
 
 @pytest.mark.parametrize(
@@ -326,3 +328,25 @@ def test_real_roots(name, sizes):
     assert (len(train.scenes), len(test.scenes)) == sizes
     assert "pieces" not in train.classes
     assert train.mirror_images.get("39") == ("38" if name == "gtsdb" else None)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["a.jpg", ("a.txt", "2" + ROW[1:]), ("classes.txt", "cat\n\nsign\ndog\n")],
+        ["yoga_classes.jpg", "yoga_classes.txt", CLASSES],
+        ["gt.jpg", "gt.txt", CLASSES],
+        ["images/a.jpg", ("result.json", coco("/data/local-files/?d=a.jpg"))],
+        ["images/a b.jpg", ("result.json", coco("https://example.com/a%20b.jpg?key=1/2.3"))],
+    ],
+)
+def test_odd_names_keep_their_meaning(files):
+    assert read_scenes(build(files)).summary() == ["Read 1 scene with 1 object: sign 1."]
+
+
+@pytest.mark.parametrize(
+    ("file", "text"), [("all.txt", "x/a.jpg 1 10 10 20 20"), ("a.json", '[{"x": 1, "w": 3}]')]
+)
+def test_annotations_of_an_unknown_form_are_pointed_out(file, text):
+    with pytest.raises(InputError, match=f"{file} is no COCO, VOC or YOLO file"):
+        read_scenes(build(["a.jpg", (file, text)]), purpose="train")

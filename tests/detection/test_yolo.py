@@ -1,7 +1,9 @@
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,7 @@ from bovw.detection import (
 )
 from bovw.detection.yolo.batches import Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
+from bovw.detection.yolo.detector import _running
 from bovw.detection.yolo.grid import Grid
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Rules, Truth, errors, targets
@@ -335,3 +338,14 @@ def test_without_pytorch_only_networks_ask_for_it(carts):
         assert "pip install torch" in done.stderr
     template = ROOT / "tests/fixtures/v1_detector.npz"
     assert run_python(hidden, "detect", "test", picture, "-m", template).returncode == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_another_thread_detects_gets_the_lock():
+    _running.acquire()
+    threading.Timer(0.2, _running.release).start()
+    child = multiprocessing.get_context("fork").Process(target=_running.acquire, daemon=True)
+    child.start()
+    child.join(30)
+    assert child.exitcode == 0

@@ -30,7 +30,7 @@ def read_scenes(path: str | Path, split: str | None = None, purpose: str | None 
         where = f"The split {found.split} of {path}" if found.split else path
         raise InputError(f"{where} has no pictures; check the path.")
     if purpose == TRAIN and found.classes is None and found.notes:
-        raise InputError(f"{path} holds only pictures; {found.notes[0]}.")
+        raise InputError(f"{path} cannot be trained on; {found.notes[0]}.")
     return found
 
 

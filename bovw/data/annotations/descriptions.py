@@ -11,7 +11,7 @@ import yaml
 
 from bovw.data.annotations import formats
 from bovw.data.annotations.survey import absolute, described_files, has_role, labels_twin
-from bovw.data.annotations.text_files import read_lines, read_text, reading
+from bovw.data.annotations.text_files import read_text, reading
 from bovw.data.split_names import split_kinds
 from bovw.errors import InputError
 
@@ -115,7 +115,8 @@ def _names(data: dict[str, Any]) -> dict[int, str]:
 
 
 def _listed_names(file: Path) -> ClassNames:
-    return ClassNames(dict(enumerate(line for _, line in read_lines(file))), file)
+    lines = read_text(file).strip().splitlines()  # a blank line between names uses up a number
+    return ClassNames({n: line.strip() for n, line in enumerate(lines) if line.strip()}, file)
 
 
 def names_near(labels: Path, given: Path) -> ClassNames:

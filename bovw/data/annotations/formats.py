@@ -71,18 +71,16 @@ SUFFIXES = {*_SIGNS, ".names", ".labels"}
 def format_of(path: Path) -> str | None:
     """One of OWN, the name of a format that is not read, or None for any other file."""
     suffix = path.suffix.lower()
-    if path.name.lower() == "gt.txt":
-        return GTSDB
-    if _NAMES_FILE.fullmatch(path.name):
-        return NAMES
+    named = GTSDB if path.name.lower() == "gt.txt" else _NAMES_FILE.fullmatch(path.name) and NAMES
     if suffix not in _SIGNS:
-        return None
+        return named
     with naming(path), path.open("rb") as file:
         # The keys of a JSON file come in any order. Text that is not UTF-8 is refused when read.
         start = file.read(MAX_FILE_BYTES if suffix == ".json" else 2**16)
     start = start.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xef\xbb\xbf\xff\xfe")
     fitting = (name for name, signs in _SIGNS[suffix] if all(re.search(s, start) for s in signs))
-    return next(fitting, None)
+    format = next(fitting, None)
+    return named if named and format != YOLO else format  # yoga_classes.jpg has labels too
 
 
 def refusal(path: Path, format: str) -> InputError:

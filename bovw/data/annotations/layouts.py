@@ -22,6 +22,7 @@ from bovw.data.annotations.survey import (
     Survey,
     absolute,
     described_files,
+    file_about,
     has_role,
     home_of,
     in_picture_folder,
@@ -73,9 +74,10 @@ def of_folder(folder: Path, names: ClassNames | None = None) -> Layout:
     elif format == GTSDB:
         layout = _whole_files(found, found.of(GTSDB), gtsdb.read_ground_truth)
     elif format and not found.pictures:
+        above = min(_set_above(folder), absolute(folder).parent)
         raise InputError(
             f"{folder} has {format} annotations but no pictures; give the folder that holds "
-            f"both, such as {_set_above(folder)}, or export the set with its pictures."
+            f"both, such as {above}, or export the set with its pictures."
         )
     elif format == VOC:
         pairs = pair(found.pictures, found.of(VOC), voc.picture_name)
@@ -135,6 +137,8 @@ def _without_annotations(found: Survey) -> Layout:
         if format in (VOC, COCO) or format not in formats.OWN
     )
     notes = [f"to use the annotations in {path}, give {home}" for path in islice(nearby, 1)]
+    if not notes and (file := file_about(found)):
+        notes = [f"{file} is no COCO, VOC or YOLO file, so convert any boxes in it to one of those"]
     return Layout({"": Part(partial(unannotated, found.pictures), False)}, notes=notes)
 
 
@@ -170,10 +174,14 @@ def _whole_files(found: Survey, files: list[Path], read: Callable[[Path], SceneS
 
     parts = {name: part(own) for name, own in groups.items()}
     covered = {splits.kinds[name] for name in parts}
-    for name, pictures in splits.grouped(found.pictures).items():
+    by_split = splits.grouped(found.pictures)
+    for name, pictures in by_split.items():
         if name and splits.kinds[name] not in covered:
             parts[name] = Part(partial(unannotated, pictures), is_annotated=False)
-    return Layout(parts, {name: splits.kinds[name] for name in parts}, outside=outside)
+    inputs = [picture for name in by_split if name for picture in by_split[name]]
+    if outside or not inputs:
+        inputs += in_picture_folder(found.pictures, found.root)
+    return Layout(parts, {name: splits.kinds[name] for name in parts}, inputs, outside=outside)
 
 
 def _is_alone(found: Survey, file: Path) -> bool:
@@ -196,7 +204,7 @@ def _by_picture_folders(root: Path, whole: SceneSet) -> Layout:
         n: Part(partial(read, n), any(s.objects for s in read(n).scenes)) for n in splits.kinds
     }
     notes = [f"left out {counted(n, 'scene')} in no split" for n in [len(read("").scenes)] if n]
-    return Layout(parts, splits.kinds, notes=notes)
+    return Layout(parts, splits.kinds, [scene.path for scene in whole.scenes], notes)
 
 
 def _picture_files(found: Survey, pairs: Pairs, read: Reader) -> Layout:
@@ -214,7 +222,8 @@ def _picture_files(found: Survey, pairs: Pairs, read: Reader) -> Layout:
     if taken and len(lists) >= len(splits.kinds):
         parts = {file.stem: _listed_part(*listed[file], pairs, read) for file in lists}
         unlisted = [file for picture, file in pairs.files.items() if picture not in taken]
-        return Layout(parts, {file.stem: kind for file, kind in lists.items()}, outside=unlisted)
+        kinds = {file.stem: kind for file, kind in lists.items()}
+        return Layout(parts, kinds, [*taken], outside=unlisted)
     return _by_folders(pictures, splits, pairs, read)
 
 
@@ -238,7 +247,8 @@ def _by_folders(pictures: list[Path], splits: SplitFolders, pairs: Pairs, read: 
         return _part(groups.get(name, []), pairs, faults, read)
 
     parts = {name: part(name) for name in kinds or [""]}
-    return Layout(parts, kinds, outside=outside if kinds else [])
+    inputs = [picture for name in kinds for picture in groups.get(name, [])]
+    return Layout(parts, kinds, inputs, outside=outside if kinds else [])
 
 
 def _scene_pictures(found: Survey, pairs: Pairs) -> list[Path]:
@@ -332,7 +342,7 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
             if texts[file] == YOLO and any(map(file.is_relative_to, whole_folders)):
                 faults.append(f"{file}: {why}")
         parts[name] = _part(pictures, pairs, faults, read)
-        files += Survey(description.file.parent, pictures, texts).inputs
+        files += pictures + Survey(description.file.parent, pictures, texts).inputs
     return Layout(parts, split_kinds(parts), files)
 
 

@@ -14,6 +14,8 @@ from bovw.errors import InputError
 from bovw.text import listed
 
 _ENDING = re.compile(r"\.(jpe?g|jfif|png|tiff?|webp|bmp|gif|p[bgpn]m|hei[cf]|avif)$", re.IGNORECASE)
+#: What Label Studio puts before a local file, and what follows a signed address.
+_QUERY = re.compile(r"^.*\?d=|\?.*")
 
 
 def bare(name: str) -> str:
@@ -59,7 +61,7 @@ class PictureIndex:
         for base in bases:
             if os.path.isfile(path := os.path.normpath(base / name.replace("\\", "/"))):
                 return Path(path)
-        found = self._matches(name) or self._matches(unquote(name))
+        found = self._matches(name) or self._matches(unquote(_QUERY.sub("", name)))
         if not found:
             raise InputError(f"the picture {name} is missing from {self.root}; add it.")
         if len(found) > 1:

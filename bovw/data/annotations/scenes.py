@@ -82,7 +82,7 @@ class SceneSet:
     #: The split that was read, and the kind of each split that the data set has.
     split: str | None = None
     splits: dict[str, str] = field(default_factory=dict)
-    #: The data set's annotation, label, names, list and yaml files, of every split.
+    #: The data set's annotation, label, names, list and yaml files, and every split's pictures.
     files: list[Path] = field(default_factory=list)
     #: What was left out or put right, as phrases.
     notes: list[str] = field(default_factory=list)

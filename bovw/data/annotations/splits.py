@@ -134,7 +134,10 @@ def _choose(path: Path, layout: Layout, split: str | None, purpose: str | None) 
     try:
         return choose_split(kinds, purpose or TEST, split)
     except InputError as error:
-        others = "".join(f" Or give the folder of {file}." for file in layout.outside[:1])
+        others = "".join(
+            f" Or give {'' if file.suffix == '.json' else 'the folder of '}{file}."
+            for file in layout.outside[:1]
+        )
         raise InputError(f"{path}: {error}{others}") from None
 
 

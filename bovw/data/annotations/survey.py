@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +51,17 @@ def described_files(folder: Path, suffix: str = "", nested: bool = True) -> dict
     """The format of each file in or below `folder` that has one, and that ends in `suffix`."""
     paths = (path for path in _walk(folder, nested) if path.name.lower().endswith(suffix))
     return {path: format for path in paths if (format := formats.format_of(path))}
+
+
+def file_about(found: Survey) -> Path | None:
+    """A file of whatever form that names one of the pictures, or is named after one."""
+    names = {name for picture in found.pictures for name in (picture.name, picture.stem)}
+    for path in _walk(found.root, nested=True):
+        with suppress(OSError), path.open(errors="replace") as file:
+            words = re.findall(r"[\w.-]+", file.read(2**16))
+            if not names.isdisjoint([path.stem, *(w for w in words if "." in w)]):
+                return path
+    return None
 
 
 def _walk(folder: Path, nested: bool) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """A detector made of a network."""
 
+import os
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +21,11 @@ from bovw.detection.yolo.networks import Design, fused
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
 #: PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
 _running = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    os.register_at_fork(
+        before=_running.acquire, after_in_parent=_running.release, after_in_child=_running.release
+    )
 
 
 @dataclass(frozen=True)
