@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from bovw import BovwClassifier
+from bovw.data.copies import Prints
 from bovw.data.dataset import FOLD_1, from_folders
 from bovw.data.split import split_classes
-from bovw.experiment.tuning.search import held_out_sets, tune
+from bovw.experiment.tuning.search import repeated_folds, tune
 from bovw.experiment.tuning.sweep import Sweep
 from bovw.settings import Settings
 from experiments.measure import command_line, publish
@@ -28,7 +29,8 @@ def main() -> None:
     dataset = from_folders(command_line(__doc__).parse_args().data_path)
     pictures, rows = split_classes(dataset.select(FOLD_1)).train, []
     paths, labels = [p.source for p in pictures], [p.label for p in pictures]
-    held = held_out_sets(np.unique(labels, return_inverse=True)[1], FOLDS, 1)[0]
+    targets = np.unique(labels, return_inverse=True)[1]
+    held = repeated_folds(targets, Prints.of(paths, -1).groups(targets), FOLDS, 1)[0]
     folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
 
     def grid_search(grid):

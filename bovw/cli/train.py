@@ -52,7 +52,7 @@ def train(options: Namespace) -> None:
         "classes": list(classes),
         "n_train": len(pictures),
         "near_copies": len(pictures) - distinct.total(),
-        "accuracy": estimate and float(estimate.correct.mean()),
+        "accuracy": estimate and estimate.accuracy(),
         "mean_class_accuracy": estimate and float(np.mean(list(by_class.values()))),
         "untested_classes": untested,
         "duplicates": training.duplicates,
@@ -71,7 +71,8 @@ def train(options: Namespace) -> None:
     if facts["near_copies"]:
         paragraph(
             f"Copies and near copies of other pictures make up {facts['near_copies']} of the "
-            f"{len(pictures)}. All are trained on, but none is tested against its own copies."
+            f"{len(pictures)}. All are trained on, but none is tested against its own copies, "
+            "and each group counts once in the accuracy."
         )
     if estimate:
         paragraph(

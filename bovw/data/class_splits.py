@@ -11,6 +11,7 @@ from bovw.errors import InputError
 Classes = dict[str, Path]
 
 _BACKGROUND = "background_google"
+_ANNOTATIONS = re.compile("annotations?|labels", re.IGNORECASE)
 _UNLABELLED = re.compile("pred|unlabel|infer|sample|submi", re.IGNORECASE)
 
 
@@ -23,9 +24,10 @@ def data_root(data_path: str | Path) -> Path:
     if (root / CALTECH_FOLDER).is_dir():
         return root / CALTECH_FOLDER
     inside = subfolders(root)
+    inside = [path for path in inside if not _ANNOTATIONS.fullmatch(path.name)]
     if len(inside) == 1 and subfolders(inside[0]) and not loose_pictures(inside[0]):
-        repeats_the_name = folded(inside[0].name) == folded(root.resolve().name)
-        if repeats_the_name or len(_splits_above(data_root(inside[0]))) > 1:
+        only_wraps = folded(inside[0].name) in (folded(root.resolve().name), "images")
+        if only_wraps or _splits_above(data_root(inside[0])):
             return data_root(inside[0])
     return root
 
@@ -41,7 +43,13 @@ def class_splits(root: Path) -> dict[str, Classes]:
     It is empty if there are no splits. A split of unlabelled pictures has no classes.
     """
     if splits := _splits_above(root):
-        return {split.name: class_folders(data_root(split)) for split in splits}
+        above = {split.name: class_folders(data_root(split)) for split in splits}
+        known = {folded(name) for own in above.values() if len(own) > 1 for name in own}
+        # One folder that is no other split's class, as in test/unknown, holds unlabelled pictures.
+        return {
+            split: own if not known or known & set(map(folded, own)) else {}
+            for split, own in above.items()
+        }
     below: dict[str, Classes] = {}
     for name, folder in class_folders(root).items():
         parts = [part.name for part in subfolders(folder)]
@@ -64,6 +72,12 @@ def _splits_above(root: Path) -> list[Path]:
         are_splits = bool(with_classes) and not others
     if are_splits:
         return [folders[name] for name in kinds]
+    # Whatever else their names say, as PublicTest's does, splits hold the same classes.
+    hinted = split_kinds(folders, any_words=True)
+    held = [set(class_folders(data_root(folders[name]))) for name in hinted]
+    shared = set.intersection(*held) if len(set(hinted.values())) > 1 else set()
+    if len(shared) - len(split_kinds(shared)) > 1 and len(hinted) > len(folders) / 2:
+        return [folders[name] for name in hinted]
     for name in with_classes:
         if {folded(path.name) for path in subfolders(folders[name])} & set(map(folded, others)):
             raise InputError(

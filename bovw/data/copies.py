@@ -143,7 +143,11 @@ def _linked(signatures: np.ndarray, bar: float, n_jobs: int | None) -> np.ndarra
         leaders = _joined(links, count, count)
         asking = np.flatnonzero(np.bincount(leaders) > 1)
     largest = np.flatnonzero(leaders == np.bincount(leaders).argmax())
-    if len(largest) > count / 2 and _is_chain(signatures[largest], bar + (1 - bar) / 8):
+    if len(largest) <= max(count / 2, 1):
+        return leaders
+    # The frames of a pan form a chain too, but a strong one, and must stay together.
+    is_weak = np.median(links.likeness[np.isin(links.queries, largest)]) < bar + (1 - bar) / 3
+    if is_weak and _is_chain(signatures[largest], bar + (1 - bar) / 8):
         return _joined(links, count, max(count // 5, 2))
     return leaders
 

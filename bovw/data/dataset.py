@@ -70,7 +70,7 @@ def from_folders(data_path: str | Path, purpose: str = TRAIN, split: str | None 
     """The data set with one folder a class. Of several splits, `split` or one for the `purpose`."""
     root = data_root(data_path)
     splits = class_splits(root)
-    kinds = {name: kind for name, kind in split_kinds(splits).items() if splits[name]}
+    kinds = split_kinds((name for name in splits if splits[name]), any_words=True)
     if split and not splits:
         raise InputError(f"{root} has no training and test splits; drop --split.")
     if splits and not kinds:

@@ -24,16 +24,19 @@ def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int 
     return np.where(is_needed, -1, folds)
 
 
-def held_out_sets(folds: np.ndarray, targets: np.ndarray, enough: int) -> list[np.ndarray]:
+def held_out_sets(
+    folds: np.ndarray, targets: np.ndarray, enough: int, groups: np.ndarray
+) -> list[np.ndarray]:
     """Masks of the first folds, until a mean over classes is as sure as one of `enough` samples.
 
     A small class makes that mean unsure, and one that is not tested yet makes it unknown.
+    A group counts as one sample.
     """
     testable, masks = np.unique(targets[folds >= 0]), []
-    counts = np.zeros(len(testable))
+    counts, firsts = np.zeros(len(testable)), np.unique(groups, return_index=True)[1]
     for fold in np.unique(folds[folds >= 0]):
         masks.append(folds == fold)
-        counts += np.bincount(targets[masks[-1]], minlength=targets.max() + 1)[testable]
+        counts += np.bincount(targets[firsts], masks[-1][firsts], targets.max() + 1)[testable]
         if counts.all() and round(len(counts) ** 2 / (1 / counts).sum()) >= enough:
             break
     return masks

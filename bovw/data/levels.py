@@ -81,6 +81,8 @@ def _eight_bit_white(values: np.ndarray, dtype: np.dtype) -> float | None:
     if not values.size or values.min() < 0 or values.max() > 65535:
         return None
     white = next(top for top in (1, 255, 65535) if values.max() <= top)
+    if white == 255 and dtype.name.endswith("int16") and 0 < np.ptp(values) <= 64:
+        return None  # a sensor's dim picture, whose few levels resizing would round away
     levels = values * (255 / white)
     rounding = 1e-3 if dtype == np.float16 and white == 1 else 3e-7
     if (np.abs(levels - np.rint(levels)) > rounding * levels).any():

@@ -15,7 +15,9 @@ _SPLIT_WORD = re.compile(
     r"(?:(?P<train>train(?:ing|val)?)|(?P<val>val(?:id|idation|idate)?|dev)"
     r"|(?P<test>test(?:ing)?|eval(?:uation)?|holdout))(?:set|data|dataset|images|imgs)?"
 )
-_FILLER = re.compile(r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|\w")
+_FILLER = re.compile(
+    r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|(un)?labell?ed|\w"
+)
 
 
 def _parse(name: str) -> tuple[str | None, tuple[str, ...]]:
@@ -27,10 +29,10 @@ def _parse(name: str) -> tuple[str | None, tuple[str, ...]]:
     return (kinds[0] if kinds else None), tuple(others)
 
 
-def split_kinds(names: Iterable[str]) -> dict[str, str]:
+def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]:
     """Of the names of sibling folders or files, those of splits, each with its kind.
 
-    A name with other words counts only beside a split of another kind with the same words.
+    Without `any_words`, one with other words counts only beside another kind with the same words.
 
     >>> split_kinds(["seg_train", "test1", "notes", "test_tube"])
     {'seg_train': 'train', 'test1': 'test'}
@@ -39,7 +41,11 @@ def split_kinds(names: Iterable[str]) -> dict[str, str]:
     """
     parsed = {name: (kind, rest) for name in names for kind, rest in [_parse(name)] if kind}
     kinds_with = Counter(rest for _, rest in set(parsed.values()))
-    return {name: kind for name, (kind, rest) in parsed.items() if not rest or kinds_with[rest] > 1}
+    return {
+        name: kind
+        for name, (kind, rest) in parsed.items()
+        if any_words or not rest or kinds_with[rest] > 1
+    }
 
 
 def choose_split(kinds: Mapping[str, str], purpose: str, wanted: str | None = None) -> str:

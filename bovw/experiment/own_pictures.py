@@ -30,11 +30,17 @@ class Estimate:
 
     labels: np.ndarray
     correct: np.ndarray
+    #: Near copies share one vote, or a long video would outvote every other view.
+    weights: np.ndarray
+
+    def accuracy(self, which: np.ndarray | slice = slice(None)) -> float:
+        """Of all the held-out pictures, or of some."""
+        return float(np.average(self.correct[which], weights=self.weights[which]))
 
     def by_class(self) -> dict[str, float]:
         """The accuracy of each class that could be held out."""
         names = np.unique(self.labels).tolist()
-        return {name: float(self.correct[self.labels == name].mean()) for name in names}
+        return {name: self.accuracy(self.labels == name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,8 @@ def _estimate(
     n_jobs: int | None,
 ) -> Estimate | None:
     targets = np.unique(labels, return_inverse=True)[1]
-    held_sets = held_out_sets(draw_folds(targets, groups, n_folds), targets, ENOUGH_HELD_OUT)
+    folds, weights = draw_folds(targets, groups, n_folds), 1 / np.bincount(groups)[groups]
+    held_sets = held_out_sets(folds, targets, ENOUGH_HELD_OUT, groups)
     if not held_sets:
         return None
     correct = []
@@ -91,7 +98,8 @@ def _estimate(
                 return None
             correct.append(model.classes[model.scores(test, n_jobs).argmax(axis=1)] == labels[held])
             advance(1)
-    return Estimate(np.concatenate([labels[held] for held in held_sets]), np.concatenate(correct))
+    tested = np.concatenate([np.flatnonzero(held) for held in held_sets])
+    return Estimate(labels[tested], np.concatenate(correct), weights[tested])
 
 
 def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:

@@ -89,7 +89,7 @@ def _held_out_scores(
     gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, C: float, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     scores, done = np.empty((len(targets), targets.max() + 1)), np.zeros(len(targets), bool)
-    for held in held_out_sets(draw_folds(targets, groups, _FOLDS), targets, _ENOUGH):
+    for held in held_out_sets(draw_folds(targets, groups, _FOLDS), targets, _ENOUGH, groups):
         weights, biases = train_on_gram(gram[np.ix_(~held, ~held)], targets[~held], C, n_jobs)
         scores[held] = np.einsum("ij,kj->ik", gram[np.ix_(held, ~held)], weights) + biases
         done |= held

@@ -45,14 +45,26 @@ class Scores(np.ndarray):
 
     def __getitem__(self, key: Any) -> Any:
         part = np.asarray(self)[key]
-        if isinstance(key, tuple) or np.ndim(part) != 2:
-            return part
-        rows = part.view(Scores)
-        rows.classes = self.classes
-        return rows
+        columns = key[-1] if isinstance(key, tuple) else slice(None)
+        if np.ndim(part) == 2 and isinstance(columns, slice):
+            return _labelled(part, self.classes and self.classes[columns])
+        return part
+
+    def __reduce__(self) -> Any:
+        return _labelled, (np.asarray(self), self.classes)
+
+    def copy(self, order: Any = "C") -> Any:
+        """With the classes."""
+        return _labelled(np.array(self, order=order), self.classes)
 
     def __array_wrap__(self, array: Any, *_: Any) -> Any:
         return np.asarray(array)[()]  # what is computed from scores is plain
+
+
+def _labelled(scores: np.ndarray, classes: list[Any] | None) -> Scores:
+    view = scores.view(Scores)
+    view.classes = classes
+    return view
 
 
 def n_class_SVM_train(
@@ -111,9 +123,8 @@ def n_class_SVM_predict(
         if key not in inputs:
             inputs[key] = rows if basis is None else model.kernel.matrix(rows, basis)
         scores[:, column] = inputs[key] @ model.weights + model.bias
-    classes, labelled = np.array([model.label for model in models]), scores.view(Scores)
-    labelled.classes = classes.tolist()
-    return classes[scores.argmax(axis=1)], labelled
+    classes = np.array([model.label for model in models])
+    return classes[scores.argmax(axis=1)], _labelled(scores, classes.tolist())
 
 
 def margins(scores: ArrayLike, labels: ArrayLike) -> np.ndarray:

@@ -73,6 +73,9 @@ def test_repeated_training_pictures_are_counted_in_one_line(bovw, meaningless):
         ("seg_train/seg_train/{}", "seg_test/seg_test/{}"),
         ("Flowers-Train/{}", "Flowers-Valid/{}"),
         ("{}/train", "{}/val"),
+        ("Training/{}", "PublicTest/{}"),
+        ("train_augmented/{}", "test/{}"),
+        ("train/images/{}", "validation/images/{}"),
     ],
 )
 def test_splits_are_no_classes_and_never_mix(bovw, tmp_path, train, test):
@@ -91,9 +94,10 @@ def test_splits_are_no_classes_and_never_mix(bovw, tmp_path, train, test):
     assert json.loads(bovw("evaluate", "m", "set", "--split=train", "--json").out)["n_test"] == 12
 
 
-def test_an_unlabelled_test_split_gives_way(bovw, tmp_path):
+@pytest.mark.parametrize("folder", ["test1", "test/unknown", "test_unlabeled"])
+def test_an_unlabelled_test_split_gives_way(bovw, tmp_path, folder):
     write_classes(tmp_path / "set/train", count=3)
-    write("set/test1/1.png", scene(0))
+    write(f"set/{folder}/1.png", scene(0))
     bovw("train", "set", "-o", "m", "--folds", 0, *SET_SMALL)
     assert "no test split, only train" in bovw("evaluate", "m", "set").error
     assert json.loads(bovw("run", "--data-path", "set", "--json", *SET_SMALL).out)["n_test"] == 3

@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
 from bovw.data.copies import Prints
+from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds, held_out_sets
-from tests.helpers import scene
+from bovw.experiment.own_pictures import train_on_all
+from bovw.settings import Settings
+from tests.helpers import SMALL, scene
 
 
 def augmented(pixels, seed):
@@ -41,9 +44,16 @@ def test_two_bursts_of_one_view_are_one_group():
     assert found == [0] * 12 + [12, 13, 14, 15]
 
 
-def test_a_long_pan_is_cut_into_stretches():
-    wide = scene(0, 160, 900)
-    frames = [wide[:, 12 * n : 12 * n + 160] for n in range(50)]
+def test_a_long_pan_stays_whole():
+    wide = scene(0, 160, 400)
+    frames = [wide[:, 4 * n : 4 * n + 160] for n in range(50)]
+    found = groups(frames + [scene(n) for n in range(1, 9)], [0] * 50 + [1] * 8)
+    assert found[:50] == [0] * 50
+
+
+def test_a_chain_of_weak_likenesses_is_cut_into_stretches():
+    wide, noise = scene(0, 160, 900), np.random.default_rng(0).normal(0, 42, (50, 160, 160))
+    frames = [np.uint8((wide[:, 12 * n :][:, :160] + noise[n]).clip(0, 255)) for n in range(50)]
     found = groups(frames + [scene(n) for n in range(1, 9)], [0] * 50 + [1] * 8)
     assert max(np.bincount(found)) <= 10
     assert np.mean(np.diff(found[:50]) == 0) > 0.65
@@ -86,6 +96,17 @@ def test_each_class_is_dealt_out_evenly(sizes, n_folds):
 )
 def test_the_early_stop_waits_for_small_classes(sizes, n_run):
     targets = np.arange(len(sizes)).repeat(sizes)
-    masks = held_out_sets(draw_folds(targets, np.arange(len(targets)), 5), targets, 500)
+    alone = np.arange(len(targets))
+    masks = held_out_sets(draw_folds(targets, alone, 5), targets, 500, alone)
     assert len(masks) == n_run
     assert set(targets[np.any(masks, axis=0)]) == set(np.flatnonzero(np.array(sizes) > 1))
+
+
+def test_a_video_counts_as_one_view(monkeypatch):
+    monkeypatch.setattr("bovw.experiment.own_pictures.ENOUGH_HELD_OUT", 8)
+    views = [(n, scene(n)) for n in range(10)]
+    views += [(n, scene(n) // 2 + frame) for n in (0, 1) for frame in range(9)]
+    pictures = [Picture("", pixels, "ab"[n % 2]) for n, pixels in views]
+    estimate = train_on_all(pictures, Settings(**SMALL), 5, 2, lambda model: None).estimate
+    assert estimate.weights.sum() == pytest.approx(8)
+    assert estimate.accuracy() * 8 == pytest.approx(round(estimate.accuracy() * 8))

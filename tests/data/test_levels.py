@@ -49,6 +49,13 @@ def test_extreme_and_missing_values_do_not_set_the_range(kind, value, place):
     assert_shows(to_eight_bit(pixels, False)[sound], GREY[sound])
 
 
+@pytest.mark.parametrize("offset", [0, 100])
+def test_a_dim_picture_of_few_counts_is_stretched(offset):
+    pixels = GREY.astype(np.uint16) // 8 + offset
+    pixels[0, 5] = 60000
+    assert_shows(to_eight_bit(pixels, False)[1:], GREY[1:])
+
+
 def test_a_hot_cluster_does_not_crush_a_texture_as_fine_as_noise():
     grain = (SPECKS * 255).astype(np.uint16)
     pixels = grain + 29315

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,11 +93,13 @@ def test_margins_take_the_training_labels_of_any_rows(names):
     predicted, scores = n_class_SVM_predict(rows, models)
     whole = margins(scores, labels)
     np.testing.assert_array_equal(whole > 0, predicted == labels)
-    np.testing.assert_array_equal(margins(scores[5:15], labels[5:15]), whole[5:15])
+    for some in (scores[5:15], scores[5:15, :].copy(), pickle.loads(pickle.dumps(scores))[5:15]):
+        np.testing.assert_array_equal(margins(some, labels[5:15]), whole[5:15])
+    np.testing.assert_array_equal(margins(scores[:, ::-1], labels), whole)
     alone = n_class_SVM_predict(rows[10:11], models)[1]
     assert margins(alone, labels[10:11]) == pytest.approx(whole[10])
     assert type(scores.max()) is np.float64
-    assert type(scores + 1) is type(scores[:, ::-1]) is np.ndarray
+    assert type(scores + 1) is type(scores[:, 0]) is np.ndarray
 
 
 @pytest.mark.parametrize(
