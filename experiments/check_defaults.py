@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bovw.config import read_config
-from bovw.settings import Settings, values
+from bovw.classification.config import read_config
+from bovw.classification.settings import Settings, values
 from experiments.measure import PUBLISHED, command_line, publish, python
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from bovw.detection import Detections, Evaluation, read_scenes
 from bovw.detection.boxes import iou
-from bovw.parallel import parallel_map
+from bovw.support.parallel import parallel_map
 from experiments.measure import SCRATCH, detect, publish
 
 

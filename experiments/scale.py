@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from bovw.data.dataset import from_folders
-from bovw.parallel import parallel_map
+from bovw.support.parallel import parallel_map
 from experiments.measure import command_line, publish, python, warm_up
 
 AUGMENTED = 50_000

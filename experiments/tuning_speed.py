@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from bovw import BovwClassifier
+from bovw.classification.settings import Settings
 from bovw.data.copies import Prints
 from bovw.data.dataset import FOLD_1, from_folders
 from bovw.data.split import split_classes
-from bovw.experiment.tuning.search import repeated_folds, tune
-from bovw.experiment.tuning.sweep import Sweep
-from bovw.settings import Settings
+from bovw.tuning.search import repeated_folds, tune
+from bovw.tuning.sweep import Sweep
 from experiments.measure import command_line, publish
 
 FOLDS = 3

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bovw.parameters import show
-from bovw.progress import shown_by
+from bovw.support.parameters import show
+from bovw.support.progress import shown_by
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"size": 48, "step": 4, "scales": (4, 8), "words": 12, "cells": (2,), "sample": 2000}

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from bovw.experiment.tuning.sweep import read_sweep
-from bovw.parameters import show
+from bovw.classification.settings import PARAMETERS
 from bovw.report.notes import read_notes
-from bovw.settings import PARAMETERS
+from bovw.support.parameters import show
+from bovw.tuning.sweep import read_sweep
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

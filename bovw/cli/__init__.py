@@ -14,8 +14,8 @@ from typing import NoReturn
 from bovw.cli.console import Outlet, note, open_closed_streams, progress_bar
 from bovw.cli.options import Script, build_parser
 from bovw.cli.requirements import install_advice
-from bovw.errors import InputError
-from bovw.progress import shown_by
+from bovw.support.errors import InputError
+from bovw.support.progress import shown_by
 
 
 def main(argv: Sequence[str], script: Script | None = None) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from bovw.errors import InputError
-from bovw.parameters import Parameter
+from bovw.support.errors import InputError
+from bovw.support.parameters import Parameter
 
 Command = tuple[str, str, Callable[[argparse.ArgumentParser], None]]
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any, TextIO
 
-from bovw.progress import Advance
-from bovw.text import printable
+from bovw.support.progress import Advance
+from bovw.support.text import printable
 
 
 class Outlet:

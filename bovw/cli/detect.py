@@ -13,10 +13,10 @@ from bovw.data.annotations import SceneSet
 from bovw.data.demo_scenes import write_demo_scenes
 from bovw.detection.base import BaseDetector
 from bovw.detection.detector_file import load_detector
-from bovw.errors import InputError
 from bovw.report.model_pictures import model_sheet
 from bovw.report.scene_pictures import save_picture
-from bovw.text import listed, printable
+from bovw.support.errors import InputError
+from bovw.support.text import listed, printable
 
 
 def show(options: Namespace) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bovw.cli import arguments
 from bovw.detection.settings import METHODS, REFERENCE
-from bovw.parameters import Parameter, show
+from bovw.support.parameters import Parameter, show
 
 PARAMETER_NAMES = list(dict.fromkeys(name for kind in METHODS.values() for name in kind.rules()))
 #: The parameters that can be changed for a test.

@@ -20,9 +20,9 @@ from bovw.detection.parts.training import train_parts
 from bovw.detection.scoring import only_class
 from bovw.detection.settings import METHODS
 from bovw.detection.training import train_detector, tune_c
-from bovw.errors import InputError
 from bovw.report.scene_pictures import save_picture
-from bovw.text import counted, listed
+from bovw.support.errors import InputError
+from bovw.support.text import counted, listed
 
 
 def train(options: Namespace) -> None:

@@ -3,17 +3,17 @@
 from argparse import Namespace
 from pathlib import Path
 
+from bovw.classification.explain import heat_map
+from bovw.classification.model_file import load_model
 from bovw.cli.inputs import given_files
 from bovw.cli.outputs import check_png
 from bovw.data.folders import folded
 from bovw.data.pictures import colour_image, digests
-from bovw.errors import InputError
-from bovw.explain import heat_map
-from bovw.model_file import load_model
-from bovw.progress import shown_by
 from bovw.report.drawing import save_pngs
 from bovw.report.heat import heat_chart
-from bovw.text import listed, printable
+from bovw.support.errors import InputError
+from bovw.support.progress import shown_by
+from bovw.support.text import listed, printable
 
 
 def explain(options: Namespace) -> None:

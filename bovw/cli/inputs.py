@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from bovw.classification.config import read_config
+from bovw.classification.presets import DEMO, PRESETS
+from bovw.classification.settings import PARAMETERS, Settings, changed, parameter_name
 from bovw.cli.console import note
-from bovw.config import read_config
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
 from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
 from bovw.data.split_names import TRAIN
-from bovw.errors import InputError
-from bovw.presets import DEMO, PRESETS
-from bovw.settings import PARAMETERS, Settings, changed, parameter_name
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.text import listed
 
 
 def chosen_dataset(options: Namespace) -> Dataset:

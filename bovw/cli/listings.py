@@ -3,10 +3,10 @@
 import textwrap
 from argparse import Namespace
 
+from bovw.classification.settings import PARAMETERS
 from bovw.cli.inputs import chosen_dataset, chosen_settings
-from bovw.parameters import show
-from bovw.settings import PARAMETERS
-from bovw.text import pad, printable, width
+from bovw.support.parameters import show
+from bovw.support.text import pad, printable, width
 
 
 def classes(options: Namespace) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from bovw import __version__
+from bovw.classification.presets import PRESETS
 from bovw.cli import arguments
 from bovw.cli.detect_options import detect_options
-from bovw.parameters import Parameter
-from bovw.presets import PRESETS
+from bovw.support.parameters import Parameter
 
 
 class Script(NamedTuple):

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from bovw.errors import InputError
-from bovw.files import check_replaceable
+from bovw.support.errors import InputError
+from bovw.support.files import check_replaceable
 
 
 def check_output(file: Path, option: str, inputs: Iterable[object] = ()) -> None:

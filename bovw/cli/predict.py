@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.model import Model
+from bovw.classification.model_file import load_model
 from bovw.cli.console import note
 from bovw.data.folders import find_pictures
-from bovw.errors import InputError
-from bovw.model import Model
-from bovw.model_file import load_model
-from bovw.progress import shown_by
-from bovw.tables import csv_line
-from bovw.text import pad, printable, width
+from bovw.support.errors import InputError
+from bovw.support.progress import shown_by
+from bovw.support.tables import csv_line
+from bovw.support.text import pad, printable, width
 
 Answer = dict[str, Any]
 

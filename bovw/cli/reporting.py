@@ -3,17 +3,17 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 
+from bovw.classification.result import Result
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, chosen_dataset, given_files
 from bovw.cli.outputs import check_output
 from bovw.cli.requirements import command_line
 from bovw.data.dataset import Picture
 from bovw.data.folders import CALTECH_FOLDER
-from bovw.experiment.result import Result
-from bovw.experiment.tuning.outcome import Tuning
-from bovw.progress import stage
 from bovw.report.document import report_files, write_report
 from bovw.report.notes import read_notes
+from bovw.support.progress import stage
+from bovw.tuning.outcome import Tuning
 
 
 def prepare_report(

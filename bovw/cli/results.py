@@ -8,10 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.cli.console import note
-from bovw.cli.inputs import given_files
-from bovw.cli.outputs import check_output
-from bovw.experiment.result import (
+from bovw.classification.result import (
     TRAINING_PICTURE,
     Result,
     leaving_out,
@@ -19,8 +16,11 @@ from bovw.experiment.result import (
     summary,
     worst_confusions,
 )
-from bovw.tables import write_csv
-from bovw.text import counted, listed, pad, printable, width
+from bovw.cli.console import note
+from bovw.cli.inputs import given_files
+from bovw.cli.outputs import check_output
+from bovw.support.tables import write_csv
+from bovw.support.text import counted, listed, pad, printable, width
 
 COLUMNS = 80
 _SHORTEST_NAME = 14

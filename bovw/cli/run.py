@@ -3,6 +3,9 @@
 from argparse import Namespace
 from dataclasses import replace
 
+from bovw.classification.protocol import run_experiment
+from bovw.classification.result import Result
+from bovw.classification.settings import Settings
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings, data_path, own_dataset
 from bovw.cli.results import check_matrix_file, print_results
@@ -11,12 +14,9 @@ from bovw.data.folders import folded
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
 from bovw.data.split_names import TEST
-from bovw.errors import InputError
-from bovw.experiment.protocol import run_experiment
-from bovw.experiment.result import Result
-from bovw.progress import timed
-from bovw.settings import Settings
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.progress import timed
+from bovw.support.text import listed
 
 
 def run(options: Namespace) -> None:

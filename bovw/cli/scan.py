@@ -22,10 +22,10 @@ from bovw.detection.detector import Detector
 from bovw.detection.detector_file import load_detector, pictures_file
 from bovw.detection.parts.detector import PartDetector
 from bovw.detection.scoring import class_index, evaluate, sought_classes
-from bovw.errors import InputError
-from bovw.parallel import parallel_map
 from bovw.report.scene_pictures import LEGEND, drawn_scene, save_picture
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map
+from bovw.support.text import listed
 
 _REPORT = "detection_report.pdf"
 

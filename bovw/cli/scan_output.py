@@ -7,7 +7,7 @@ from bovw.data.annotations import Scene
 from bovw.detection import result_files
 from bovw.detection.boxes import Detections
 from bovw.detection.evaluation import Evaluation
-from bovw.text import counted, pad, printable, width
+from bovw.support.text import counted, pad, printable, width
 
 
 def print_scores(

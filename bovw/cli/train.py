@@ -6,18 +6,18 @@ from collections import Counter
 
 import numpy as np
 
+from bovw.classification import validation
+from bovw.classification.model import Model
+from bovw.classification.model_file import load_model, save_model
+from bovw.classification.result import leaving_out
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_settings, given_files, listed_classes, own_dataset
 from bovw.cli.outputs import check_output
 from bovw.cli.results import check_matrix_file, note_duplicates, paragraph, print_results
 from bovw.data.folders import is_picture
 from bovw.data.split_names import TEST, TRAIN
-from bovw.errors import InputError
-from bovw.experiment import own_pictures
-from bovw.experiment.result import leaving_out
-from bovw.model import Model
-from bovw.model_file import load_model, save_model
-from bovw.text import counted, pad, printable, width
+from bovw.support.errors import InputError
+from bovw.support.text import counted, pad, printable, width
 
 
 def train(options: Namespace) -> None:
@@ -35,7 +35,7 @@ def train(options: Namespace) -> None:
         saved.append(options.output)
 
     try:
-        training = own_pictures.train_on_all(pictures, settings, options.folds, options.jobs, keep)
+        training = validation.train_on_all(pictures, settings, options.folds, options.jobs, keep)
     except KeyboardInterrupt:
         if saved:
             note(f"The model is whole, and is in {options.output}; only its estimate is missing.")
@@ -88,7 +88,7 @@ def train(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     """Test a saved model on class folders."""
     model, dataset = load_model(options.model), own_dataset(options.folder, TEST, options.split)
-    test = own_pictures.pictures_to_test(model, dataset)
+    test = validation.pictures_to_test(model, dataset)
     most = max(Counter(picture.label for picture in test).values())
     check_matrix_file(options, [str(label) for label in model.classes], most)
     write_report = None
@@ -96,7 +96,7 @@ def evaluate(options: Namespace) -> None:
         from bovw.cli.reporting import prepare_report
 
         write_report = prepare_report(options, test)
-    result = own_pictures.evaluate(model, dataset.title, test, options.jobs, bool(write_report))
+    result = validation.evaluate(model, dataset.title, test, options.jobs, bool(write_report))
     if write_report:
         write_report(result, None)
     print_results([result], options)

@@ -4,20 +4,20 @@ import json
 from argparse import Namespace
 from dataclasses import replace
 
+from bovw.classification.config import write_config
+from bovw.classification.settings import Settings
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, given_files, listed_classes, typed_settings
 from bovw.cli.outputs import check_output
 from bovw.cli.results import paragraph
-from bovw.config import write_config
 from bovw.data.dataset import FOLD_1, Dataset
 from bovw.data.split import split_classes
-from bovw.errors import InputError
-from bovw.experiment.tuning.outcome import Curve, Tuning
-from bovw.experiment.tuning.search import tune
-from bovw.experiment.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
-from bovw.parameters import show
 from bovw.report.charts import old_tuning_charts, save_tuning_charts
-from bovw.settings import Settings
+from bovw.support.errors import InputError
+from bovw.support.parameters import show
+from bovw.tuning.outcome import Curve, Tuning
+from bovw.tuning.search import tune
+from bovw.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
 
 
 def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuning:

@@ -6,10 +6,10 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bovw.cache import cache_folder
 from bovw.data.folders import CALTECH_FOLDER
-from bovw.errors import InputError
-from bovw.progress import Advance, stage
+from bovw.support.cache import cache_folder
+from bovw.support.errors import InputError
+from bovw.support.progress import Advance, stage
 
 URL = "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip"
 SHA256 = "331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bovw.data.folders import CALTECH_FOLDER, folded, loose_pictures, subfolders
 from bovw.data.split_names import TRAIN, split_kinds
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 #: Each class's folder, by its name. Class number i is at position i - 1.
 Classes = dict[str, Path]

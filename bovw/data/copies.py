@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from bovw.archive import Archive
 from bovw.data.decode import UnreadableImageError
 from bovw.data.lookalikes import Pairs, lookalikes
 from bovw.data.pictures import Source, digests, source_pixels
 from bovw.data.signatures import SIGNATURE_BYTES, signature
-from bovw.parallel import parallel_map
+from bovw.support.archive import Archive
+from bovw.support.parallel import parallel_map
 
 #: A near copy's likeness lies this far along the way from that of unrelated pictures to 1.
 _BAR = 0.37

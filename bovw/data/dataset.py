@@ -11,7 +11,7 @@ from bovw.data.class_splits import class_folders, class_splits, data_root
 from bovw.data.folders import ClassChoice, choose_classes, find_pictures, folded
 from bovw.data.pictures import Source
 from bovw.data.split_names import TRAIN, choose_split, split_kinds
-from bovw.errors import InputError, naming
+from bovw.support.errors import InputError, naming
 
 FOLD_1 = range(1, 11)
 FOLD_2 = range(11, 21)

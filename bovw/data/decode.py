@@ -25,7 +25,7 @@ from PIL import (
 from bovw.data.headers import JPEG_START, exif_orientation, jpeg_header, webp_header
 from bovw.data.levels import NO_VALUES, NoValuesError
 from bovw.data.pixels import to_eight_bit
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 #: Above the largest phone cameras, which have 200 megapixels.
 MAX_PIXELS = 300_000_000

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from bovw.files import atomic_write, write_text
+from bovw.support.files import atomic_write, write_text
 
 _HEIGHT, _WIDTH = 200, 300
 

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from numbers import Integral
 from pathlib import Path
 
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 CALTECH_FOLDER = "101_ObjectCategories"
 

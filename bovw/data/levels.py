@@ -5,7 +5,7 @@ from math import ceil, sqrt
 import cv2
 import numpy as np
 
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 NO_VALUES = "has no values, only NaN, infinity or no-data; replace it or remove it"
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw.cache import Arrays, cached, fingerprint
+from bovw.classification.settings import DescriptorSettings, check_value
 from bovw.data.dataset import from_folders
 from bovw.data.folders import ClassChoice
 from bovw.data.pictures import digests, working_image
-from bovw.parallel import parallel_map
-from bovw.settings import DescriptorSettings, check_value
+from bovw.support.cache import Arrays, cached, fingerprint
+from bovw.support.parallel import parallel_map
 
 
 def load_images(

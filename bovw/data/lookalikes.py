@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.data.signatures import glimpses, likeness, trial_warps
-from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 _CANDIDATES, _BATCH = 3, 32
 #: A larger pool is divided into √n overlapping cells, and a glimpse searches the nearest.

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bovw.classification.settings import DescriptorSettings
 from bovw.data.decode import MAX_FILE_BYTES, UnreadableImageError, read_image
 from bovw.data.pixels import resize, to_eight_bit
-from bovw.parallel import parallel_map
-from bovw.settings import DescriptorSettings
+from bovw.support.parallel import parallel_map
 
 Source = str | os.PathLike[str] | np.ndarray
 

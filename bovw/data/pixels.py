@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bovw.data.levels import eight_bit_levels, eight_bit_opacity
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 
 def to_eight_bit(pixels: np.ndarray, colour: bool) -> np.ndarray:

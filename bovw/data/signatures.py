@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from bovw.data.pixels import resize
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

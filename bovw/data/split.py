@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bovw.data.dataset import Picture
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 DEFAULT_COUNT = 20
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from bovw.errors import InputError
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.text import listed
 
 TRAIN, VALIDATION, TEST = "train", "val", "test"
 #: The kinds of split that serve each purpose, best first.

@@ -9,8 +9,8 @@ import numpy as np
 from bovw.data.copies import Prints
 from bovw.data.pictures import Source, source_pixels
 from bovw.detection.boxes import Detections
-from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 MAX_DETECTIONS = 1000
 

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bovw.archive import Archive, reading_archive, write_archive
 from bovw.data.annotations import Scene
-from bovw.errors import InputError
+from bovw.support.archive import Archive, reading_archive, write_archive
+from bovw.support.errors import InputError
 
 FORMAT, VERSION = "bovw checkpoint", 1
 

@@ -12,8 +12,8 @@ from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.rescoring import Rescorer
 from bovw.detection.scanning import Template, best_windows
-from bovw.errors import InputError
-from bovw.text import counted, listed
+from bovw.support.errors import InputError
+from bovw.support.text import counted, listed
 
 #: The scanner passes on no window that scores lower.
 LOWEST = -1.2

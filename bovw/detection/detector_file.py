@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from bovw.archive import Archive, ModelFileError, reading_archive, write_archive
 from bovw.data.copies import Prints
 from bovw.detection import checkpoint
 from bovw.detection.base import BaseDetector
@@ -19,6 +18,7 @@ from bovw.detection.parts.ffld_file import read_mixture, starts_like_a_mixture, 
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.rescoring import Rescorer, appearance
 from bovw.detection.scanning import Template
+from bovw.support.archive import Archive, ModelFileError, reading_archive, write_archive
 from bovw.svm import BinarySvm
 from bovw.svm.kernels import Kernel
 

@@ -9,8 +9,8 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.annotations.scenes import class_key
 from bovw.detection.boxes import Detections, covered, iou
-from bovw.errors import InputError
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.text import listed
 
 HIT, FALSE_ALARM, IGNORED = 1, 0, -1
 _ENOUGH_OVERLAP = 0.5

@@ -13,9 +13,9 @@ from bovw.detection.evaluation import in_a_crowd
 from bovw.detection.layout import Layout
 from bovw.detection.positives import example
 from bovw.detection.scanning import best_windows
-from bovw.errors import InputError
 from bovw.features.hog import mirrored
-from bovw.parallel import parallel_map
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map
 
 #: A negative overlaps every object by less than this.
 MAX_OVERLAP = 0.25

@@ -13,7 +13,7 @@ from bovw.data.annotations.scenes import class_key
 from bovw.data.decode import read_image
 from bovw.detection.boxes import cut_out
 from bovw.features.hog import mirrored, padded_hog
-from bovw.parallel import parallel_map
+from bovw.support.parallel import parallel_map
 
 #: Pairs of classes that are each other's mirror image.
 Twins = list[tuple[str, str]]

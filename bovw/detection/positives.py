@@ -12,9 +12,9 @@ from bovw.detection.boxes import cut_out, sides
 from bovw.detection.layout import Layout
 from bovw.detection.rescoring import MAX_EXAMPLES, appearance
 from bovw.detection.settings import DetectorSettings
-from bovw.errors import InputError
 from bovw.features.hog import mirrored, padded_hog
-from bovw.parallel import parallel_map
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map
 
 #: Few objects are each jittered into several examples, up to about this many in all.
 _ENOUGH = 500

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from bovw.errors import InputError
 from bovw.features.hog import padded_hog
+from bovw.support.errors import InputError
 
 #: The finest level's features take 128 bytes a cell, and its votes as much again.
 MAX_CELLS = 16_000_000

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from bovw.data.annotations import Scene
 from bovw.detection.boxes import Detections
-from bovw.files import write_text
-from bovw.parameters import show
-from bovw.tables import write_csv
+from bovw.support.files import write_text
+from bovw.support.parameters import show
+from bovw.support.tables import write_csv
 
 SUFFIXES = (".txt", ".csv", ".json")
 

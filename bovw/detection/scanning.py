@@ -8,7 +8,7 @@ import numpy as np
 
 from bovw.detection.pyramid import Level
 from bovw.features.hog import mirrored
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

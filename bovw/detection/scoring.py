@@ -6,8 +6,8 @@ from bovw.data.annotations import Scene, SceneSet
 from bovw.data.annotations.scenes import class_key
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
-from bovw.errors import InputError
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.text import listed
 
 
 def evaluate(

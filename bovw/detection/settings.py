@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Self
 
-from bovw.errors import InputError
-from bovw.parameters import Parameter, parameter
+from bovw.support.errors import InputError
+from bovw.support.parameters import Parameter, parameter
 
 _COST, _POSITIVES_WEIGHT = "the SVM's cost of a training error", "weight of the positives' errors"
 _MIRROR = (

@@ -20,9 +20,9 @@ from bovw.detection.rescoring import MAX_EXAMPLES, Rescorer, appearance
 from bovw.detection.scanning import Template
 from bovw.detection.scoring import evaluate
 from bovw.detection.settings import DetectorSettings
-from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
-from bovw.progress import shown_by, stage
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, single_threaded_libraries
+from bovw.support.progress import shown_by, stage
 
 
 def train_detector(

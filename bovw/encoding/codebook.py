@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from bovw.classification.settings import PoolingSettings, VocabularySettings
 from bovw.encoding.coders import CODERS, Coder
 from bovw.encoding.projection import Projection
 from bovw.encoding.spatial import Votes, centre_weights, pool
-from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
-from bovw.settings import PoolingSettings, VocabularySettings
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 f32 = np.float32
 

@@ -6,10 +6,10 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
+from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import best_words
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary, k_means
-from bovw.settings import VocabularySettings
 
 f32 = np.float32
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import BLOCK
-from bovw.errors import InputError
-from bovw.jit import kernel
-from bovw.settings import VocabularySettings
+from bovw.support.errors import InputError
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

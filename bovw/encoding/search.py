@@ -5,7 +5,7 @@ The nearest word c is such a search, with the score c·x - |c|²/2. So is the li
 
 import numpy as np
 
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 #: Points are handled this many at a time, so that their scores stay in the processor's cache.
 BLOCK = 256

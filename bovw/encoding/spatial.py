@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

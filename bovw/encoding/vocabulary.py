@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
+from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import best_listed_words, best_words
-from bovw.parallel import thread_pools
-from bovw.settings import VocabularySettings
+from bovw.support.parallel import thread_pools
 
 _ITERATIONS = 8
 _TREE_FROM_WORDS = 129

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from bovw.classification.settings import DescriptorSettings
 from bovw.data.pictures import Source, working_image
 from bovw.data.pixels import resize
 from bovw.features import colour, sift
 from bovw.features.colour import colour_descriptors
 from bovw.features.sift import dense_sift, opencv_sift, span
-from bovw.settings import DescriptorSettings
 
 # Colour changes slowly, so one coarse grid serves whatever SIFT's is.
 _COLOUR_STEP, _COLOUR_CELLS = 6, (4, 8)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from bovw.features.gradients import orientation_votes
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.stats import binomtest
 
-from bovw.experiment.result import Result
-from bovw.experiment.tuning.outcome import Curve, as_number
-from bovw.text import counted, listed
+from bovw.classification.result import Result
+from bovw.support.text import counted, listed
+from bovw.tuning.outcome import Curve, as_number
 
 
 def error_interval(result: Result) -> tuple[float, float]:

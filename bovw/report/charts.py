@@ -10,11 +10,11 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from bovw.experiment.tuning.outcome import Curve, Tuning, as_number, label
-from bovw.parameters import show
+from bovw.classification.settings import PARAMETERS
 from bovw.report.drawing import ACCENT, INK, house_style, save_pngs, svg
-from bovw.settings import PARAMETERS
-from bovw.text import printable, shortened
+from bovw.support.parameters import show
+from bovw.support.text import printable, shortened
+from bovw.tuning.outcome import Curve, Tuning, as_number, label
 
 #: Inches between the report's margins.
 PAGE_WIDTH = 6.7

@@ -11,13 +11,13 @@ from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import sides
 from bovw.detection.detector import Detector
 from bovw.detection.evaluation import FALSE_ALARM, Evaluation
-from bovw.files import atomic_write
-from bovw.parameters import show
 from bovw.report.drawing import ACCENT, INK, house_style, svg
 from bovw.report.model_pictures import model_panels
 from bovw.report.pages import Assets, add_image, typeset, versions
 from bovw.report.scene_pictures import COLOURS, TRUTH, close_up
-from bovw.text import counted, printable, shortened
+from bovw.support.files import atomic_write
+from bovw.support.parameters import show
+from bovw.support.text import counted, printable, shortened
 
 _SHOWN, _CURVES = 12, 30
 _KINDS = {"hog": "A HOG detector", "dpm": "A part model", "yolo": "A YOLO network"}

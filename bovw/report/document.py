@@ -6,20 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.result import (
+    TRAINING_PICTURE,
+    Result,
+    leaving_out,
+    split_in_words,
+    summary,
+)
+from bovw.classification.settings import values
 from bovw.data.pictures import colour_image
-from bovw.experiment.result import TRAINING_PICTURE, Result, leaving_out, split_in_words, summary
-from bovw.experiment.tuning.outcome import Curve, Tuning
-from bovw.experiment.tuning.sweep import own_kernel
-from bovw.files import atomic_write, write_text
-from bovw.parameters import show
 from bovw.report.analysis import about_confusion, about_curve, error_interval
 from bovw.report.charts import confusion_chart, old_tuning_charts, tuning_charts
 from bovw.report.drawing import save_pngs
 from bovw.report.method import explanation, pipeline
 from bovw.report.pages import Assets, add_image, typeset, versions
-from bovw.settings import values
-from bovw.tables import write_csv
-from bovw.text import counted, listed
+from bovw.support.files import atomic_write, write_text
+from bovw.support.parameters import show
+from bovw.support.tables import write_csv
+from bovw.support.text import counted, listed
+from bovw.tuning.outcome import Curve, Tuning
+from bovw.tuning.sweep import own_kernel
 
 
 def report_files(folder: Path) -> list[Path]:

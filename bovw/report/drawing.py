@@ -15,7 +15,7 @@ import matplotlib
 import typst
 from matplotlib.figure import Figure
 
-from bovw.files import atomic_write
+from bovw.support.files import atomic_write
 
 # A dark blue and a light orange, which stay apart when printed in grey.
 INK, ACCENT = "#1d4477", "#f2a541"

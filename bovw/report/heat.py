@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bovw.report.drawing import house_style, svg
-from bovw.text import shortened
+from bovw.support.text import shortened
 
 
 @house_style()

@@ -1,8 +1,8 @@
 """The report's explanations of the pipeline and its parameters."""
 
-from bovw.parameters import show
-from bovw.settings import PARAMETERS, Settings
-from bovw.text import counted, listed
+from bovw.classification.settings import PARAMETERS, Settings
+from bovw.support.parameters import show
+from bovw.support.text import counted, listed
 
 _EXPLANATIONS = {
     "size": "Images are resized to S × S pixels, or to that area. A larger S keeps finer detail "

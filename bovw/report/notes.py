@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from bovw.config import reading_toml
-from bovw.errors import InputError
+from bovw.classification.config import reading_toml
+from bovw.support.errors import InputError
 
 SECTIONS = ("summary", "tuning", "confusion", "errors", "words", "conclusion")
 

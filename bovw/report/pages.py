@@ -16,7 +16,7 @@ import typst
 from bovw import __version__
 from bovw.data.pixels import encoded
 from bovw.report.drawing import typst_project
-from bovw.text import printable
+from bovw.support.text import printable
 
 #: Files that a template may show, by name.
 Assets = dict[str, bytes]

@@ -11,8 +11,8 @@ from bovw.data.decode import read_image
 from bovw.data.pixels import encoded
 from bovw.detection.boxes import Detections, cut_out, sides
 from bovw.detection.evaluation import FALSE_ALARM, HIT, IGNORED, match
-from bovw.files import atomic_write
-from bovw.text import printable
+from bovw.support.files import atomic_write
+from bovw.support.text import printable
 
 # RGB. Light green and dark red differ in grey too.
 COLOURS = {HIT: (60, 255, 60), FALSE_ALARM: (225, 0, 30), IGNORED: (170, 170, 170)}

@@ -14,10 +14,10 @@ from typing import Self
 
 import numpy as np
 
-from bovw import jit
-from bovw.errors import InputError
-from bovw.parallel import parallel_map
-from bovw.settings import SvmSettings
+from bovw.classification.settings import SvmSettings
+from bovw.support import jit
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map
 
 #: Kernels that compare histograms bin by bin, and need values of at least zero.
 ADDITIVE = ("chi2", "intersection")

@@ -8,8 +8,8 @@ block of samples updating every class through two matrix products.
 
 import numpy as np
 
-from bovw.jit import kernel
-from bovw.parallel import parallel_map, single_threaded_libraries
+from bovw.support.jit import kernel
+from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 _SHORT = 500
 _BLOCK = 128

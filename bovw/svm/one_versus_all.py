@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
-from bovw.settings import SvmSettings, checked
+from bovw.classification.settings import SvmSettings, checked
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, single_threaded_libraries
+from bovw.support.text import listed
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
-from bovw.text import listed
 
 #: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
 MAX_LINEAR_GRAM = 4000

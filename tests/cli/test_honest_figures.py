@@ -128,7 +128,7 @@ def test_an_interrupted_estimate_leaves_the_model(shapes, monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("bovw.model.Model.scores", interrupt)
+    monkeypatch.setattr("bovw.classification.model.Model.scores", interrupt)
     assert main(["train", str(shapes), "-o", "m", *SET_SMALL]) == 130
     assert "is in m" in capsys.readouterr().err
     assert BovwClassifier.load("m").classes_.tolist() == SHAPES

@@ -14,7 +14,7 @@ from PIL import Image
 from bovw.cli.options import Script
 from bovw.cli.requirements import DISTRIBUTIONS
 from bovw.cli.results import matrix_lines
-from bovw.text import width
+from bovw.support.text import width
 from tests.helpers import ROOT, SET_SMALL, write_classes
 
 

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
+from bovw.classification.settings import Settings
+from bovw.classification.validation import train_on_all
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds, held_out_sets
-from bovw.experiment.own_pictures import train_on_all
-from bovw.settings import Settings
 from tests.helpers import SMALL, scene
 
 
@@ -103,7 +103,7 @@ def test_the_early_stop_waits_for_small_classes(sizes, n_run):
 
 
 def test_a_video_counts_as_one_view(monkeypatch):
-    monkeypatch.setattr("bovw.experiment.own_pictures.ENOUGH_HELD_OUT", 8)
+    monkeypatch.setattr("bovw.classification.validation.ENOUGH_HELD_OUT", 8)
     views = [(n, scene(n)) for n in range(10)]
     views += [(n, scene(n) // 2 + frame) for n in (0, 1) for frame in range(9)]
     pictures = [Picture("", pixels, "ab"[n % 2]) for n, pixels in views]

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps, features
 
+from bovw.classification.settings import Settings
 from bovw.data.decode import UnreadableImageError, read_image, read_size
 from bovw.data.pictures import working_image
 from bovw.data.pixels import to_eight_bit
-from bovw.settings import Settings
 from tests.helpers import texture
 
 RGB = np.dstack([texture(0), texture(1), texture(2)])

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from bovw.cache import cache_folder
 from bovw.cli.options import Script
 from bovw.data import caltech
+from bovw.support.cache import cache_folder
 from tests.helpers import SET_SMALL
 
 

@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 
 from bovw.data.decode import UnreadableImageError, read_image
 from bovw.data.pixels import to_eight_bit
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 from tests.helpers import texture
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -15,7 +15,7 @@ from bovw.detection import Detections, Evaluation, suppress
 from bovw.detection.boxes import covered, cut_out, iou
 from bovw.detection.mining import is_clear
 from bovw.detection.scanning import response
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 SEEDS = st.integers(0, 999)
 

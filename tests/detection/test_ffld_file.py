@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bovw.archive import ModelFileError
 from bovw.detection import PartDetector, load_detector, save_detector
 from bovw.detection.parts.ffld_file import read_mixture
+from bovw.support.archive import ModelFileError
 from tests.detection.test_part_scores import random_component
 
 ROOT_FILTER = "1 1 32 0 0 0 0 0 0 0 0 0\n" + "0.5 " * 32

@@ -17,7 +17,7 @@ from bovw.detection import (
     train_parts,
 )
 from bovw.detection.mirroring import find_twins
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 from tests.conftest import real_data
 from tests.detection.test_part_training import OPTIONS, QUICK
 from tests.helpers import interrupted_at, texture

@@ -14,7 +14,7 @@ from bovw.detection.parts.convolution import FilterBank
 from bovw.detection.parts.deformation import transformed
 from bovw.detection.parts.examples import vectors
 from bovw.detection.parts.mixture import Component, Part, with_mirrors
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 from tests.helpers import texture
 
 seeds = st.integers(0, 2**32 - 1)

@@ -20,8 +20,8 @@ from bovw.detection import (
     train_parts,
 )
 from bovw.detection.parts.latent_svm import STIFFNESS, Examples, objective, solve
-from bovw.errors import InputError
-from bovw.progress import shown_by
+from bovw.support.errors import InputError
+from bovw.support.progress import shown_by
 from tests.helpers import ROOT, interrupted_at, write_carts
 
 QUICK = {"components": 1, "relabel": 2, "interval": 3, "padding": 3, "cache": 300, "C": 0.02}

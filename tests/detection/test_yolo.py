@@ -17,7 +17,6 @@ torch = pytest.importorskip("torch")
 
 from safetensors.torch import save_file
 
-from bovw.archive import ModelFileError
 from bovw.data.annotations import Object, Scene
 from bovw.detection import (
     Evaluation,
@@ -36,7 +35,8 @@ from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Rules, Truth, errors, targets
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.resnet import ResNet, ResNetShape
-from bovw.errors import InputError
+from bovw.support.archive import ModelFileError
+from bovw.support.errors import InputError
 from tests.helpers import ROOT, interrupted_at, write_carts
 
 #: PyTorch's CPU kernels can hang when training layers narrower than a vector register.

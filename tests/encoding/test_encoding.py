@@ -7,13 +7,13 @@ from skimage.feature import fisher_vector
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
+from bovw.classification.settings import EncoderSettings
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
 from bovw.encoding.coders import CODERS, Fisher, SoftAssignment, Vlad
 from bovw.encoding.projection import Projection
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary
-from bovw.errors import InputError
-from bovw.settings import EncoderSettings
+from bovw.support.errors import InputError
 
 
 def cloud(count, width=6, seed=0):

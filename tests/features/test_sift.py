@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from bovw.classification.settings import Settings
 from bovw.features.colour import colour_descriptors
 from bovw.features.describe import describe
 from bovw.features.gradients import turns
 from bovw.features.sift import dense_sift, opencv_sift
-from bovw.settings import Settings
 from experiments import vlfeat
 from tests.helpers import texture
 

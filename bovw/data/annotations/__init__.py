@@ -8,7 +8,7 @@ from bovw.data.annotations.splits import read_split
 from bovw.data.decode import read_size
 from bovw.data.folders import find_pictures
 from bovw.data.split_names import TEST, TRAIN
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 __all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes", "with_few_negatives"]
 

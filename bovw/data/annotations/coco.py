@@ -15,8 +15,8 @@ from bovw.data.annotations.survey import ANNOTATION_FOLDER, absolute
 from bovw.data.annotations.text_files import read_text, reading
 from bovw.data.folders import find_pictures, folded
 from bovw.data.split_names import split_kinds
-from bovw.errors import InputError
-from bovw.text import counted
+from bovw.support.errors import InputError
+from bovw.support.text import counted
 
 _TASK = re.compile(r"^(instances|person_keypoints|image_info|captions|stuff|panoptic|labels)_")
 

@@ -13,7 +13,7 @@ from bovw.data.annotations import formats
 from bovw.data.annotations.survey import absolute, described_files, has_role, labels_twin
 from bovw.data.annotations.text_files import read_text, reading
 from bovw.data.split_names import split_kinds
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 _MOST_CLASSES = 100_000
 _DARKNET_FOLDER = re.compile(r"obj(_.+_data)?")

@@ -11,8 +11,8 @@ from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugi
 
 from bovw.data.annotations.scenes import Box, Object, Scene
 from bovw.data.decode import read_size
-from bovw.errors import InputError, naming
-from bovw.text import counted
+from bovw.support.errors import InputError, naming
+from bovw.support.text import counted
 
 Size = tuple[float, float]
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bovw.data.annotations.text_files import MAX_FILE_BYTES
-from bovw.errors import InputError, naming
+from bovw.support.errors import InputError, naming
 
 VOC, COCO, YOLO, GTSDB = "VOC", "COCO", "YOLO", "GTSDB"
 #: A COCO file that lists pictures and has no boxes.

@@ -10,7 +10,7 @@ from bovw.data.annotations.scenes import Object, SceneSet, scene_ids
 from bovw.data.annotations.survey import described_files, in_picture_folder
 from bovw.data.annotations.text_files import read_lines, reading
 from bovw.data.folders import find_pictures, loose_pictures
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 _GROUPS = {
     "prohibitory": [*range(6), *range(7, 11), 15, 16],

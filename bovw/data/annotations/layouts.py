@@ -31,8 +31,8 @@ from bovw.data.annotations.survey import (
 )
 from bovw.data.folders import find_pictures
 from bovw.data.split_names import split_kinds
-from bovw.errors import InputError
-from bovw.text import counted
+from bovw.support.errors import InputError
+from bovw.support.text import counted
 
 #: Reads pictures, each with its annotation file or None.
 Reader = Callable[[dict[Path, Path | None]], SceneSet]

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from bovw.data.annotations.survey import in_picture_folder, without_digits
 from bovw.data.folders import folded
 from bovw.data.split_names import split_kinds
-from bovw.errors import InputError
-from bovw.text import listed
+from bovw.support.errors import InputError
+from bovw.support.text import listed
 
 _ENDING = re.compile(r"\.(jpe?g|jfif|png|tiff?|webp|bmp|gif|p[bgpn]m|hei[cf]|avif)$", re.IGNORECASE)
 #: What Label Studio puts before a local file, and what follows a signed address.

@@ -9,7 +9,7 @@ from bovw.data.annotations.splits import only_one
 from bovw.data.annotations.survey import home_of
 from bovw.data.annotations.text_files import read_lines
 from bovw.data.split_names import split_kinds
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 #: Ends each line of a VOC class's own list.
 _PRESENCE = re.compile(r"\s+(-1|0|1)$")

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.data.folders import folded
-from bovw.errors import InputError
-from bovw.text import counted, listed
+from bovw.support.errors import InputError
+from bovw.support.text import counted, listed
 
 Box = tuple[float, float, float, float]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from bovw.data.annotations.scenes import SceneSet
 from bovw.data.annotations.survey import absolute
 from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split, split_kinds
-from bovw.errors import InputError
-from bovw.text import counted, listed
+from bovw.support.errors import InputError
+from bovw.support.text import counted, listed
 
 _WITH_VALIDATION = re.compile(r"train\W?_?val", re.IGNORECASE)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bovw.errors import InputError, naming
+from bovw.support.errors import InputError, naming
 
 MAX_FILE_BYTES = 2**31
 

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from bovw.data.annotations.fitting import Draft, fitted, rotated, stated_size
 from bovw.data.annotations.scenes import Object, SceneSet, numbered, scene_ids
 from bovw.data.annotations.text_files import reading
-from bovw.errors import InputError
-from bovw.text import counted
+from bovw.support.errors import InputError
+from bovw.support.text import counted
 
 
 def read_files(files: dict[Path, Path | None]) -> SceneSet:

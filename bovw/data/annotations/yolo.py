@@ -9,8 +9,8 @@ from bovw.data.annotations.descriptions import ClassNames
 from bovw.data.annotations.fitting import Draft, enclosing, fitted
 from bovw.data.annotations.scenes import Box, Object, SceneSet, scene_ids
 from bovw.data.annotations.text_files import read_lines, reading
-from bovw.errors import InputError
-from bovw.text import counted
+from bovw.support.errors import InputError
+from bovw.support.text import counted
 
 
 def read_files(files: dict[Path, Path | None], names_in: Callable[[Path], ClassNames]) -> SceneSet:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 #: Larger filters are cut into pieces of this side, whose responses are added.
 _PIECE = 6

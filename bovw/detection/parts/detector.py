@@ -14,7 +14,7 @@ from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.parts.search import Filters, Search
 from bovw.detection.pyramid import OctavePyramid
 from bovw.detection.scanning import peaks
-from bovw.text import counted, listed
+from bovw.support.text import counted, listed
 
 
 @dataclass(frozen=True)

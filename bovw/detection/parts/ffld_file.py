@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw.archive import ModelFileError
 from bovw.detection.parts.mixture import Component, Part, moves_in_scale
-from bovw.errors import InputError, naming
-from bovw.files import write_text
+from bovw.support.archive import ModelFileError
+from bovw.support.errors import InputError, naming
+from bovw.support.files import write_text
 
 # A published model has 6 components of 9 filters, 70,000 weights and under 1 MB.
 MAX_BYTES = 64 * 2**20

@@ -9,7 +9,7 @@ from bovw.detection.parts.convolution import FilterBank
 from bovw.detection.parts.deformation import PartScores, best_position, raise_to_level, transformed
 from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.pyramid import OctavePyramid
-from bovw.jit import kernel
+from bovw.support.jit import kernel
 
 f32 = np.float32
 

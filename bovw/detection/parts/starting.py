@@ -17,7 +17,7 @@ from bovw.detection.positives import example, faces_the_other_way
 from bovw.detection.pyramid import Pyramid
 from bovw.detection.settings import PartSettings
 from bovw.features.hog import mirrored
-from bovw.parallel import parallel_map
+from bovw.support.parallel import parallel_map
 
 _PARTS, _SIDE = 8, 6
 _DEFORMATION = np.array([-0.01, 0, -0.01, 0, -0.01, 0], np.float32)

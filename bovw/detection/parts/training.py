@@ -10,7 +10,6 @@ from math import ceil
 import cv2
 import numpy as np
 
-from bovw.archive import Archive
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
@@ -24,9 +23,10 @@ from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_m
 from bovw.detection.parts.starting import first_roots, in_three_d, with_parts
 from bovw.detection.positives import MAX_OBJECTS, training_boxes
 from bovw.detection.settings import PartSettings
-from bovw.errors import InputError
-from bovw.parallel import parallel_map, single_threaded_libraries
-from bovw.progress import shown_by, stage
+from bovw.support.archive import Archive
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, single_threaded_libraries
+from bovw.support.progress import shown_by, stage
 
 #: Of each component, from one scene.
 _MOST_NEGATIVES = 50

@@ -15,7 +15,7 @@ from bovw.detection.mirroring import Twins, shows_a_twin
 from bovw.detection.settings import YoloSettings
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Truth
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 Batch = tuple[np.ndarray, list[Truth]]
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import torch
 
-from bovw.errors import InputError
-from bovw.parallel import worker_count
+from bovw.support.errors import InputError
+from bovw.support.parallel import worker_count
 
 
 def chosen_device(name: str) -> torch.device:

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bovw.archive import Archive
 from bovw.data.copies import Prints
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.networks import REFERENCE_SIDE, Design
 from bovw.detection.yolo.resnet import ResNetShape
+from bovw.support.archive import Archive
 
 
 def packed(detector: YoloDetector) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from torch import Tensor, nn
 
-from bovw.errors import InputError
+from bovw.support.errors import InputError
 
 _REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
 

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from bovw.archive import Archive
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_size
@@ -28,9 +27,10 @@ from bovw.detection.yolo.loss import Rules, errors
 from bovw.detection.yolo.network_file import packed, stored, unpacked, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import pretrained
-from bovw.errors import InputError
-from bovw.parallel import worker_count
-from bovw.progress import stage
+from bovw.support.archive import Archive
+from bovw.support.errors import InputError
+from bovw.support.parallel import worker_count
+from bovw.support.progress import stage
 
 #: Without `iterations`, this many passes over the scenes, and at least this many iterations.
 _PASSES, _FEWEST = 15, 400

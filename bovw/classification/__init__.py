@@ -1,0 +1,1 @@
+"""Naming a picture: the model, its file, its validation, estimators and explanations."""

@@ -1,0 +1,85 @@
+"""The whole pipeline as one scikit-learn classifier."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from bovw.classification.inputs import as_sources
+from bovw.classification.model import Model
+from bovw.classification.model_file import load_model, save_model
+from bovw.classification.presets import PRESETS
+from bovw.classification.settings import Settings, changed, parameter_name, values
+from bovw.classification.stages import ScoresClasses, TakesCollections
+from bovw.support.errors import InputError
+from bovw.svm.one_versus_all import check_present
+
+
+# The dataclass writes the constructor from the parameters that `Settings` declares.
+@dataclass(kw_only=True, eq=False, repr=False)
+class BovwClassifier(ScoresClasses, TakesCollections, Settings):
+    """Classifies pictures by a bag of visual words (Csurka et al. 2004) and one-versus-all SVMs.
+
+    `X` holds paths, Pillow images or arrays of any size: (H, W) or (H, W, 1 to 4 channels), and
+    uint8, uint16 or float. A stack of arrays has the pictures first: (N, H, W).
+
+    `bovw settings` and docs/settings.md list the parameters. Beside those, `channel_order` is
+    "rgb", or "bgr" for colour arrays from `cv2.imread`, and `n_jobs` counts worker threads.
+
+    >>> from sklearn.datasets import load_digits
+    >>> digits = load_digits()
+    >>> classifier = BovwClassifier(size=48, words=64).fit(digits.images[:100], digits.target[:100])
+    >>> classifier.predict(digits.images[100:103]).tolist()
+    [4, 0, 5]
+    """
+
+    channel_order: str = "rgb"
+    n_jobs: int | None = -1
+
+    @classmethod
+    def from_preset(cls, name: str, **parameters: Any) -> Self:
+        """An unfitted classifier with a preset's settings, changed by `parameters`."""
+        if name not in PRESETS:
+            raise InputError(f"There is no preset named {name!r}; use {', '.join(PRESETS)}.")
+        others = {
+            key: parameters.pop(key) for key in ("channel_order", "n_jobs") if key in parameters
+        }
+        given = PRESETS[name] | {parameter_name(key): value for key, value in parameters.items()}
+        settings = values(changed(Settings(**PRESETS[name]), parameters))
+        if given.get("words") is None:
+            settings["words"] = None  # so that it goes on following the encoder
+        return cls(**settings, **others)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], channel_order: str = "rgb") -> Self:
+        """The fitted classifier in a file from `save` or `bovw train`."""
+        model = load_model(path)
+        classifier = cls(**values(model.settings), channel_order=channel_order)
+        classifier.model_, classifier.classes_ = model, model.classes
+        return classifier
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `load` and the command line read."""
+        check_is_fitted(self)
+        save_model(self.model_, path)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the pictures `X` and their labels `y`."""
+        check_present(y)
+        labels = column_or_1d(y, warn=True)
+        check_classification_targets(labels)
+        self.model_ = Model.train(as_sources(X, self.channel_order), labels, self, self.n_jobs)
+        self.classes_ = np.unique(labels)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities (N, M), for classes that are equally likely beforehand."""
+        scores = self._scores(X)
+        return self.model_.calibration.probabilities(scores)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.scores(as_sources(X, self.channel_order), self.n_jobs)

@@ -1,0 +1,99 @@
+"""Reading an estimator's `X`: a collection of pictures, or of each picture's descriptors."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from bovw.data.decode import upright_pixels
+from bovw.data.pictures import Source
+from bovw.features.describe import Descriptors
+from bovw.support.errors import InputError
+
+
+class Channels(list[Descriptors]):
+    """One picture's descriptors as `DenseSift` gives them, with the last channel's colour share."""
+
+    colour = 0.0
+
+
+def as_items(X: Any, kind: str) -> list[Any]:
+    """The items of a list, array, Series or one-column table."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if len(shape) == 2 and shape[1] == 1:
+        return list(np.asarray(X, object)[:, 0])
+    if len(shape) == 2 or isinstance(X, str | bytes | os.PathLike) or not isinstance(X, Iterable):
+        given = f"an array of shape {shape}" if shape else f"one {type(X).__name__}"
+        raise InputError(
+            f"X must hold one {kind} an item, not {given}; for a single one, pass [X]."
+        )
+    return list(X)
+
+
+def as_sources(X: Any, channel_order: str) -> list[Source]:
+    """Paths as they are, and everything else as arrays in RGB order."""
+    if channel_order not in ("rgb", "bgr"):
+        raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
+    if (
+        isinstance(X, np.ndarray)
+        and X.ndim == 3
+        and (X.shape[2] <= 4 or len(X) == X.shape[1] != X.shape[2])
+    ):
+        raise InputError(
+            f"X has the shape {X.shape}, but pictures must come first. For one colour image pass "
+            "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
+        )
+    return [_source(item, channel_order == "bgr") for item in as_items(X, "image or path")]
+
+
+def _source(item: Any, is_bgr: bool) -> Source:
+    if isinstance(item, str | os.PathLike):
+        return item
+    if isinstance(item, Image.Image):
+        return upright_pixels(item.copy())
+    pixels = np.asarray(item)
+    if is_bgr and pixels.ndim == 3 and pixels.shape[2] in (3, 4):
+        return pixels[..., ::-1] if pixels.shape[2] == 3 else pixels[..., [2, 1, 0, 3]]
+    return pixels
+
+
+def as_channels(X: Any, length: int | None, needs_positions: bool) -> list[list[Descriptors]]:
+    """Each picture's channels. `length` is that of the descriptors which a None stands for."""
+    items = as_items(X, "image's descriptors")
+    pairs = [item if isinstance(item, tuple) else (item, None) for item in items]
+    arrays = [v for v, *_ in pairs if v is not None and not isinstance(v, Channels) and len(v)]
+    length = length or (np.shape(arrays[0])[-1] if arrays else 1)
+    return [
+        values if isinstance(values, Channels) else [_own(values, at, length, needs_positions)]
+        for values, at, *_ in pairs
+    ]
+
+
+def has_positions(items: list[Any]) -> bool:
+    """Whether any item says where its descriptors are."""
+    return any(isinstance(item, Channels | tuple) for item in items)
+
+
+def _own(values: Any, positions: Any, length: int, needs_positions: bool) -> Descriptors:
+    rows = (
+        np.empty((0, length), np.uint8) if values is None or not len(values) else np.asarray(values)
+    )
+    if rows.ndim != 2 or rows.shape[1] != length or not np.isfinite(rows).all():
+        raise InputError(
+            f"Descriptors must be finite and of shape (n, {length}), not {rows.shape}."
+        )
+    if positions is None and needs_positions and len(rows):
+        raise InputError(
+            "Spatial cells need positions; give each image as (descriptors, positions)."
+        )
+    centres = np.full((len(rows), 2), 0.5, np.float32)
+    if positions is not None and len(rows):
+        centres = np.array(positions, np.float32, order="C")
+    if centres.shape != (len(rows), 2) or not ((centres >= 0) & (centres <= 1)).all():
+        raise InputError(
+            f"Positions must have the shape ({len(rows)}, 2) and hold x, y from 0 to 1; divide "
+            "pixel coordinates by the image's width and height."
+        )
+    return Descriptors(rows, centres, np.zeros_like(centres))

@@ -1,0 +1,56 @@
+"""Named groups of settings. Each lists only what differs from the defaults."""
+
+from typing import Any
+
+from bovw.classification.settings import CLASSIC_GRID
+
+#: The demo's digits are 8 × 8 pixels, so a large S would only cost time.
+DEMO: dict[str, Any] = {"size": 64, "words": 128}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    # What courses teach: one plain histogram of OpenCV's SIFT.
+    "textbook": {
+        **CLASSIC_GRID,
+        "descriptor": "opencv",
+        "size": 200,
+        "dimensions": 0,
+        "vocabularies": 1,
+        "search": "exact",
+        "words": 400,
+        "cells": (1,),
+        "power": 1.0,
+        "kernel": "rbf",
+        "gamma": 1.0,
+        "C": 10.0,
+    },
+    "fast": {
+        "encoder": "fisher",
+        "size": 128,
+        "step": 4,
+        "scales": (4, 8),
+        "root": True,
+        "dimensions": 48,
+        "vocabularies": 1,
+        "words": 16,
+        "sample": 15_000,
+        "cells": (4,),
+        "kernel": "linear",
+        "C": 10.0,
+    },
+    "accurate": {
+        "encoder": "fisher",
+        "size": 240,
+        "shape": "both",
+        "step": 4,
+        "scales": (2, 3, 4, 6, 8, 12, 16, 20, 24),
+        "bands": 3,
+        "colour": 0.12,
+        "root": True,
+        "vocabularies": 1,
+        "words": 32,
+        "cells": (3,),
+        "kernel": "linear",
+        "C": 10.0,
+    },
+}

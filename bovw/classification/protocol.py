@@ -1,0 +1,81 @@
+"""The experiment: train on one part of each class and test on another."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from bovw.classification.model import Model
+from bovw.classification.result import Result
+from bovw.classification.settings import Settings, values
+from bovw.classification.words import telling_words
+from bovw.data.copies import Prints
+from bovw.data.dataset import Picture
+from bovw.data.pictures import digests, preload
+from bovw.data.split import Split
+from bovw.support.cache import Arrays, cached, fingerprint
+from bovw.support.progress import stage, timed
+
+
+def run_experiment(
+    title: str,
+    split: Split,
+    settings: Settings,
+    n_jobs: int | None = -1,
+    use_cache: bool = True,
+    with_words: bool = False,
+    with_copies: bool = False,
+) -> Result:
+    """Fit a model to `split.train` alone, and score `split.test` with it.
+
+    `with_copies` also finds the test pictures that are near copies of training pictures.
+    """
+    labels = [picture.label for picture in split.train]
+    keys = digests([picture.source for picture in split.train + split.test], n_jobs)
+
+    def compute() -> Arrays:
+        with timed() as seconds:
+            test = preload([p.source for p in split.test], settings, n_jobs, "Reading test images")
+            train = [picture.source for picture in split.train]
+            model = Model.train(train, labels, settings, n_jobs, for_probabilities=False)
+            arrays = {"scores": model.scores(test, n_jobs)}
+            if with_words:
+                arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
+            if with_copies:
+                with stage("Looking for training pictures"):
+                    classes = np.array([picture.label for picture in split.test])
+                    seen, shown = Prints.of(train, n_jobs), Prints.of(test, n_jobs)
+                    arrays["repeats"] = np.any(seen.copies_among(shown, classes, n_jobs), axis=0)
+        return arrays | {"seconds": np.array(json.dumps(seconds))}
+
+    extras = with_words and split.classes, with_copies and [p.label for p in split.test]
+    key = fingerprint("experiment", keys, labels, values(settings), extras)
+    arrays = cached(key, compute) if use_cache else compute()
+    return Result(
+        title,
+        split.classes,
+        [n_train for n_train, _ in split.counts().values()],
+        split.test,
+        arrays["scores"][:, np.searchsorted(np.sort(split.classes), split.classes)],
+        settings,
+        split.seed,
+        json.loads(str(arrays["seconds"])),
+        find_duplicates(split.train + split.test, keys, len(split.train)),
+        arrays.get("words"),
+        arrays.get("repeats"),
+    )
+
+
+def find_duplicates(
+    pictures: Sequence[Picture], keys: Sequence[int], n_train: int
+) -> list[list[str]]:
+    """Identical pictures that differ in class, or lie both within and after the first `n_train`."""
+    copies = defaultdict(list)
+    for index, key in enumerate(keys):
+        copies[key].append(index)
+    return [
+        [pictures[index].name for index in group]
+        for group in copies.values()
+        if len({(pictures[index].label, index < n_train) for index in group}) > 1
+    ]

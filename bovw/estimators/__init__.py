@@ -1,1 +1,0 @@
-"""The classifier and its stages as scikit-learn estimators."""

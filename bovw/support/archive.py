@@ -1,0 +1,90 @@
+"""The container of every model file: a NumPy .npz of plain arrays and one JSON header.
+
+Loading runs no code.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bovw.support.errors import InputError
+from bovw.support.files import atomic_write
+
+MAX_BYTES = 16 * 2**30
+
+
+class ModelFileError(InputError):
+    """A file that is not a model that this version can use."""
+
+
+@dataclass(frozen=True)
+class Archive:
+    """An open model file."""
+
+    header: dict[str, Any]
+    arrays: Mapping[str, np.ndarray]
+
+    def array(self, name: str, *shape: int, dtype: type = np.float32) -> np.ndarray:
+        """The named array, checked because compiled kernels trust it. -1 allows any length."""
+        found: np.ndarray = np.ascontiguousarray(self.arrays[name], dtype)
+        fits = all(size in (-1, got) for size, got in zip(shape, found.shape, strict=True))
+        if not fits or not np.isfinite(found).all():
+            raise ValueError(f"{name} has the shape {found.shape}, or is not finite")
+        return found
+
+
+def write_archive(
+    path: str | os.PathLike[str],
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: dict[str, Any],
+) -> None:
+    """Write to exactly this path, replacing an earlier file only once the new one is whole."""
+    text = json.dumps({"format": kind, "version": version, **header})
+    with atomic_write(Path(path)) as file:
+        np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+@contextmanager
+def reading_archive(
+    path: str | os.PathLike[str], kind: str, newest: int, *others: tuple[str, int]
+) -> Iterator[Archive]:
+    """Open a file of this kind and at most this version, or of the `others`.
+
+    Whatever goes wrong inside the block is reported as damage.
+    """
+    versions = dict([(kind, newest), *others])
+    foreign = ModelFileError(f"{path} is not a bovw model; give a file that bovw trained.")
+    try:
+        with open(path, "rb") as file:
+            if file.read(2) != b"PK":
+                raise foreign
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                if "header" not in arrays.files or not arrays.zip:
+                    raise foreign
+                if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
+                    raise ModelFileError(f"{path} is over the limit of 16 GB for a model.")
+                header = json.loads(arrays["header"].tobytes())
+                if header["format"] not in versions:
+                    raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
+                if header["version"] > (newest := versions[header["format"]]):
+                    raise ModelFileError(
+                        f"{path} has format version {header['version']}, and this bovw reads up "
+                        f"to {newest}; upgrade bovw."
+                    )
+                yield Archive(header, arrays)
+    except (ModelFileError, ModuleNotFoundError, MemoryError):
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None
+    except Exception as error:  # zipfile, NumPy and json report damage in a dozen ways
+        raise ModelFileError(
+            f"{path} is damaged or cut short; copy it again or train it anew."
+        ) from error

@@ -1,0 +1,133 @@
+"""Parallel over items, serial inside: the reason that results do not depend on the worker count."""
+
+import os
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache, lru_cache
+from numbers import Integral
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from bovw.support.errors import InputError
+from bovw.support.progress import stage
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+# glibc hands freed memory back to the system until it has seen a block this large. Without that,
+# each picture's arrays are faulted in anew, which takes an eighth of a scan.
+np.empty(31 * 2**20, np.uint8)
+
+_lock = threading.RLock()
+_limits = ExitStack()
+#: The thread of each block that now holds the libraries to one thread.
+_holders: list[int] = []
+
+
+def _forget_other_threads() -> None:
+    _holders[:] = [thread for thread in _holders if thread == threading.get_ident()]
+    _lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_other_threads
+    )
+
+
+def thread_pools() -> ThreadpoolController:
+    """The BLAS and OpenMP libraries that are loaded now."""
+    return _find_thread_pools(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _find_thread_pools(_modules_imported: int) -> ThreadpoolController:
+    # The search takes longer than classifying an image, and only an import can change its answer.
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """Hold BLAS and OpenCV to one thread. The last thread to leave restores their settings."""
+    thread = threading.get_ident()
+    with _lock:
+        if not _holders:
+            _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
+            cv2.setNumThreads(1)
+            # Warning filters are process-wide too, so they cannot be set on the worker threads.
+            # Flat pictures repeat descriptors, and k-means copes with that.
+            _limits.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "Number of distinct clusters")
+            warnings.filterwarnings("ignore", module="PIL")  # a bad file gets our error alone
+        blas = thread_pools().select(user_api="blas")
+        if any(pool["num_threads"] > 1 for pool in blas.info()):
+            _limits.enter_context(blas.limit(limits=1))
+        _holders.append(thread)
+    try:
+        yield
+    finally:
+        with _lock:
+            if thread in _holders:  # not so for a generator that a child inherits
+                _holders.remove(thread)
+            if not _holders:
+                _limits.close()
+
+
+def worker_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is one worker, -1 every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
+    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # unlike os.cpu_count, it knows a container's share
+
+    return cpu_count()
+
+
+def parallel_map(
+    function: Callable[[Item], Output],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    name: str | None = None,
+) -> Generator[Output, None, None]:
+    """Yield `function(item)` in order, as the stage `name`.
+
+    Workers run only a few items ahead of the consumer, so memory stays flat.
+    """
+    workers = min(worker_count(n_jobs), len(items)) if len(items) > 1 else 1
+    counter = stage(name, len(items)) if name else nullcontext(lambda done: None)
+    with single_threaded_libraries(), counter as advance:
+        outputs = _on_threads(function, items, workers) if workers > 1 else map(function, items)
+        for output in outputs:
+            advance(1)
+            yield output
+
+
+def _on_threads(
+    function: Callable[[Item], Output], items: Sequence[Item], workers: int
+) -> Iterator[Output]:
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[Output]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 4 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,146 @@
+"""Declaring a parameter once, with what is needed to explain it, parse it and check it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, Self, TypeVar
+
+from bovw.support.errors import InputError
+
+Value = TypeVar("Value")
+
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter's meaning and its allowed values, which are of the default's type."""
+
+    default: Any
+    meaning: str
+    low: float = 0
+    high: float = 0
+    choices: Sequence[str] = ()
+    #: The value that behaves as the package did before it had this parameter.
+    before: Any = None
+
+    def allowed(self) -> str:
+        """The allowed values, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, bool):
+            return "true or false"
+        if isinstance(self.default, str):
+            return "a name"
+        kinds = {int: "a whole number", float: "a number", tuple: "different whole numbers"}
+        return f"{kinds[type(self.default)]} from {show(self.low)} to {show(self.high)}"
+
+    def check(self, name: str, value: Any) -> Any:
+        """`value` as the default's type, if it is allowed."""
+        kind = type(self.default)
+        value = value.tolist() if hasattr(value, "tolist") else value  # from NumPy's types
+        if kind is tuple:
+            items = list(value) if isinstance(value, list | tuple | range) else [value]
+            if all(self._fits(i, Integral) for i in items) and 0 < len(set(items)) == len(items):
+                return tuple(sorted(map(int, items)))
+        elif kind is str:
+            if isinstance(value, str) and (value in self.choices if self.choices else value):
+                return str(value)
+        elif kind is bool:
+            if isinstance(value, bool):
+                return bool(value)
+        elif self._fits(value, Integral if kind is int else Real):
+            return kind(value)
+        raise InputError(f"{name} must be {self.allowed()}, not {value!r}.")
+
+    def parse(self, name: str, text: str) -> Any:
+        """The value that `text` spells, if it is allowed."""
+        kind, cleaned = type(self.default), text.strip().lower()
+        value: Any = text
+        try:
+            if kind is tuple:
+                value = [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
+            elif kind is not str or self.choices:  # a free name keeps its letter case
+                value = _TRUTH[cleaned] if kind is bool else kind(cleaned)
+        except (KeyError, ValueError):
+            pass  # `check` refuses the text and says what is allowed
+        return self.check(name, value)
+
+    def _fits(self, value: Any, kind: type) -> bool:
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        return is_number and self.low <= value <= self.high
+
+
+def parameter(
+    default: Value,
+    meaning: str,
+    low: float = 0,
+    high: float = 0,
+    choices: Sequence[str] = (),
+    start_unset: bool = False,
+    before: Value | None = None,
+) -> Value:
+    """A dataclass field that carries its `Parameter`. With `start_unset`, it starts as None.
+
+    Give `before` if the default is not what files from before this parameter mean.
+    """
+    declared = Parameter(
+        default, meaning, low, high, choices, default if before is None else before
+    )
+    start: Any = None if start_unset else default
+    return field(default=start, metadata={"parameter": declared})
+
+
+@dataclass(kw_only=True, eq=False)
+class Parameters:
+    """The base of every group of settings. Values are checked when they are used, not when set."""
+
+    @classmethod
+    def rules(cls) -> dict[str, Parameter]:
+        """Each parameter's meaning and allowed values."""
+        return _rules(cls)
+
+    @classmethod
+    def of(cls, settings: "Parameters") -> Self:
+        """This group's part of `settings`, as a copy whose values are allowed and fit together."""
+        values = settings.values()
+        copy = cls(**{name: values[name] for name in cls.rules()})
+        copy.check()
+        return copy
+
+    @classmethod
+    def restored(cls, saved: Mapping[str, Any]) -> Self:
+        """From a file's values. A parameter that it lacks came later, and means the old behaviour."""
+        return cls(**{n: saved.get(n, rule.before) for n, rule in cls.rules().items()}).checked()
+
+    def checked(self) -> Self:
+        """A copy whose values are allowed and fit together."""
+        return self.of(self)
+
+    def values(self) -> dict[str, Any]:
+        """Every value, in its parameter's own type, with those that are unset filled in."""
+        given = {name: getattr(self, name) for name in self.rules()}
+        given |= {name: value for name, value in self.when_unset().items() if given[name] is None}
+        return {name: rule.check(name, given[name]) for name, rule in self.rules().items()}
+
+    def when_unset(self) -> dict[str, Any]:
+        """What the parameters that start as None stand for, given the others."""
+        return {}
+
+    def check(self) -> None:
+        """Raise InputError unless the values fit together."""
+
+
+@cache
+def _rules(group: Any) -> dict[str, Parameter]:
+    return {f.name: f.metadata["parameter"] for f in fields(group) if "parameter" in f.metadata}
+
+
+def show(value: object) -> str:
+    """A value as it is typed after `--set name=`."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(show, value))
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)

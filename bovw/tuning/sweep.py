@@ -1,0 +1,124 @@
+"""What a sweep tries: read from a TOML file, or laid out around given settings."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from bovw.classification.config import by_parameter, checked_values, reading_toml
+from bovw.classification.settings import PARAMETERS, Settings, changed, check_value, values
+from bovw.support.errors import InputError
+from bovw.support.parameters import Parameter
+
+#: The values of each parameter that one step tries, in every combination.
+Step = dict[str, list[Any]]
+
+MAX_TRIALS = 10_000
+_OWN_KERNEL = {"gamma": "rbf", "degree": "poly"}
+_COUNTS = {"folds": Parameter(5, "parts", 2, 100), "repeats": Parameter(1, "shuffles", 1, 100)}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Steps taken in order, each from the winners of those before."""
+
+    steps: list[Step]
+    folds: int = 5
+    repeats: int = 1
+    #: Changes to the settings from which the first step starts.
+    start: dict[str, Any] = field(default_factory=dict)
+
+    def without(self, names: Collection[str]) -> "Sweep":
+        """The sweep that leaves these parameters alone."""
+        steps = [{n: tried for n, tried in step.items() if n not in names} for step in self.steps]
+        start = {name: value for name, value in self.start.items() if name not in names}
+        return replace(self, steps=[step for step in steps if step], start=start)
+
+
+def own_kernel(step: Step) -> dict[str, str]:
+    """gamma means nothing without the rbf kernel, nor degree without poly."""
+    kernels = [_OWN_KERNEL[name] for name in step if name in _OWN_KERNEL]
+    return {"kernel": kernels[0]} if kernels and "kernel" not in step else {}
+
+
+def combinations(step: Step) -> list[dict[str, Any]]:
+    """The changes that make each of a step's trials."""
+    return [own_kernel(step) | dict(zip(step, v, strict=True)) for v in product(*step.values())]
+
+
+def cost(name: str, value: Any) -> Any:
+    """Sorts a parameter's values from cheap to costly."""
+    if name == "step":
+        return -value
+    if name == "scales":
+        return len(value), -sum(value)
+    if name == "cells":
+        return sum(side * side for side in value)
+    return PARAMETERS[name].choices.index(value) if isinstance(value, str) else value
+
+
+def read_sweep(path: Path) -> Sweep:
+    """Lists at the top are swept one at a time, then each [[grid]]; [settings] is the start."""
+    with reading_toml(path) as table:
+        counts = {n: rule.check(n, table.pop(n, rule.default)) for n, rule in _COUNTS.items()}
+        start, grids = table.pop("settings", {}), table.pop("grid", [])
+        grids = grids if isinstance(grids, list) else [grids]
+        if not all(isinstance(part, dict) for part in [start, *grids]):
+            raise InputError("settings and grid are tables; write [settings] or [[grid]].")
+        steps = [_step({name: tried}) for name, tried in by_parameter(table).items()]
+        steps += [_step(grid) for grid in grids if grid]
+        if not steps:
+            raise InputError("there is nothing to sweep; add a line such as C = [1, 10, 100].")
+        trials = sum(prod(map(len, step.values())) for step in steps)
+        if trials > MAX_TRIALS:
+            raise InputError(f"{trials:,} trials are over the limit of {MAX_TRIALS:,}; use fewer.")
+        return Sweep(steps, start=checked_values(start), **counts)
+
+
+def _step(table: Mapping[str, Any]) -> Step:
+    step = {}
+    for name, tried in by_parameter(table).items():
+        if not isinstance(tried, list) or not tried:
+            raise InputError(
+                f"{name} must be a list of values to try, not {tried!r}; a fixed value goes "
+                "under [settings]."
+            )
+        distinct = list(dict.fromkeys(check_value(name, value) for value in tried))
+        step[name] = distinct if isinstance(distinct[0], str | tuple) else sorted(distinct)
+    if set(_OWN_KERNEL) <= set(step) and "kernel" not in step:
+        raise InputError("gamma and degree belong to different kernels; put them in two grids.")
+    return step
+
+
+def default_sweep(settings: Settings) -> Sweep:
+    """The shipped sweep for the default pipeline; for another, values around its own settings."""
+    shipped = read_sweep(Path(__file__).with_name("default.toml"))
+    pipeline = ("size", "step", "scales", "words", "encoder", "descriptor", "shape", "colour")
+    if all(values(settings)[name] == PARAMETERS[name].default for name in pipeline):
+        around: Step = {}
+    else:
+        scales, side = settings.scales, max(settings.cells)
+        around = {
+            "size": [round(settings.size * factor) for factor in (0.625, 0.8, 1, 1.25)],
+            "step": [round(settings.step * factor) for factor in (1, 1.5, 2, 3)],
+            "scales": [scales[::2], scales[:-1], scales[1:], scales[-1:], scales],
+            "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 1.5)],
+            "cells": [*((n,) for n in range(1, max(4, side + 1) + 1)), settings.cells],
+        }
+        shipped = replace(shipped, repeats=1, start={})
+    steps = [
+        _step({name: [v for v in around.get(name, tried) if allowed(settings, {name: v})]})
+        for step in shipped.steps
+        for name, tried in step.items()
+    ]
+    return replace(shipped, steps=steps)
+
+
+def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:
+    """The changed settings, or None if they do not fit together."""
+    with suppress(InputError):
+        return changed(settings, changes)
+    return None

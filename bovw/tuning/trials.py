@@ -1,0 +1,127 @@
+"""Cross-validating many settings at once, doing each piece of work that they share only once.
+
+descriptors ⊃ vocabulary and word search ⊃ pooling ⊃ base kernel matrix ⊃ kernel and C
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from bovw.classification.model import svm_input
+from bovw.classification.settings import (
+    DescriptorSettings,
+    EncoderSettings,
+    PoolingSettings,
+    Settings,
+    VocabularySettings,
+    values,
+)
+from bovw.data.pictures import Source
+from bovw.encoding.codebook import TooFewDescriptorsError
+from bovw.encoding.vectoriser import Vectoriser
+from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.support.memo import Memo
+from bovw.support.parallel import single_threaded_libraries
+from bovw.support.progress import shown_by, timed
+from bovw.svm.calibration import Calibration, is_uneven
+from bovw.svm.kernels import Kernel, base_matrix
+from bovw.svm.one_versus_all import train_on_gram
+
+
+def identity(settings: Settings, group: type = Settings) -> tuple[Any, ...]:
+    """Equal for settings that agree on `group`'s parameters."""
+    return tuple(values(settings, group).values())
+
+
+def grouped(trials: Iterable[Settings], group: type) -> list[list[Settings]]:
+    """The trials that agree on `group`'s parameters, together."""
+    groups = defaultdict(list)
+    for settings in trials:
+        groups[identity(settings, group)].append(settings)
+    return list(groups.values())
+
+
+@dataclass
+class Workbench:
+    """The tuning pictures under one choice of descriptor settings."""
+
+    images: Sequence[Source]
+    targets: np.ndarray
+    groups: np.ndarray
+    #: Base kernel matrices are small, so one memo keeps them for the whole sweep.
+    matrices: Memo
+    descriptors: Memo = field(default_factory=Memo)
+
+    def errors(self, trials: list[Settings], held: np.ndarray) -> dict[tuple[Any, ...], float]:
+        """Each trial's error on the `held` pictures, when everything is fitted to the others.
+
+        It is NaN where those give fewer descriptors than the trial has words.
+        """
+        errors: dict[tuple[Any, ...], float] = {}
+        with single_threaded_libraries(), shown_by(None), timed():
+            for sharing_words in grouped(trials, VocabularySettings):
+                groups = grouped(sharing_words, PoolingSettings)
+                encode = cache(partial(self._encode, [group[0] for group in groups], held))
+                try:
+                    for index, group in enumerate(groups):
+                        errors |= self._svm_errors(group, held, encode, index)
+                except TooFewDescriptorsError:
+                    errors |= dict.fromkeys(map(identity, sharing_words), np.nan)
+        return errors
+
+    def _describe(self, index: int, settings: Settings) -> list[Descriptors]:
+        make = partial(describe, self.images[index], settings)
+        return self.descriptors.get(index, make, size_in_bytes)
+
+    def _encode(self, poolings: list[Settings], held: np.ndarray) -> list[np.ndarray]:
+        settings, train = poolings[0], np.flatnonzero(~held).tolist()
+        learned = Vectoriser.learn(
+            lambda i: self._describe(train[i], settings), len(train), settings
+        )
+        matrices: list[np.ndarray] = []
+        for index in range(len(held)):
+            vectors = learned.vectors(self._describe(index, settings), poolings)
+            matrices = matrices or [np.empty((len(held), len(v)), v.dtype) for v in vectors]
+            for matrix, vector in zip(matrices, vectors, strict=True):
+                matrix[index] = vector
+        return matrices
+
+    def _svm_errors(
+        self,
+        trials: list[Settings],
+        held: np.ndarray,
+        encode: Callable[[], list[np.ndarray]],
+        pooling: int,
+    ) -> dict[tuple[Any, ...], float]:
+        key = (identity(trials[0], DescriptorSettings), identity(trials[0], EncoderSettings))
+
+        def compute(base: str) -> np.ndarray:
+            rows = svm_input(encode()[pooling], base)
+            return base_matrix(base, rows, rows)
+
+        @cache
+        def recall(base: str) -> np.ndarray:
+            make = partial(compute, base)
+            return self.matrices.get((key, base, held.tobytes()), make, lambda made: made.nbytes)
+
+        errors, targets = {}, self.targets[~held]
+        for kernel, sharing_kernel in groupby(
+            sorted(trials, key=attrgetter("kernel", "gamma", "degree")), Kernel.of
+        ):
+            to_train = kernel.from_base(recall(kernel.base)).compress(~held, axis=1)
+            gram = to_train[~held]
+            for settings in sharing_kernel:
+                weights, biases = train_on_gram(gram, targets, settings.C)
+                scores = to_train[held] @ weights.T + biases
+                if is_uneven(targets):
+                    calibration = Calibration.learn(gram, targets, self.groups[~held], settings.C)
+                    scores = calibration.adjust(scores)
+                wrong = scores.argmax(axis=1) != self.targets[held]
+                errors[identity(settings)] = float(wrong.mean())
+        return errors

@@ -1,0 +1,88 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+from bovw import BovwClassifier, InputError
+from bovw.classification.model_file import VERSION
+from tests.helpers import ROOT, SMALL, drawings
+
+IMAGES, LABELS = drawings(5)
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"words": 140, "cells": (1, 2)},
+        {"kernel": "rbf", "encoder": "soft"},
+        {"kernel": "chi2", "dimensions": 0, "vocabularies": 3},
+        {"encoder": "vlad", "dimensions": 500},
+        {"encoder": "fisher", "shape": "both", "bands": 2, "colour": 0.1},
+    ],
+)
+def test_a_loaded_model_gives_identical_scores(changes):
+    classifier = BovwClassifier(**SMALL | changes).fit(IMAGES[3:], LABELS[3:])
+    classifier.save("model")
+    loaded = BovwClassifier.load("model")
+    np.testing.assert_array_equal(loaded.predict_proba(IMAGES), classifier.predict_proba(IMAGES))
+    np.testing.assert_array_equal(loaded.classes_, classifier.classes_)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+@pytest.mark.parametrize("kind", ["histogram", "fisher"])
+def test_files_of_every_version_keep_their_scores(version, kind):
+    with np.load(FIXTURES / f"v{version}_expected.npz") as expected:
+        model = BovwClassifier.load(FIXTURES / f"v{version}_{kind}.npz")
+        scores = model.decision_function(expected["images"])
+        np.testing.assert_allclose(scores, expected[kind], atol=0.02)
+
+
+def rewritten(path, header=(), **replaced):
+    with np.load(FIXTURES / "v1_histogram.npz") as archive:
+        arrays = dict(archive)
+    text = json.dumps(json.loads(arrays["header"].tobytes()) | dict(header))
+    np.savez(path, **arrays | replaced | {"header": np.frombuffer(text.encode(), np.uint8)})
+
+
+class RunsCode:
+    def __reduce__(self):
+        return open, ("code_ran", "w")
+
+
+GOOD = (FIXTURES / "v1_histogram.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "Cannot read"),
+        (lambda path: path.touch(), "not a bovw model"),
+        (lambda path: path.write_bytes(pickle.dumps(RunsCode())), "not a bovw model"),
+        (lambda path: np.savez(path, x=[1]), "not a bovw model"),
+        (lambda path: path.write_bytes(GOOD[:-200]), "damaged"),
+        (lambda path: path.write_bytes(GOOD[:2000] + b"\1\2\3" + GOOD[2003:]), "damaged"),
+        (lambda path: rewritten(path, {"version": VERSION + 1}), "upgrade bovw"),
+        (lambda path: rewritten(path, biases=np.array([RunsCode()])), "damaged"),
+        (lambda path: rewritten(path, **{"0.0.words": np.ones((3, 2))}), "damaged"),
+        (lambda path: rewritten(path, gains=np.full(3, np.nan)), "damaged"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error(tmp_path, make, cause):
+    make(tmp_path / "bad.npz")
+    with pytest.raises(InputError, match=cause):
+        BovwClassifier.load(tmp_path / "bad.npz")
+    assert not (tmp_path / "code_ran").exists()
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    def fill_the_disk(file, **_):
+        file.write(b"half")
+        raise OSError("disk full")
+
+    (tmp_path / "model.npz").write_bytes(GOOD)
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with pytest.raises(OSError, match="disk full"):
+        BovwClassifier.load("model.npz").save("model.npz")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [GOOD]
