@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from bovw.data.folders import CALTECH_FOLDER, folded, loose_pictures, subfolders
+from bovw.data.folders import CALTECH_FOLDER, loose_pictures, subfolders
+from bovw.data.names import class_key, folded
 from bovw.data.split_names import TRAIN, split_kinds
 from bovw.support.errors import InputError
 
@@ -44,10 +45,10 @@ def class_splits(root: Path) -> dict[str, Classes]:
     """
     if splits := _splits_above(root):
         above = {split.name: class_folders(data_root(split)) for split in splits}
-        known = {folded(name) for own in above.values() if len(own) > 1 for name in own}
+        known = {class_key(name) for own in above.values() if len(own) > 1 for name in own}
         # One folder that is no other split's class, as in test/unknown, holds unlabelled pictures.
         return {
-            split: own if not known or known & set(map(folded, own)) else {}
+            split: own if not known or known & set(map(class_key, own)) else {}
             for split, own in above.items()
         }
     below: dict[str, Classes] = {}
@@ -79,7 +80,8 @@ def _splits_above(root: Path) -> list[Path]:
     if len(shared) - len(split_kinds(shared)) > 1 and len(hinted) > len(folders) / 2:
         return [folders[name] for name in hinted]
     for name in with_classes:
-        if {folded(path.name) for path in subfolders(folders[name])} & set(map(folded, others)):
+        inside = {class_key(path.name) for path in subfolders(folders[name])}
+        if not inside.isdisjoint(map(class_key, others)):
             raise InputError(
                 f"{folders[name]} is a split among class folders; give it alone, or move it out "
                 f"of {root}."

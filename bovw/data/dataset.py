@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.data.class_splits import class_folders, class_splits, data_root
-from bovw.data.folders import ClassChoice, choose_classes, find_pictures, folded
+from bovw.data.folders import ClassChoice, choose_classes, find_pictures
+from bovw.data.names import folded, matching
 from bovw.data.pictures import Source
 from bovw.data.split_names import TRAIN, choose_split, split_kinds
 from bovw.support.errors import InputError, naming
@@ -46,12 +47,19 @@ class Dataset:
         """Whether a test or validation split lies beside this one."""
         return any(kind != TRAIN for kind in self.splits.values())
 
+    def label_of(self, folder: str, classes: list[str]) -> str | None:
+        """Which of a model's `classes` one of the class folders holds, if any."""
+        label = matching(folder, classes)
+        # Beside a folder a-b, the folder a_b is another class, even if the model lacks it.
+        if label and folded(label) != folded(folder):
+            return None if folded(label) in map(folded, self.classes) else label
+        return label
+
     def relabelled(self, classes: list[str]) -> dict[str, list[Picture]]:
         """The pictures of each folder that is one of `classes`, under that spelling."""
-        known = {folded(name): name for name in classes}
         found: dict[str, list[Picture]] = {}
         for folder in self.classes:
-            if label := folder if folder in classes else known.get(folded(folder)):
+            if label := self.label_of(folder, classes):
                 own = [picture._replace(label=label) for picture in self.list_class(folder)]
                 found.setdefault(label, []).extend(own)
         return found

@@ -2,12 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from pathlib import Path
 
+from bovw.data.names import class_key, folded, matching
 from bovw.support.errors import InputError
 
 CALTECH_FOLDER = "101_ObjectCategories"
@@ -27,11 +27,6 @@ _PICTURE_START = re.compile(
     rb"|P[1-6]\s+(#|\d+\s+\d)|....ftyp(hei[cx]|mif1|avif)",
     re.DOTALL,
 )
-
-
-def folded(name: str) -> str:
-    """A name without its letter case, and with the accents that macOS splits off put back."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -131,14 +126,14 @@ def _resolve(names: Sequence[str], text: str) -> list[int]:
         return [names.index(text)]
     if text.lower() == "all":
         return list(range(len(names)))
-    keys = [folded(name) for name in names]
-    if folded(text) in keys:
-        return [keys.index(folded(text))]
+    if name := matching(text, names):
+        return [names.index(name)]
     parts = text.split(",") if "," in text else text.split()
     if parts != [text]:
         return [
             position for part in parts if part.strip() for position in _resolve(names, part.strip())
         ]
-    close = get_close_matches(folded(text), keys, n=1)
+    keys = [class_key(name) for name in names]
+    close = get_close_matches(class_key(text), keys, n=1)
     hint = f"did you mean {names[keys.index(close[0])]}?" if close else "see `bovw classes`."
     raise InputError(f"There is no class named {text!r}; {hint}")

@@ -13,7 +13,8 @@ from bovw.data.annotations.scenes import Box, Object, SceneSet
 from bovw.data.annotations.splits import SplitFolders
 from bovw.data.annotations.survey import ANNOTATION_FOLDER, absolute
 from bovw.data.annotations.text_files import read_text, reading
-from bovw.data.folders import find_pictures, folded
+from bovw.data.folders import find_pictures
+from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bovw.data.annotations.picture_index import bare
 from bovw.data.annotations.survey import absolute, has_role, in_picture_folder, without_digits
-from bovw.data.folders import folded
+from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.text import listed
 

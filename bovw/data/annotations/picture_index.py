@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from bovw.data.annotations.survey import in_picture_folder, without_digits
-from bovw.data.folders import folded
+from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import listed

@@ -9,14 +9,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bovw.data.folders import folded
+from bovw.data.names import class_key
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -178,12 +177,6 @@ def with_few_negatives(scenes: Sequence[Scene], most: int | None) -> list[Scene]
     """Every scene with an object, and the first `most` without; all of them if it is None."""
     negatives = count()
     return [scene for scene in scenes if scene.objects or most is None or next(negatives) < most]
-
-
-@lru_cache(maxsize=4096)
-def class_key(name: str) -> str:
-    """Equal for "Stop sign", " stop_sign" and "stop-sign"."""
-    return " ".join(re.split(r"[\s_-]+", folded(name).strip()))
 
 
 def numbered(labels: Iterable[str]) -> dict[str, int]:

@@ -1,0 +1,35 @@
+"""Matching class names, which folders, annotation tools and people all spell in their own way."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+from bovw.support.errors import InputError
+from bovw.support.text import listed
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, and with the accents that macOS splits off put back."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+@lru_cache(maxsize=4096)
+def class_key(name: str) -> str:
+    """Equal for "Stop sign", " stop_sign" and "stop-sign", but not for "1" and "-1"."""
+    return re.sub(r"[\s_-]+", " ", folded(name).strip())
+
+
+def matching(name: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that `name` means, or None. The closest spelling wins.
+
+    >>> matching("Stop sign", ["stop_sign", "yield"]), matching("A-B", ["a_b", "a-b"])
+    ('stop_sign', 'a-b')
+    """
+    alike = [other for other in dict.fromkeys(names) if class_key(other) == class_key(name)]
+    if name in alike:
+        return name
+    alike = [other for other in alike if folded(other) == folded(name)] or alike
+    if len(alike) > 1:
+        raise InputError(f"The class {name!r} could be any of {listed(alike)}; spell it as one.")
+    return alike[0] if alike else None
