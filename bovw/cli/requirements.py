@@ -16,6 +16,7 @@ DISTRIBUTIONS = {
     "joblib": "joblib",
     "threadpoolctl": "threadpoolctl",
     "numba": "numba",
+    "lazy_loader": "lazy-loader",
     "PIL": "pillow",
     "tifffile": "tifffile",
     "imagecodecs": "imagecodecs",

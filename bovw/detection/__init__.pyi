@@ -1,0 +1,17 @@
+from .boxes import Detections as Detections
+from .boxes import suppress as suppress
+from .detector import Detector as Detector
+from .detector_file import load_detector as load_detector
+from .detector_file import save_detector as save_detector
+from .evaluation import Evaluation as Evaluation
+from .parts.detector import PartDetector as PartDetector
+from .parts.training import train_parts as train_parts
+from .reexports import hog as hog
+from .reexports import read_crops as read_crops
+from .reexports import read_scenes as read_scenes
+from .scoring import evaluate as evaluate
+from .settings import DetectorSettings as DetectorSettings
+from .settings import PartSettings as PartSettings
+from .settings import YoloSettings as YoloSettings
+from .training import train_detector as train_detector
+from .yolo.training import train_yolo as train_yolo
