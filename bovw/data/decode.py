@@ -22,7 +22,7 @@ from PIL import (
     WebPImagePlugin,
 )
 
-from bovw.data.headers import JPEG_START, exif_orientation, jpeg_header, webp_header
+from bovw.data.headers import JPEG_START, SIDEWAYS, exif_orientation, jpeg_header, webp_header
 from bovw.data.levels import NO_VALUES, NoValuesError
 from bovw.data.pixels import to_eight_bit
 from bovw.support.errors import InputError
@@ -96,7 +96,7 @@ def read_size(path: Path) -> tuple[int, int]:
     with suppress(OSError, ValueError, struct.error), open(path, "rb") as file:
         if file.peek().startswith(JPEG_START):
             width, height, orientation = jpeg_header(file)
-            return (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+            return (height, width) if orientation in SIDEWAYS else (width, height)
     height, width = read_image(path).shape
     return width, height
 
@@ -123,8 +123,9 @@ def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
     # Some OpenCV versions fill in the missing part of a cut file with grey.
     if data.find(b"\xff\xd9", stream.tell()) < 0:
         raise _RefusedError(_DAMAGED)
-    fits = (n for n in _JPEG_FLAGS if min_side and min(width, height) >= n * min_side)
-    return _with_opencv(data, _JPEG_FLAGS[next(fits, 1)][colour])
+    fitting = [n for n in _JPEG_FLAGS if min_side and min(width, height) >= n * min_side]
+    as_grey, as_colour = _JPEG_FLAGS[max(fitting, default=1)]
+    return _with_opencv(data, as_colour if colour else as_grey)
 
 
 def _decode_tiff(data: bytes) -> np.ndarray:
@@ -196,7 +197,7 @@ def _read_header(data: bytes) -> Image.Image:
 
 def _turned(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """Stored pixels, set upright by their EXIF orientation."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in SIDEWAYS:
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         pixels = pixels[:, ::-1]
@@ -229,5 +230,6 @@ def upright_pixels(image: Image.Image) -> np.ndarray:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith(("I", "F")):
         return np.asarray(image)
-    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    opaque_mode = "L" if image.mode in ("1", "L") else "RGB"
+    mode = "RGBA" if image.has_transparency_data else opaque_mode
     return np.asarray(image if image.mode == mode else image.convert(mode))

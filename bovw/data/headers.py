@@ -2,23 +2,19 @@
 
 import struct
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
 JPEG_START = b"\xff\xd8\xff"
+#: The EXIF orientations that swap width and height.
+SIDEWAYS = (5, 6, 7, 8)
+#: The width and height as they are stored, and the EXIF orientation.
+Header = tuple[int, int, int]
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _EMPTY_MARKERS = {0x00, 0x01, 0xFF, *range(0xD0, 0xDA)}
 _EXIF_MARKER, _SCAN_MARKER = 0xE1, 0xDA
-
-
-class Header(NamedTuple):
-    """The size as it is stored, and the EXIF orientation."""
-
-    width: int
-    height: int
-    orientation: int = 1
 
 
 def jpeg_header(file: BinaryIO) -> Header:
@@ -32,7 +28,7 @@ def jpeg_header(file: BinaryIO) -> Header:
         if not is_marker or marker in _EMPTY_MARKERS:
             continue
         if marker == _SCAN_MARKER and width and height:
-            return Header(width, height, exif_orientation(exif))
+            return width, height, exif_orientation(exif)
         (length,) = struct.unpack(">H", file.read(2))
         segment = file.read(max(length - 2, 0))
         if marker in _FRAME_MARKERS:
@@ -47,14 +43,14 @@ def webp_header(data: bytes) -> Header:
     kind = data[12:16]
     if kind == b"VP8 ":
         width, height = struct.unpack_from("<HH", data, 26)
-        return Header(width & 0x3FFF, height & 0x3FFF)
+        return width & 0x3FFF, height & 0x3FFF, 1
     if kind == b"VP8L":
         (bits,) = struct.unpack_from("<I", data, 21)
-        return Header((bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1, 1
     width, height = (int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27))
     has_exif = data[20] & 8
     exif = data[data.rfind(b"EXIF") + 8 :] if has_exif else b""
-    return Header(width, height, exif_orientation(exif))
+    return width, height, exif_orientation(exif)
 
 
 def exif_orientation(exif: bytes) -> int:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +28,10 @@ def subset_of(path: Path) -> str:
 
 def main_files(paths: list[Path]) -> list[Path]:
     """The files without those of other tasks, such as keypoints, beside a file of instances."""
-
-    def is_other_task(path: Path) -> bool:
-        return path.with_stem(f"instances_{subset_of(path)}") in set(paths) - {path}
-
-    return [path for path in paths if not (_TASK.match(path.stem) and is_other_task(path))]
+    instances = {path for path in paths if path.stem.startswith("instances_")}
+    others = {path for path in paths if _TASK.match(path.stem)} - instances
+    spare = {path for path in others if path.with_stem(f"instances_{subset_of(path)}") in instances}
+    return [path for path in paths if path not in spare]
 
 
 def read_json(path: Path, top: Path | None = None) -> SceneSet:
@@ -120,8 +118,9 @@ def _drafts(
 def _nearest_pictures(folder: Path, top: Path | None) -> tuple[Path, list[Path]]:
     """The first folder with pictures, going up as far as the one that holds `annotations`."""
     above = [Path(os.path.normpath(folder / steps)) for steps in (".", "..", "../..")]
-    is_set_apart = [bool(ANNOTATION_FOLDER.fullmatch(absolute(f).name)) for f in above]
-    roots = above[is_set_apart[0] : 2 + is_set_apart[1]] + ([top] if top else [])
+    first = 1 if ANNOTATION_FOLDER.fullmatch(absolute(above[0]).name) else 0
+    last = 2 if ANNOTATION_FOLDER.fullmatch(absolute(above[1]).name) else 1
+    roots = above[first : last + 1] + ([top] if top else [])
     for root in roots:
         if pictures := [*find_pictures(root)]:
             return root, pictures
@@ -137,11 +136,11 @@ def _pictures(path: Path, top: Path | None, file_names: list[str]) -> tuple[Path
     subsets = {folded(name) for name in route if not ANNOTATION_FOLDER.fullmatch(name)}
     own = {f for f in folders if not subsets.isdisjoint(map(folded, f.parts[depth:]))}
     if not own and (kind := _kind(path, route)):
-        splits = SplitFolders(root, folders)
-        kinds = {folder: splits.kinds.get(splits.name(folder)) for folder in folders}
+        splits = SplitFolders(root, pictures)
+        kinds = {picture.parent: splits.kinds.get(splits.of(picture)) for picture in pictures}
         own = {folder for folder in folders if kinds[folder] == kind}
         # Files may divide one folder of pictures between them, but never share a picture.
-        if not own and _is_listed_elsewhere(path, file_names[:1]):
+        if not own and file_names and _is_listed_elsewhere(path, file_names[0]):
             return root, [picture for picture in pictures if not kinds[picture.parent]]
     return root, [picture for picture in pictures if not own or picture.parent in own]
 
@@ -151,13 +150,12 @@ def _kind(path: Path, route: list[str]) -> str | None:
     return next((kinds[name] for name in route if name in kinds), None)
 
 
-def _is_listed_elsewhere(path: Path, file_names: Iterable[str]) -> bool:
-    """Whether the file of another split uses one of these names."""
+def _is_listed_elsewhere(path: Path, name: str) -> bool:
+    """Whether the file of another split uses this name for a picture."""
     rivals = [*path.parent.glob("[!.]*.json"), *absolute(path).parent.parent.glob(f"*/{path.name}")]
     own = (subset_of(path), absolute(path).parent.name)
     return any(
         json.dumps(name).encode() in rival.read_bytes()
         for rival in rivals
         if (subset_of(rival), absolute(rival).parent.name) != own and "trainval" not in rival.stem
-        for name in file_names
     )

@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -47,9 +47,8 @@ class Description:
         """The folder or list that an entry means, even if it was written on another machine."""
         parts = PureWindowsPath(entry).parts
         # Leading folders may be dropped, but not the one that tells the split.
-        last = max(
-            (n for n, part in enumerate(parts) if split_kinds([part])), default=len(parts) - 1
-        )
+        telling = [position for position, part in enumerate(parts) if split_kinds([part])]
+        last = max(telling, default=len(parts) - 1)
         tails = ["/".join(parts[start:]) for start in range(1, last + 1)]
         whole = entry.replace("\\", "/")
         # Roboflow writes ../train/images for a folder beside the yaml.
@@ -119,14 +118,26 @@ def _listed_names(file: Path) -> ClassNames:
     return ClassNames({n: line.strip() for n, line in enumerate(lines) if line.strip()}, file)
 
 
-def names_near(labels: Path, given: Path) -> ClassNames:
+def names_of_labels(labels: Path, given: Path, stated: ClassNames | None) -> ClassNames:
+    """The names for a folder of labels: the `stated` ones, or else the nearest that fit them."""
+    if not stated:
+        return _names_near(labels, given)
+    if stated.are_words:
+        return stated
+    near = _names_near(labels, given)
+    if stated.by_id and len(near.by_id) != len(stated.by_id):
+        return stated
+    return replace(near, has_keypoints=near.has_keypoints or stated.has_keypoints)
+
+
+def _names_near(labels: Path, given: Path) -> ClassNames:
     """The nearest names at or above a folder of labels, within the data set that was `given`."""
     labels, given = absolute(labels), absolute(given)
     twin = labels_twin(given)
     top = Path(os.path.commonpath([given, twin])) if twin else given
     while has_role(top.name) or split_kinds([top.name]) or _DARKNET_FOLDER.fullmatch(top.name):
         top = top.parent
-    numbers_only = ClassNames()
+    numbers_only = []
     for folder in (labels, *labels.parents):
         if not folder.is_relative_to(top) and folder not in top.parents[:2]:
             break
@@ -139,10 +150,8 @@ def names_near(labels: Path, given: Path) -> ClassNames:
             )
         if worded:
             return worded[0]
-        numbers_only = next(
-            (names for names in (numbers_only, *found) if names.by_id), numbers_only
-        )
-    return numbers_only
+        numbers_only += [names for names in found if names.by_id]
+    return numbers_only[0] if numbers_only else ClassNames()
 
 
 def _names_in(folder: Path) -> list[ClassNames]:

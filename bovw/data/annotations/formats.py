@@ -71,7 +71,9 @@ SUFFIXES = {*_SIGNS, ".names", ".labels"}
 def format_of(path: Path) -> str | None:
     """One of OWN, the name of a format that is not read, or None for any other file."""
     suffix = path.suffix.lower()
-    named = GTSDB if path.name.lower() == "gt.txt" else _NAMES_FILE.fullmatch(path.name) and NAMES
+    named = NAMES if _NAMES_FILE.fullmatch(path.name) else None
+    if path.name.lower() == "gt.txt":
+        named = GTSDB
     if suffix not in _SIGNS:
         return named
     with naming(path), path.open("rb") as file:

@@ -3,32 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
-from bovw.data.annotations import coco, formats, gtsdb, voc, yolo
-from bovw.data.annotations.descriptions import (
-    ClassNames,
-    Description,
-    names_near,
-    read_description,
-)
+from bovw.data.annotations import coco, formats, gtsdb, survey, voc, yolo
+from bovw.data.annotations.descriptions import ClassNames, Description, read_description
 from bovw.data.annotations.formats import COCO, COCO_PICTURES, GTSDB, TEXT, VOC, YOLO
 from bovw.data.annotations.pairing import Pairs, pair
 from bovw.data.annotations.picture_lists import read_list, split_lists
 from bovw.data.annotations.scenes import SceneSet, unannotated
 from bovw.data.annotations.splits import Layout, Part, SplitFolders, only_one
-from bovw.data.annotations.survey import (
-    Survey,
-    absolute,
-    described_files,
-    file_about,
-    has_role,
-    home_of,
-    in_picture_folder,
-    labels_twin,
-    survey,
-)
+from bovw.data.annotations.survey import Survey, absolute, grouped, in_picture_folder, set_above
 from bovw.data.folders import find_pictures
 from bovw.data.split_names import split_kinds
 from bovw.support.errors import InputError
@@ -52,16 +36,16 @@ def of_file(path: Path) -> Layout:
     if format in (VOC, YOLO, formats.NAMES):
         raise InputError(
             f"{path} is one file of a {VOC if format == VOC else YOLO} set; give the folder that "
-            f"holds the pictures too, such as {_set_above(path.parent)}."
+            f"holds the pictures too, such as {set_above(path.parent)}."
         )
     if suffix == ".txt":
         return _of_list(path)
-    return Layout({"": Part(partial(unannotated, [path]), is_annotated=False)})
+    return Layout({"": _unlabelled([path])})
 
 
 def of_folder(folder: Path, names: ClassNames | None = None) -> Layout:
     """The data set in a folder, at whatever depth."""
-    found = survey(folder)
+    found = survey.survey(folder)
     labels = pair(found.pictures, found.of(YOLO, TEXT))
     format = _main_format(found, labels)
     descriptions = _descriptions(found) if format in (YOLO, None) and not names else []
@@ -74,7 +58,7 @@ def of_folder(folder: Path, names: ClassNames | None = None) -> Layout:
     elif format == GTSDB:
         layout = _whole_files(found, found.of(GTSDB), gtsdb.read_ground_truth)
     elif format and not found.pictures:
-        above = min(_set_above(folder), absolute(folder).parent)
+        above = min(set_above(folder), absolute(folder).parent)
         raise InputError(
             f"{folder} has {format} annotations but no pictures; give the folder that holds "
             f"both, such as {above}, or export the set with its pictures."
@@ -84,14 +68,16 @@ def of_folder(folder: Path, names: ClassNames | None = None) -> Layout:
         layout = _picture_files(found, pairs, voc.read_files)
     elif format == YOLO:
         faults = {file: why for file, why in labels.faults.items() if found.files[file] == YOLO}
-        layout = _picture_files(found, Pairs(labels.files, faults), _yolo_reader(folder, names))
+        read = partial(yolo.read_files, given=folder, stated=names)
+        layout = _picture_files(found, Pairs(labels.files, faults), read)
     else:
         return _without_annotations(found)
+    format = format or YOLO  # a description may name a set without labels
     others = {f: path for path, f in reversed(found.files.items()) if f in (VOC, COCO, YOLO, GTSDB)}
     notes = [
-        f"read the {format or YOLO} annotations, and not the {other} ones such as {path}"
+        f"read the {format} annotations, and not the {other} ones such as {path}"
         for other, path in others.items()
-        if other != (format or YOLO)
+        if other != format
     ]
     return replace(layout, files=found.inputs + layout.files, notes=layout.notes + notes)
 
@@ -128,26 +114,24 @@ def _without_annotations(found: Survey) -> Layout:
     for path, format in found.files.items():
         if format not in formats.OWN:
             raise formats.refusal(path, format)
-    home = _set_above(found.root)
-    folders = [home, *(f for f in home.glob("*/") if has_role(f.name))]
-    nearby = (
-        path
-        for folder in (folders if home != absolute(found.root) else [])
-        for path, format in described_files(folder, nested=False).items()
-        if format in (VOC, COCO) or format not in formats.OWN
-    )
-    notes = [f"to use the annotations in {path}, give {home}" for path in islice(nearby, 1)]
-    if not notes and (file := file_about(found)):
-        notes = [f"{file} is no COCO, VOC or YOLO file, so convert any boxes in it to one of those"]
-    return Layout({"": Part(partial(unannotated, found.pictures), False)}, notes=notes)
+    return Layout({"": _unlabelled(found.pictures)}, notes=_hints(found))
 
 
-def _set_above(folder: Path) -> Path:
-    """The folder above those such as `images` and `train`."""
-    folder = absolute(folder)
-    while has_role(folder.name) or split_kinds([folder.name]):
-        folder = folder.parent
-    return folder
+def _hints(found: Survey) -> list[str]:
+    """Where the annotations of a folder without any may be."""
+    home = set_above(found.root)
+    if home != absolute(found.root):
+        for folder in [home, *(f for f in home.glob("*/") if survey.has_role(f.name))]:
+            for path, format in survey.described_files(folder, nested=False).items():
+                if format in (VOC, COCO) or format not in formats.OWN:
+                    return [f"to use the annotations in {path}, give {home}"]
+    if file := survey.file_about(found):
+        return [f"{file} is no COCO, VOC or YOLO file, so convert any boxes in it to one of those"]
+    return []
+
+
+def _unlabelled(pictures: list[Path]) -> Part:
+    return Part(partial(unannotated, pictures), is_annotated=False)
 
 
 def _neighbours(file: Path) -> list[Path]:
@@ -159,11 +143,10 @@ def _neighbours(file: Path) -> list[Path]:
 def _whole_files(found: Survey, files: list[Path], read: Callable[[Path], SceneSet]) -> Layout:
     """A format with one file a split, which its folder or its own name tells."""
     files = [file for file in files if found.files[file] != COCO_PICTURES or _is_alone(found, file)]
-    subsets = {file: file.parent / coco.subset_of(file) for file in files}
-    splits = SplitFolders(found.root, [*subsets.values(), *(p.parent for p in found.pictures)])
-    groups: dict[str, list[Path]] = {}
-    for file, subset in subsets.items():
-        groups.setdefault(splits.name(subset), []).append(file)
+    # A file's own name may tell its split, as that of a folder around it would.
+    as_nested = {file: file.parent / coco.subset_of(file) / file.name for file in files}
+    splits = SplitFolders(found.root, [*as_nested.values(), *found.pictures])
+    groups = grouped(files, lambda file: splits.of(as_nested[file]))
     outside = groups.pop("", [])
     if not groups:
         return _by_picture_folders(found.root, read(only_one(outside, "annotation files")))
@@ -174,10 +157,10 @@ def _whole_files(found: Survey, files: list[Path], read: Callable[[Path], SceneS
 
     parts = {name: part(own) for name, own in groups.items()}
     covered = {splits.kinds[name] for name in parts}
-    by_split = splits.grouped(found.pictures)
+    by_split = grouped(found.pictures, splits.of)
     for name, pictures in by_split.items():
         if name and splits.kinds[name] not in covered:
-            parts[name] = Part(partial(unannotated, pictures), is_annotated=False)
+            parts[name] = _unlabelled(pictures)
     inputs = [picture for name in by_split if name for picture in by_split[name]]
     if outside or not inputs:
         inputs += in_picture_folder(found.pictures, found.root)
@@ -191,30 +174,26 @@ def _is_alone(found: Survey, file: Path) -> bool:
 
 def _by_picture_folders(root: Path, whole: SceneSet) -> Layout:
     """One file's scenes, in the splits that their folders make."""
-    splits = SplitFolders(root, (scene.path.parent for scene in whole.scenes))
+    pictures = [scene.path for scene in whole.scenes]
+    splits = SplitFolders(root, pictures)
     if len(splits.kinds) < 2:
         return Layout({"": Part(lambda: whole)})
 
-    def read(name: str) -> SceneSet:
-        return replace(
-            whole, scenes=[s for s in whole.scenes if splits.name(s.path.parent) == name]
-        )
+    def part(name: str) -> Part:
+        scenes = [scene for scene in whole.scenes if splits.of(scene.path) == name]
+        return Part(lambda: replace(whole, scenes=scenes), any(scene.objects for scene in scenes))
 
-    parts = {
-        n: Part(partial(read, n), any(s.objects for s in read(n).scenes)) for n in splits.kinds
-    }
-    notes = [f"left out {counted(n, 'scene')} in no split" for n in [len(read("").scenes)] if n]
-    return Layout(parts, splits.kinds, [scene.path for scene in whole.scenes], notes)
+    strays = sum(not splits.of(picture) for picture in pictures)
+    notes = [f"left out {counted(strays, 'scene')} in no split"] if strays else []
+    return Layout({name: part(name) for name in splits.kinds}, splits.kinds, pictures, notes)
 
 
 def _picture_files(found: Survey, pairs: Pairs, read: Reader) -> Layout:
     """A format with one file a picture. Lists tell the splits, or else folders do."""
     pictures = _scene_pictures(found, pairs)
-    splits = SplitFolders(found.root, (p.parent for p in [*pictures, *pairs.faults]))
+    splits = SplitFolders(found.root, [*pictures, *pairs.faults])
     if not splits.kinds:  # the annotations alone may be sorted into splits
-        splits = SplitFolders(
-            found.root, (f.parent for f in [*pairs.files.values(), *pairs.faults])
-        )
+        splits = SplitFolders(found.root, [*pairs.files.values(), *pairs.faults])
     own_files = set(pairs.files.values())
     lists = split_lists(file for file in found.of(TEXT) if file not in own_files)
     listed = {file: read_list(file, found.root, pictures) for file in lists}
@@ -228,11 +207,8 @@ def _picture_files(found: Survey, pairs: Pairs, read: Reader) -> Layout:
 
 
 def _by_folders(pictures: list[Path], splits: SplitFolders, pairs: Pairs, read: Reader) -> Layout:
-    groups: dict[str, list[Path]] = {}
-    for picture in pictures:
-        name = splits.name(picture.parent) or splits.name(pairs.files.get(picture, picture).parent)
-        groups.setdefault(name, []).append(picture)
-    strays = splits.grouped(pairs.faults)
+    groups = grouped(pictures, lambda p: splits.of(p) or splits.of(pairs.files.get(p, p)))
+    strays = grouped(pairs.faults, splits.of)
     outside = [pairs.files[p] for p in groups.get("", []) if p in pairs.files] + strays.get("", [])
     kinds = {name: kind for name, kind in splits.kinds.items() if name in groups}
     if outside and not any(p in pairs.files for name in kinds for p in groups[name]):
@@ -290,7 +266,7 @@ def _of_description(description: Description) -> Layout:
 
 
 def _of_list(file: Path) -> Layout:
-    found = survey(home_of(file))
+    found = survey.survey(survey.home_of(file))
     if found.of(VOC):
         pairs = pair(found.pictures, found.of(VOC), voc.picture_name)
         listed = read_list(file, found.root, _scene_pictures(found, pairs))
@@ -301,24 +277,12 @@ def _of_list(file: Path) -> Layout:
     return replace(layout, files=layout.files + found.inputs)
 
 
-def _yolo_reader(given: Path, names: ClassNames | None) -> Reader:
-    def names_in(folder: Path) -> ClassNames:
-        if names and names.are_words:
-            return names
-        near = names_near(folder, given)
-        if names and names.by_id and len(near.by_id) != len(names.by_id):
-            return names
-        return replace(near, has_keypoints=True) if names and names.has_keypoints else near
-
-    return partial(yolo.read_files, names_in=names_in)
-
-
 def _described(description: Description, elsewhere: dict[Path, Path] | None = None) -> Layout:
     """The splits that a yaml or a .data file names.
 
     `elsewhere` has the label files of pictures, for splits with none in the usual places.
     """
-    read = _yolo_reader(description.file.parent, description.names)
+    read = partial(yolo.read_files, given=description.file.parent, stated=description.names)
     parts, files = {}, [description.file, *filter(None, [description.names.file])]
     for name, entries in description.splits.items():
         pictures, faults, whole_folders = [], [], list[Path]()
@@ -327,7 +291,7 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
                 faults.append(f"{description.file}: {entry} is missing; correct the path.")
             elif place.is_dir():
                 pictures += in_picture_folder([*find_pictures(place)], place)
-                whole_folders += filter(None, [absolute(place), labels_twin(place)])
+                whole_folders += filter(None, [absolute(place), survey.labels_twin(place)])
             else:
                 root = next(b for b in [*description.bases, place.parent] if b.is_dir())
                 bases = [place.parent, *description.bases]
@@ -335,7 +299,7 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
                 pictures += listed
                 faults += missing
                 files.append(place)
-        texts = _label_files([*whole_folders], {picture.parent for picture in pictures})
+        texts = survey.label_files(whole_folders, {picture.parent for picture in pictures})
         pairs = pair(pictures, [*texts])
         pairs.files = pairs.files or elsewhere or {}
         for file, why in pairs.faults.items():
@@ -349,15 +313,3 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
 def _lazily(root: Path) -> Iterable[Path]:
     """The pictures below `root`, looked for only if a listed one is not where it should be."""
     yield from find_pictures(root)
-
-
-def _label_files(nested: list[Path], of_pictures: set[Path]) -> dict[Path, str]:
-    """The text files in these trees, beside pictures, and in their `labels` twins."""
-    flat = {place for f in of_pictures for place in (absolute(f), labels_twin(f)) if place}
-    files: dict[Path, str] = {}
-    for folder in nested:
-        files |= described_files(folder, ".txt")
-    for folder in sorted(flat):
-        if not any(map(folder.is_relative_to, nested)):
-            files |= described_files(folder, ".txt", nested=False)
-    return {file: format for file, format in files.items() if format != formats.NAMES}

@@ -1,8 +1,9 @@
 """Matching pictures with their own annotation files, in the formats that have one a picture."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from bovw.data.annotations.picture_index import bare
@@ -34,9 +35,7 @@ def pair(
             beside.setdefault((where, folded(picture.stem)), []).append(picture)
 
     def named(file: Path, name: str) -> list[Path]:
-        keys = [
-            (w, s) for w in (file.parent, places[file.parent]) for s in (folded(name), bare(name))
-        ]
+        keys = product((file.parent, places[file.parent]), (folded(name), bare(name)))
         return next((beside[key] for key in keys if key in beside), [])
 
     pairs = Pairs()
@@ -66,19 +65,11 @@ def _places(of_pictures: set[Path], of_files: set[Path]) -> dict[Path, tuple[str
         folder: [folded(name) for name in path.parts[depth:] if not has_role(name)]
         for folder, path in whole.items()
     }
-    sides = [
-        {name for folder in side for name in names[folder]} for side in (of_pictures, of_files)
-    ]
-    kinds = split_kinds(sides[0]) | split_kinds(sides[1])
-
-    series = set(map(without_digits, sides[0])) & set(map(without_digits, sides[1]))
-    both_have_splits = not any(map(kinds.keys().isdisjoint, sides))
-
-    def place(names: Iterable[str]) -> Iterable[str]:
-        for name in names:
-            if without_digits(name) in series:
-                yield name
-            elif both_have_splits and name in kinds:  # train_images and train_labels
-                yield kinds[name]
-
-    return {folder: tuple(place(own)) for folder, own in names.items()}
+    picture_side = {name for folder in of_pictures for name in names[folder]}
+    file_side = {name for folder in of_files for name in names[folder]}
+    # train_images and train_labels meet at "train", if both sides have splits.
+    kinds = split_kinds(picture_side) | split_kinds(file_side)
+    shared = kinds if kinds.keys() & picture_side and kinds.keys() & file_side else {}
+    series = set(map(without_digits, picture_side)) & set(map(without_digits, file_side))
+    shared |= {name: name for name in picture_side | file_side if without_digits(name) in series}
+    return {folder: tuple(shared[n] for n in own if n in shared) for folder, own in names.items()}

@@ -97,7 +97,6 @@ class PictureIndex:
         if not own or own[-1] in stated:
             return True
         was, now = stated[-1], own[-1]
-        are_siblings = (
-            without_digits(was) == without_digits(now) or len(split_kinds([was, now])) > 1
-        )
-        return not are_siblings and now not in self._named_folders
+        in_series = without_digits(was) == without_digits(now)
+        are_splits = len(split_kinds([was, now])) > 1
+        return not (in_series or are_splits or now in self._named_folders)

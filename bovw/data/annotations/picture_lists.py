@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bovw.data.annotations.picture_index import PictureIndex
 from bovw.data.annotations.splits import only_one
-from bovw.data.annotations.survey import home_of
+from bovw.data.annotations.survey import grouped, home_of
 from bovw.data.annotations.text_files import read_lines
 from bovw.data.split_names import split_kinds
 from bovw.support.errors import InputError
@@ -20,12 +20,9 @@ _OTHER_TASKS = ("layout", "segmentation", "action")
 
 def split_lists(texts: Iterable[Path]) -> dict[Path, str]:
     """Of some text files, those that are named as splits, each with its kind."""
-    by_folder: dict[Path, dict[str, Path]] = {}
-    for file in texts:
-        if file.parent.name.lower() not in _OTHER_TASKS:
-            by_folder.setdefault(file.parent, {})[file.stem] = file
     found = {}
-    for folder, files in by_folder.items():
+    for folder, own in grouped(texts, lambda file: file.parent).items():
+        files = {file.stem: file for file in own if folder.name.lower() not in _OTHER_TASKS}
         kinds = split_kinds(files)
         # "car_test" beside "test" is one class's view of that split.
         plain = {name: kind for name, kind in kinds.items() if split_kinds([name])}

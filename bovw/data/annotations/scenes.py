@@ -7,7 +7,7 @@ so its width is right - left. Readers and writers convert at the edges.
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -105,9 +105,7 @@ class SceneSet:
 
     def of_class(self, name: str) -> list[Scene]:
         """Every scene, with only the objects of a class, a group, or a list such as "33-35,38"."""
-        wanted = self._labels(name)
-        kept = ([o for o in scene.objects if class_key(o.label) in wanted] for scene in self.scenes)
-        return self._selected(kept, {key: key for key in wanted})
+        return self._selected({key: key for key in self._labels(name)}, relabel=False)
 
     def of_classes(self, names: Sequence[str] | None = None) -> list[Scene]:
         """Every scene, with only the objects of these classes, labelled as `names` spells them.
@@ -123,19 +121,18 @@ class SceneSet:
                 f"The annotations have none of the classes {listed(list(names))}; they have: "
                 f"{listed(list(self.classes or {}), 100) or 'none'}."
             )
+        return self._selected(spellings, relabel=True)
 
-        def own(scene: Scene) -> list[Object]:
-            keyed = ((class_key(item.label), item) for item in scene.objects)
-            return [item._replace(label=spellings[key]) for key, item in keyed if key in spellings]
-
-        return self._selected(map(own, self.scenes), spellings)
-
-    def _selected(self, kept: Iterable[list[Object]], labels: dict[str, str]) -> list[Scene]:
-        selection = Selection(labels, self.mirror_images)
-        return [
-            replace(scene, objects=objects, selection=selection, annotated=scene.objects)
-            for scene, objects in zip(self.scenes, kept, strict=True)
-        ]
+    def _selected(self, labels: dict[str, str], relabel: bool) -> list[Scene]:
+        """Every scene, with only the objects whose `class_key` is in `labels`."""
+        chosen = Selection(labels, self.mirror_images)
+        scenes = []
+        for scene in self.scenes:
+            kept = [item for item in scene.objects if class_key(item.label) in labels]
+            if relabel:
+                kept = [item._replace(label=labels[class_key(item.label)]) for item in kept]
+            scenes.append(replace(scene, objects=kept, selection=chosen, annotated=scene.objects))
+        return scenes
 
     def class_ids(self, names: Sequence[str]) -> dict[str, int]:
         """`class_id` for each name. Of several, those that the annotations lack are numbered on."""
@@ -152,6 +149,7 @@ class SceneSet:
         return next((i for label, i in self.classes.items() if class_key(label) in labels), 1)
 
     def _labels(self, name: str) -> set[str]:
+        """The `class_key` of each class that a name, a group, an id or a list stands for."""
         key, classes = class_key(name), self.classes or {}
         by_id = {str(number): class_key(label) for label, number in classes.items()}
         if key in map(class_key, classes):
@@ -161,11 +159,8 @@ class SceneSet:
         if key in by_id:
             return {by_id[key]}
         parts = name.split(",")
-        if (
-            ends := re.fullmatch(r"(\d{1,4}) (\d{1,4})", key)
-            if "-" in name and len(parts) == 1
-            else None
-        ):
+        ends = re.fullmatch(r"(\d{1,4}) (\d{1,4})", key)
+        if ends and "-" in name:  # a range, whose hyphen is a space in the key
             parts = [str(number) for number in range(int(ends[1]), int(ends[2]) + 1)]
         if parts and parts != [name]:
             return {label for part in parts for label in self._labels(part)}
@@ -177,11 +172,6 @@ def with_few_negatives(scenes: Sequence[Scene], most: int | None) -> list[Scene]
     """Every scene with an object, and the first `most` without; all of them if it is None."""
     negatives = count()
     return [scene for scene in scenes if scene.objects or most is None or next(negatives) < most]
-
-
-def numbered(labels: Iterable[str]) -> dict[str, int]:
-    """The distinct classes in alphabetical order, numbered from 1."""
-    return {label: n for n, label in enumerate(sorted(set(map(class_key, labels))), 1)}
 
 
 def scene_ids(pictures: Sequence[Path], with_folders: bool = False) -> list[str]:

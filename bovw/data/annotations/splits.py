@@ -41,10 +41,10 @@ class Layout:
 
 
 class SplitFolders:
-    """The splits that the folders on some paths below `root` stand for."""
+    """The splits that the folders of some files below `root` stand for."""
 
-    def __init__(self, root: Path, folders: Iterable[Path]) -> None:
-        whole = {folder: absolute(folder) for folder in set(folders)}
+    def __init__(self, root: Path, files: Iterable[Path]) -> None:
+        whole = {folder: absolute(folder) for folder in {file.parent for file in files}}
         self.kinds: dict[str, str] = {}
         self._names: dict[Path, str] = {}
         # A folder around everything is a split only if there are none inside it.
@@ -65,16 +65,9 @@ class SplitFolders:
                     self._names[folder], self.kinds[name] = name, kind
                     break
 
-    def name(self, folder: Path) -> str:
-        """The split that holds one of the folders, or "" if none does."""
-        return self._names.get(folder, "")
-
-    def grouped(self, paths: Iterable[Path]) -> dict[str, list[Path]]:
-        """Files by the split of their folder."""
-        groups: dict[str, list[Path]] = {}
-        for path in paths:
-            groups.setdefault(self.name(path.parent), []).append(path)
-        return groups
+    def of(self, file: Path) -> str:
+        """The split that holds one of the files, or "" if none does."""
+        return self._names.get(file.parent, "")
 
 
 def only_one(paths: Sequence[Path], what: str) -> Path:
@@ -134,11 +127,11 @@ def _choose(path: Path, layout: Layout, split: str | None, purpose: str | None) 
     try:
         return choose_split(kinds, purpose or TEST, split)
     except InputError as error:
-        others = "".join(
-            f" Or give {'' if file.suffix == '.json' else 'the folder of '}{file}."
-            for file in layout.outside[:1]
-        )
-        raise InputError(f"{path}: {error}{others}") from None
+        advice = ""
+        if layout.outside:
+            file = layout.outside[0]
+            advice = f" Or give {'' if file.suffix == '.json' else 'the folder of '}{file}."
+        raise InputError(f"{path}: {error}{advice}") from None
 
 
 def _candidates(layout: Layout, purpose: str) -> dict[str, str]:

@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from bovw.data.annotations import formats
 from bovw.data.folders import find_pictures
 from bovw.data.split_names import split_kinds
+
+Key = TypeVar("Key")
 
 PICTURE_FOLDER = re.compile(r"(jpe?g|png)?images?|imgs?", re.IGNORECASE)
 ANNOTATION_FOLDER = re.compile(r"annotations?|ann(ot|o)?s?|labels?|xmls?|jsons?", re.IGNORECASE)
@@ -53,6 +56,18 @@ def described_files(folder: Path, suffix: str = "", nested: bool = True) -> dict
     return {path: format for path in paths if (format := formats.format_of(path))}
 
 
+def label_files(nested: list[Path], of_pictures: set[Path]) -> dict[Path, str]:
+    """The text files in these trees, beside pictures, and in their `labels` twins."""
+    flat = {place for f in of_pictures for place in (absolute(f), labels_twin(f)) if place}
+    files: dict[Path, str] = {}
+    for folder in nested:
+        files |= described_files(folder, ".txt")
+    for folder in sorted(flat):
+        if not any(map(folder.is_relative_to, nested)):
+            files |= described_files(folder, ".txt", nested=False)
+    return {file: format for file, format in files.items() if format != formats.NAMES}
+
+
 def file_about(found: Survey) -> Path | None:
     """A file of whatever form that names one of the pictures, or is named after one."""
     names = {name for picture in found.pictures for name in (picture.name, picture.stem)}
@@ -78,6 +93,14 @@ def _walk(folder: Path, nested: bool) -> Iterator[Path]:
                 yield path
 
 
+def grouped(paths: Iterable[Path], key: Callable[[Path], Key]) -> dict[Key, list[Path]]:
+    """The paths that have each key, in their order."""
+    groups: dict[Key, list[Path]] = {}
+    for path in paths:
+        groups.setdefault(key(path), []).append(path)
+    return groups
+
+
 def absolute(path: Path) -> Path:
     """The path from the top, without "..", and with links left as they are."""
     return Path(os.path.abspath(path))
@@ -97,6 +120,14 @@ def labels_twin(folder: Path) -> Path | None:
 def has_role(name: str) -> bool:
     """Whether a folder's name only says what kind of files it holds."""
     return bool(PICTURE_FOLDER.fullmatch(name) or ANNOTATION_FOLDER.fullmatch(name))
+
+
+def set_above(folder: Path) -> Path:
+    """The folder above those such as `images` and `train`."""
+    folder = absolute(folder)
+    while has_role(folder.name) or split_kinds([folder.name]):
+        folder = folder.parent
+    return folder
 
 
 def without_digits(name: str) -> str:

@@ -5,8 +5,9 @@ from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
 from bovw.data.annotations.fitting import Draft, fitted, rotated, stated_size
-from bovw.data.annotations.scenes import Object, SceneSet, numbered, scene_ids
+from bovw.data.annotations.scenes import Object, SceneSet, scene_ids
 from bovw.data.annotations.text_files import reading
+from bovw.data.names import class_key
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
@@ -17,7 +18,8 @@ def read_files(files: dict[Path, Path | None]) -> SceneSet:
     scenes, notes = fitted([*map(_draft, scene_ids([*paired]), paired, paired.values())])
     if unlabelled := len(files) - len(paired):
         notes.append(f"left out {counted(unlabelled, 'picture')} without an XML file")
-    classes = numbered(item.label for scene in scenes for item in scene.objects)
+    labels = {class_key(item.label) for scene in scenes for item in scene.objects}
+    classes = {label: number for number, label in enumerate(sorted(labels), 1)}
     return SceneSet(scenes, classes, notes=notes)
 
 

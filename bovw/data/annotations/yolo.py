@@ -1,11 +1,9 @@
 """YOLO labels: a text file a picture, with class, centre x, y, width and height as fractions."""
 
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from bovw.data.annotations import formats
-from bovw.data.annotations.descriptions import ClassNames
+from bovw.data.annotations.descriptions import ClassNames, names_of_labels
 from bovw.data.annotations.fitting import Draft, enclosing, fitted
 from bovw.data.annotations.scenes import Box, Object, SceneSet, scene_ids
 from bovw.data.annotations.text_files import read_lines, reading
@@ -13,19 +11,21 @@ from bovw.support.errors import InputError
 from bovw.support.text import counted
 
 
-def read_files(files: dict[Path, Path | None], names_in: Callable[[Path], ClassNames]) -> SceneSet:
+def read_files(files: dict[Path, Path | None], given: Path, stated: ClassNames | None) -> SceneSet:
     """The scenes of pictures and their label files. One without a file has no objects.
 
-    `names_in` gives the class names for a folder of label files.
+    `given` is the data set's folder, and `stated` the names in its description, if it has one.
     """
-    names_in, drafts = cache(names_in), []
+    folders = sorted({file.parent for file in files.values() if file})
+    names_in = {folder: names_of_labels(folder, given, stated) for folder in folders}
+    drafts = []
     for id, (picture, file) in zip(scene_ids([*files]), files.items(), strict=True):
-        objects = _objects(file, names_in(file.parent)) if file else []
+        objects = _objects(file, names_in[file.parent]) if file else []
         drafts.append(Draft(id, picture, objects, in_fractions=True))
     scenes, notes = fitted(drafts)
     if unlabelled := sum(file is None for file in files.values()):
         notes.append(f"took {counted(unlabelled, 'picture')} without a label file as empty")
-    lists = [names_in(folder) for folder in sorted({f.parent for f in files.values() if f})]
+    lists = names_in.values()
     classes = {name: number for names in lists for number, name in sorted(names.by_id.items())}
     unnamed = {item.label for scene in scenes for item in scene.objects} - classes.keys()
     classes |= {label: int(label) for label in sorted(unnamed, key=int)}
