@@ -61,4 +61,3 @@ the area under @curve, once each precision is raised to the best at any higher r
 
 #command(data.command)
 #data.versions
-#end-mark

@@ -21,28 +21,16 @@ from bovw.support.text import printable
 #: Files that a template may show, by name.
 Assets = dict[str, bytes]
 
-# Centimetres of top and bottom margin and of photo height, tried until no page is left near empty.
-_LAYOUTS = [
-    {"margin": str(margin), "photo": str(photo)}
-    for margin, photo in [(1.9, 2.5), (1.6, 2.2), (1.3, 1.9), (2.3, 3), (2.7, 3.5), (3, 3.8)]
-]
-
 
 def typeset(template: str, content: dict[str, Any], assets: Assets) -> bytes:
-    """The PDF, in the first layout that fills most of its last page, or the closest."""
+    """The PDF that a template makes of this content."""
     here = Path(__file__).parent
     files = {
         "content.json": json.dumps(_printable(content)).encode(),
         "style.typ": (here / "style.typ").read_bytes(),
     }
     with typst_project((here / template).read_text("utf-8"), assets | files) as project:
-        filled = []
-        for layout in _LAYOUTS:
-            found = typst.query(**project, selector="<last-page-filled>", sys_inputs=layout)
-            filled.append(json.loads(found)[0]["value"])
-            if filled[-1] > 0.6:
-                break
-        pdf: Any = typst.compile(**project, sys_inputs=_LAYOUTS[filled.index(max(filled))])
+        pdf: Any = typst.compile(**project)
         return pdf
 
 

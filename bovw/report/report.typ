@@ -128,4 +128,3 @@ different images.
     table(columns: (1fr, auto), align: (left, right), ..data.reproduce.seconds.flatten()),
   ),
 )))
-#end-mark

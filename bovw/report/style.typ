@@ -8,7 +8,7 @@
 
 #let report(title: "", authors: (), body) = {
   set document(title: title, author: authors)
-  set page(paper: "a4", margin: (x: 2cm, y: float(sys.inputs.margin) * 1cm), numbering: "1 of 1")
+  set page(paper: "a4", margin: (x: 2cm, y: 1.9cm), numbering: "1 of 1")
   set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, hyphenate: false, ligatures: false)
   set heading(numbering: "1.1")
   set table(stroke: (x, y) => (bottom: 0.4pt + luma(200)), inset: (x: 4pt, y: 3.5pt), align: left)
@@ -41,16 +41,14 @@
   ..pairs.map(((key, value)) => (emph(key), value)).flatten(),
 )))
 
-#let photo(file, scale) = {
-  let height = float(sys.inputs.photo) * scale * 1cm
-  box(height: height, width: 100%, image(file, height: 100%, width: 100%, fit: "contain"))
-}
+#let photo(file, scale) = box(
+  height: scale * 2.5cm,
+  width: 100%,
+  image(file, height: 100%, width: 100%, fit: "contain"),
+)
 
 #let command(line) = panel(sticky: true, text(
   font: "DejaVu Sans Mono",
   8.5pt,
   line.split(" ").map(box).join(" "),
 ))
-
-// Tells pages.py how full the last page is.
-#let end-mark = context [#metadata(here().position().y / page.height) <last-page-filled>]
