@@ -2,4 +2,6 @@
 
 from importlib.util import find_spec
 
-collect_ignore = [] if find_spec("torch") else ["bovw/detection/yolo"]
+NEED_TORCH = ["bovw/detection/yolo", "bovw/report/network_pictures.py"]
+
+collect_ignore = [] if find_spec("torch") else NEED_TORCH
