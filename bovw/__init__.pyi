@@ -2,10 +2,10 @@ from .classification.classifier import BovwClassifier as BovwClassifier
 from .classification.stages import DenseSift as DenseSift
 from .classification.stages import OneVersusAllSvm as OneVersusAllSvm
 from .classification.stages import WordEncoder as WordEncoder
-from .data.loader import load_images as load_images
+from .classification.loader import load_images as load_images
 from .support.errors import InputError as InputError
-from .svm import margins as margins
-from .svm import n_class_SVM_predict as n_class_SVM_predict
-from .svm import n_class_SVM_train as n_class_SVM_train
+from .svm.one_versus_all import margins as margins
+from .svm.one_versus_all import n_class_SVM_predict as n_class_SVM_predict
+from .svm.one_versus_all import n_class_SVM_train as n_class_SVM_train
 
 __version__: str

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from bovw.classification.config import read_config
-from bovw.classification.settings import Settings, values
+from bovw.classification.settings import Settings
 from experiments.measure import PUBLISHED, command_line, publish, python
 
 
@@ -21,7 +21,7 @@ def main() -> None:
             shutil.copy(chart, PUBLISHED / "tuning")
     publish("report_speed", [{"run": name, **run.costs()} for name, run in runs.items()])
     chosen = read_config(PUBLISHED / "tuning" / "chosen.toml")
-    if differing := {n: v for n, v in chosen.items() if v != values(Settings())[n]}:
+    if differing := {n: v for n, v in chosen.items() if v != Settings().values()[n]}:
         sys.exit(f"The sweep picks {differing}, which are not the defaults.")
     print("The sweep picks the shipped defaults.")
 

@@ -1,4 +1,5 @@
 import re
+import runpy
 
 import pytest
 
@@ -8,7 +9,7 @@ from bovw.support.parameters import show
 from bovw.tuning.sweep import read_sweep
 from tests.helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -39,3 +40,8 @@ def test_the_settings_page_has_every_default():
     text = (ROOT / "docs" / "settings.md").read_text("utf-8")
     rows = [rf"\| `{name}`[^|]*\| {show(rule.default)} \|" for name, rule in PARAMETERS.items()]
     assert [row for row in rows if not re.search(row, text)] == []
+
+
+def test_the_example_runs():
+    found = runpy.run_path(ROOT / "examples" / "from_pictures_to_margins.py")
+    assert (found["margin"] > 0).mean() > 0.9

@@ -12,7 +12,7 @@ from bovw.classification.inputs import as_sources
 from bovw.classification.model import Model
 from bovw.classification.model_file import load_model, save_model
 from bovw.classification.presets import PRESETS
-from bovw.classification.settings import Settings, changed, parameter_name, values
+from bovw.classification.settings import Settings, changed, parameter_name
 from bovw.classification.stages import ScoresClasses, TakesCollections
 from bovw.support.errors import InputError
 from bovw.svm.one_versus_all import check_present
@@ -48,7 +48,7 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
             key: parameters.pop(key) for key in ("channel_order", "n_jobs") if key in parameters
         }
         given = PRESETS[name] | {parameter_name(key): value for key, value in parameters.items()}
-        settings = values(changed(Settings(**PRESETS[name]), parameters))
+        settings = changed(Settings(**PRESETS[name]), parameters).values()
         if given.get("words") is None:
             settings["words"] = None  # so that it goes on following the encoder
         return cls(**settings, **others)
@@ -57,7 +57,7 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
     def load(cls, path: str | os.PathLike[str], channel_order: str = "rgb") -> Self:
         """The fitted classifier in a file from `save` or `bovw train`."""
         model = load_model(path)
-        classifier = cls(**values(model.settings), channel_order=channel_order)
+        classifier = cls(**model.settings.values(), channel_order=channel_order)
         classifier.model_, classifier.classes_ = model, model.classes
         return classifier
 

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bovw.classification.settings import Settings, check_value, parameter_name, values
+from bovw.classification.settings import PARAMETERS, Settings, parameter_name
 from bovw.support.errors import InputError, naming
 from bovw.support.files import write_text
 
 MAX_BYTES = 2**20
+#: How many settings the first files from `write_config` have.
+_FIRST_COUNT = 23
 
 
 @contextmanager
@@ -42,18 +44,24 @@ def by_parameter(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def checked_values(table: Mapping[str, Any]) -> dict[str, Any]:
     """A table of settings, with each name and value checked."""
-    return {name: check_value(name, value) for name, value in by_parameter(table).items()}
+    return {
+        name: PARAMETERS[name].check(name, value) for name, value in by_parameter(table).items()
+    }
 
 
 def read_config(path: Path) -> dict[str, Any]:
     """The settings that a file names."""
     with reading_toml(path) as table:
-        return checked_values(table)
+        named = checked_values(table)
+    # A file that --tune wrote has every setting of its time, and goes on meaning what it meant.
+    if len(named) >= _FIRST_COUNT:
+        return {name: rule.before for name, rule in PARAMETERS.items()} | named
+    return named
 
 
 def write_config(path: Path, settings: Settings) -> None:
     """Write every setting, so that the file means the same if a default changes."""
-    lines = [f"{name} = {json.dumps(value)}\n" for name, value in values(settings).items()]
+    lines = [f"{name} = {json.dumps(value)}\n" for name, value in settings.values().items()]
     write_text(
         path, "# Run with these settings by passing this file to --config.\n" + "".join(lines)
     )

@@ -2,21 +2,36 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from bovw.data.decode import upright_pixels
 from bovw.data.pictures import Source
-from bovw.features.describe import Descriptors
+from bovw.features.extractor import Descriptors, Extractor
 from bovw.support.errors import InputError
 
 
-class Channels(list[Descriptors]):
-    """One picture's descriptors as `DenseSift` gives them, with the last channel's colour share."""
+class Extracted(NamedTuple):
+    """A channel of one picture, as `DenseSift` gives it: `Descriptors`, and what they are."""
 
-    colour = 0.0
+    values: np.ndarray
+    positions: np.ndarray
+    sizes: np.ndarray
+    extractor: Extractor
+    weight: float
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Given(Extractor):
+    """Stands for whatever made the user's own descriptors."""
+
+    length: int = 1
+
+    def describe(self, image: np.ndarray) -> Descriptors:
+        raise InputError("This encoder was fitted to descriptors, and takes no pictures.")
 
 
 def as_items(X: Any, kind: str) -> list[Any]:
@@ -36,16 +51,17 @@ def as_sources(X: Any, channel_order: str) -> list[Source]:
     """Paths as they are, and everything else as arrays in RGB order."""
     if channel_order not in ("rgb", "bgr"):
         raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
-    if (
-        isinstance(X, np.ndarray)
-        and X.ndim == 3
-        and (X.shape[2] <= 4 or len(X) == X.shape[1] != X.shape[2])
-    ):
+    if isinstance(X, np.ndarray) and X.ndim == 3 and _has_pictures_last(*X.shape):
         raise InputError(
             f"X has the shape {X.shape}, but pictures must come first. For one colour image pass "
             "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
         )
     return [_source(item, channel_order == "bgr") for item in as_items(X, "image or path")]
+
+
+def _has_pictures_last(first: int, second: int, third: int) -> bool:
+    is_one_colour_image = third <= 4
+    return is_one_colour_image or (first == second and second != third)
 
 
 def _source(item: Any, is_bgr: bool) -> Source:
@@ -59,27 +75,33 @@ def _source(item: Any, is_bgr: bool) -> Source:
     return pixels
 
 
-def as_channels(X: Any, length: int | None, needs_positions: bool) -> list[list[Descriptors]]:
+def as_channels(
+    items: list[Any], length: int | None, needs_positions: bool
+) -> list[list[Extracted]]:
     """Each picture's channels. `length` is that of the descriptors which a None stands for."""
-    items = as_items(X, "image's descriptors")
-    pairs = [item if isinstance(item, tuple) else (item, None) for item in items]
-    arrays = [v for v, *_ in pairs if v is not None and not isinstance(v, Channels) and len(v)]
-    length = length or (np.shape(arrays[0])[-1] if arrays else 1)
+    if all(map(_is_extracted, items)):
+        return items
+    pairs = [item[:2] if isinstance(item, tuple) else (item, None) for item in items]
+    arrays = [values for values, _ in pairs if values is not None and len(values)]
+    given = Given(length=length or (np.shape(arrays[0])[-1] if arrays else 1))
     return [
-        values if isinstance(values, Channels) else [_own(values, at, length, needs_positions)]
-        for values, at, *_ in pairs
+        [Extracted(*_own(values, at, given.length, needs_positions), given, 1)]
+        for values, at in pairs
     ]
 
 
 def has_positions(items: list[Any]) -> bool:
     """Whether any item says where its descriptors are."""
-    return any(isinstance(item, Channels | tuple) for item in items)
+    return any(isinstance(item, tuple) or _is_extracted(item) for item in items)
+
+
+def _is_extracted(item: Any) -> bool:
+    return isinstance(item, list) and bool(item) and isinstance(item[0], Extracted)
 
 
 def _own(values: Any, positions: Any, length: int, needs_positions: bool) -> Descriptors:
-    rows = (
-        np.empty((0, length), np.uint8) if values is None or not len(values) else np.asarray(values)
-    )
+    is_blank = values is None or not len(values)
+    rows = np.empty((0, length), np.uint8) if is_blank else np.asarray(values)
     if rows.ndim != 2 or rows.shape[1] != length or not np.isfinite(rows).all():
         raise InputError(
             f"Descriptors must be finite and of shape (n, {length}), not {rows.shape}."

@@ -11,20 +11,27 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bovw.classification.settings import Settings, SvmSettings, check_length, checked, values
+from bovw.classification.recipes import planned
+from bovw.classification.settings import Settings
 from bovw.data.copies import Prints
 from bovw.data.decode import UnreadableImageError
-from bovw.data.pictures import Source, image_or_error, preload
+from bovw.data.pictures import Source, preload
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.features.extractor import Described, size_in_bytes
 from bovw.support.files import writing_to
 from bovw.support.memo import Memo
 from bovw.support.parallel import parallel_map
 from bovw.support.progress import stage
-from bovw.svm import BinarySvm, n_class_SVM_predict, n_class_SVM_train
 from bovw.svm.calibration import Calibration, calibration_sample, is_uneven
-from bovw.svm.kernels import ADDITIVE, Kernel
-from bovw.svm.one_versus_all import check_labels, uses_gram
+from bovw.svm.kernels import Kernel
+from bovw.svm.one_versus_all import (
+    BinarySvm,
+    check_labels,
+    n_class_SVM_predict,
+    n_class_SVM_train,
+    uses_gram,
+)
+from bovw.svm.settings import ADDITIVE, SvmSettings
 
 #: Training vectors beyond this size are kept in a temporary file instead of memory.
 MAX_VECTOR_BYTES = 4 * 2**30
@@ -62,31 +69,31 @@ class Model:
         Classes of equal size need no calibration, unless it is `for_probabilities`. It keeps
         `groups` of near copies together, and finds them itself if they are not given.
         """
-        settings = checked(settings, Settings)
-        check_length(settings)
+        settings = Settings.of(settings)
+        plan = planned(settings).within_limit()
         _, targets = check_labels(labels, len(sources), settings.kernel)
         sizes = np.bincount(targets).tolist()
-        images = preload(sources, settings, n_jobs, "Preparing training images")
+        images = preload(sources, plan.framing, n_jobs, "Preparing training images")
         calibrates, prints = for_probabilities or is_uneven(targets), Prints.none()
         if calibrates and groups is None:
             prints, groups = find_copies(sources, images, targets, n_jobs)
         # The pictures sampled for the vocabulary need not be described again, while they fit.
         memo = Memo(64 * 2**20)
 
-        def channels(index: int) -> list[Descriptors]:
-            return memo.get(index, lambda: describe(images[index], settings), size_in_bytes)
+        def described(index: int) -> Described:
+            return memo.get(index, lambda: plan.describe(images[index]), size_in_bytes)
 
         def encode(index: int) -> np.ndarray:
-            return svm_input(vectoriser.vectors(channels(index), [settings])[0], settings.kernel)
+            return svm_input(vectoriser.vector(described(index)), settings.kernel)
 
-        vectoriser = Vectoriser.learn(channels, len(images), settings, n_jobs)
+        vectoriser = plan.fitted(described, len(images), n_jobs)
         encoded = parallel_map(encode, range(len(images)), n_jobs, "Encoding training images")
         vectors = stack(encoded, len(images))
         with stage("Training the SVMs"):
             kernel = Kernel.of(settings)
             exact = uses_gram(settings.kernel, len(vectors))
             gram = kernel.matrix(vectors, vectors, n_jobs) if exact else None
-            svm_settings = values(settings, SvmSettings)
+            svm_settings = SvmSettings.of(settings).values()
             svms = n_class_SVM_train(vectors, labels, **svm_settings, gram=gram, n_jobs=n_jobs)
             calibration = Calibration(np.ones(len(svms)))
             if calibrates and groups is not None:
@@ -99,7 +106,7 @@ class Model:
 
     def vector(self, source: Source) -> np.ndarray:
         """What the SVMs see of one picture."""
-        vector = self.vectoriser.vectors(describe(source, self.settings), [self.settings])[0]
+        vector = self.vectoriser.vector(self.vectoriser.describe(source))
         return svm_input(vector, self.settings.kernel)
 
     def scores(self, sources: Sequence[Source], n_jobs: int | None = None) -> np.ndarray:
@@ -121,7 +128,7 @@ class Model:
                 yield from batch
 
     def _score(self, batch: Sequence[Source]) -> list[np.ndarray | UnreadableImageError]:
-        images = [image_or_error(source, self.settings) for source in batch]
+        images = [self.vectoriser.framing.image_or_error(source) for source in batch]
         vectors = [self.vector(image) for image in images if isinstance(image, np.ndarray)]
         rows = iter(
             self.calibration.adjust(n_class_SVM_predict(vectors, self.svms)[1]) if vectors else []

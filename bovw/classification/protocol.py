@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovw.classification.model import Model
+from bovw.classification.recipes import planned
 from bovw.classification.result import Result
-from bovw.classification.settings import Settings, values
+from bovw.classification.settings import Settings
 from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
@@ -36,7 +37,8 @@ def run_experiment(
 
     def compute() -> Arrays:
         with timed() as seconds:
-            test = preload([p.source for p in split.test], settings, n_jobs, "Reading test images")
+            framing = planned(settings).within_limit().framing
+            test = preload([p.source for p in split.test], framing, n_jobs, "Reading test images")
             train = [picture.source for picture in split.train]
             model = Model.train(train, labels, settings, n_jobs, for_probabilities=False)
             arrays = {"scores": model.scores(test, n_jobs)}
@@ -50,7 +52,7 @@ def run_experiment(
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
     extras = with_words and split.classes, with_copies and [p.label for p in split.test]
-    key = fingerprint("experiment", keys, labels, values(settings), extras)
+    key = fingerprint("experiment", keys, labels, settings.values(), extras)
     arrays = cached(key, compute) if use_cache else compute()
     return Result(
         title,

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.settings import Settings, values
+from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
-from bovw.svm import margins
+from bovw.svm.one_versus_all import margins
 
 #: Stands in `duplicates` for a picture whose name a model does not know.
 TRAINING_PICTURE = "one of the model's training pictures"
@@ -124,7 +124,7 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
         "n_train": sum(first.train_counts),
         "n_test": len(first.test),
         "seed": first.split_seed,
-        "settings": values(first.settings),
+        "settings": first.settings.values(),
         "duplicates": first.duplicates,
         "near_copies": None if first.repeats is None else int(first.repeats.sum()),
         "untested_classes": first.untested,

@@ -1,6 +1,6 @@
 """The three stages of `BovwClassifier`, for pipelines of one's own.
 
-Their parameters are declared in `bovw.classification.settings`; `bovw settings` lists them.
+`bovw settings` lists their parameters.
 """
 
 from dataclasses import dataclass
@@ -12,24 +12,18 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bovw.classification.inputs import Channels, as_channels, as_items, as_sources, has_positions
+from bovw.classification.inputs import Extracted, as_channels, as_items, as_sources, has_positions
 from bovw.classification.model import stack
-from bovw.classification.settings import (
-    DescriptorSettings,
-    EncoderSettings,
-    Settings,
-    SvmSettings,
-    check_length,
-    checked,
-    values,
-)
-from bovw.data.pictures import Source
+from bovw.data.pictures import Framing, Source
+from bovw.encoding.channel import Channel
+from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.features.describe import describe
+from bovw.features.extractor import Described, Descriptors, flat_extractors, framing_for
+from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
-from bovw.svm import n_class_SVM_predict, n_class_SVM_train
-from bovw.svm.one_versus_all import check_present
+from bovw.svm.one_versus_all import check_present, n_class_SVM_predict, n_class_SVM_train
+from bovw.svm.settings import SvmSettings
 
 
 class TakesCollections(BaseEstimator):
@@ -73,17 +67,18 @@ class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters."""
-        checked(self, DescriptorSettings)
+        DescriptorSettings.of(self)
         return self
 
-    def transform(self, X: Any) -> list[Channels]:
+    def transform(self, X: Any) -> list[list[Extracted]]:
         """Describe each path or image array in `X`."""
-        settings = checked(self, DescriptorSettings)
+        settings = DescriptorSettings.of(self)
+        shares = flat_extractors(settings)
+        framing = framing_for(settings, shares)
 
-        def channels(source: Source) -> Channels:
-            described = Channels(describe(source, settings))
-            described.colour = settings.colour
-            return described
+        def channels(source: Source) -> list[Extracted]:
+            image = framing.image(source)
+            return [Extracted(*e.describe(image), e, share) for e, share in shares.items()]
 
         return list(parallel_map(channels, as_sources(X, self.channel_order), self.n_jobs))
 
@@ -109,26 +104,27 @@ class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
         items = as_items(X, "image's descriptors")
         if not items:
             raise InputError("X is empty; give the descriptors of one or more images.")
-        settings = Settings(**values(checked(self, EncoderSettings), EncoderSettings))
-        settings.colour = getattr(items[0], "colour", 0.0)
+        settings = EncoderSettings.of(self)
         settings.cells = settings.cells if has_positions(items) else (1,)
         pictures = as_channels(items, None, settings.cells != (1,))
-        check_length(settings, len(pictures[0]) - (settings.colour > 0))
-        self.vectoriser_ = Vectoriser.learn(pictures.__getitem__, len(items), settings, self.n_jobs)
-        self.settings_ = settings
+        channels = [Channel.of(own.extractor, settings, own.weight) for own in pictures[0]]
+        self.vectoriser_ = Vectoriser(Framing(0), channels).within_limit()
+        self.vectoriser_ = self.vectoriser_.fitted(
+            lambda index: self._described(pictures[index]), len(pictures), self.n_jobs
+        )
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """The float32 vectors (N, D), each of length 1."""
         check_is_fitted(self)
-        length = len(self.vectoriser_.codebooks[0].projection.mean)
-        pictures = as_channels(X, length, self.settings_.cells != (1,))
-        vectors = parallel_map(
-            lambda channels: self.vectoriser_.vectors(channels, [self.settings_])[0],
-            pictures,
-            self.n_jobs,
-        )
-        return stack(vectors, len(pictures))
+        first, items = self.vectoriser_.channels[0], as_items(X, "image's descriptors")
+        pictures = as_channels(items, first.extractor.length, first.encoding.cells != (1,))
+        described = [self._described(picture) for picture in pictures]
+        return stack(parallel_map(self.vectoriser_.vector, described, self.n_jobs), len(pictures))
+
+    def _described(self, picture: list[Extracted]) -> Described:
+        pairs = zip(self.vectoriser_.channels, picture, strict=True)
+        return {channel.extractor: Descriptors(*own[:3]) for channel, own in pairs}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -143,7 +139,7 @@ class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
             check_present(y)
         X, y = validate_data(self, X, y)
         check_classification_targets(y)
-        self.models_ = n_class_SVM_train(X, y, **values(self, SvmSettings), n_jobs=self.n_jobs)
+        self.models_ = n_class_SVM_train(X, y, **self.values(), n_jobs=self.n_jobs)
         self.classes_ = np.unique(y)
         return self
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from bovw.classification.model import Model, find_copies
 from bovw.classification.protocol import find_duplicates
+from bovw.classification.recipes import planned
 from bovw.classification.result import TRAINING_PICTURE, Result
 from bovw.classification.settings import Settings
 from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
-from bovw.data.folders import folded
 from bovw.data.folds import draw_folds, held_out_sets
+from bovw.data.names import matching
 from bovw.data.pictures import Source, preload
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.support.errors import InputError
@@ -63,7 +64,7 @@ def train_on_all(
     """Train, hand the model to `keep`, and only then cross-validate, unless `folds` is 0."""
     labels, sources = np.array([p.label for p in pictures]), [p.source for p in pictures]
     targets = np.unique(labels, return_inverse=True)[1]
-    images = preload(sources, settings, n_jobs, "Reading images")
+    images = preload(sources, planned(settings).framing, n_jobs, "Reading images")
     prints, groups = find_copies(sources, images, targets, n_jobs)
     keep(replace(Model.train(images, labels, settings, n_jobs, groups=groups), prints=prints))
     keys, estimate = prints.digests.tolist(), None
@@ -105,8 +106,7 @@ def _estimate(
 def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
     """Every picture of `dataset`, whose classes must be among the model's."""
     classes = [str(label) for label in model.classes]
-    known = set(map(folded, classes))
-    if unknown := [folder for folder in dataset.classes if folded(folder) not in known]:
+    if unknown := [folder for folder in dataset.classes if not matching(folder, classes)]:
         raise InputError(
             f"The model has no class {unknown[0]}; rename or remove that folder. "
             f"It knows {listed(classes, 20)}."

@@ -9,6 +9,7 @@ from bovw.classification.model import Model
 from bovw.data.dataset import Picture
 from bovw.data.pictures import colour_image
 from bovw.data.pixels import resize
+from bovw.encoding.channel import Evidence
 from bovw.support.parallel import parallel_map
 
 WORDS, EXAMPLES, PATCH_SIZE = 4, 3, 48
@@ -20,7 +21,7 @@ def telling_words(
 ) -> np.ndarray:
     """RGB patches (classes, WORDS, EXAMPLES, size, size, 3), white where there is none to show.
 
-    A class's words are those of the first vocabulary that add most to its score on its own
+    A class's words are those of one vocabulary that add most to its score on its own
     pictures. A word's examples are the patches nearest to it, each from a different picture.
     """
     columns = [str(label) for label in model.classes]
@@ -33,19 +34,19 @@ def telling_words(
 
 
 def _patches(model: Model, pictures: Sequence[Picture], column: int) -> np.ndarray:
-    codebooks = model.vectoriser.codebooks
-    # The middle band of scales: the smallest patches show next to nothing.
-    channel = model.settings.bands // 2
-    centres, first = codebooks[channel].coders[0].words, channel * model.settings.vocabularies
-    found = [evidence(model, picture.source, column)[first] for picture in pictures]
-    totals = np.zeros(len(centres))
-    for _, votes, amounts in found:
+    explained = [evidence(model, picture.source, column) for picture in pictures]
+    sheet = np.full((WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3), 255, np.uint8)
+    if not explained:
+        return sheet
+    shown = np.argmax([_legibility(part) for part in explained[0]])
+    found = [parts[shown] for parts in explained]
+    centres, totals = found[0].words, np.zeros(len(found[0].words))
+    for _, _, votes, amounts in found:
         totals += np.bincount(votes.words.ravel(), amounts.ravel(), len(centres))
     images = [colour_image(picture.source, 400) for picture in pictures]
-    sheet = np.full((WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3), 255, np.uint8)
     for row, word in enumerate(np.argsort(-totals)[: min(WORDS, (totals > 0).sum())]):
         examples = []
-        for image, (patches, votes, amounts) in zip(images, found, strict=True):
+        for image, (patches, _, votes, amounts) in zip(images, found, strict=True):
             members = np.flatnonzero((votes.words[0] == word) & (amounts[0] > 0))
             if len(members):
                 distances = np.linalg.norm(votes.points[members] - centres[word], axis=1)
@@ -55,6 +56,15 @@ def _patches(model: Model, pictures: Sequence[Picture], column: int) -> np.ndarr
         for place, (_, crop) in enumerate(sorted(examples, key=lambda e: e[0])[:EXAMPLES]):
             sheet[row, place] = crop
     return sheet
+
+
+def _legibility(part: Evidence) -> float:
+    """Highest where the votes count and the patches span an eighth of the picture.
+
+    The smallest patches show next to nothing, and the largest no detail.
+    """
+    ratio = 8 * part.patches.sizes.mean() if len(part.patches.sizes) else 1
+    return float(np.abs(part.amounts).sum() * min(ratio, 1 / ratio) ** 2)
 
 
 def _crop(image: np.ndarray, centre: np.ndarray, size: np.ndarray) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from bovw.cli.console import note
+from bovw.cli.detect_options import flag
 from bovw.cli.outputs import check_output, check_png
 from bovw.cli.requirements import command_line
 from bovw.data.annotations import SceneSet
@@ -32,6 +34,17 @@ def show(options: Namespace) -> None:
 def describe(detector: BaseDetector) -> str:
     """One line on its classes and its make-up."""
     return printable(f"{listed(detector.names)}: {detector.summary()}.")
+
+
+def given(
+    options: Namespace, names: Iterable[str], allowed: Container[str], whose: str
+) -> dict[str, Any]:
+    """Those of these options that were typed. One of another method is refused, not ignored."""
+    values = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+    for name in values:
+        if name not in allowed:
+            raise InputError(f"{flag(name)} is not an option {whose}; drop it.")
+    return values
 
 
 def summarise(data: SceneSet) -> None:

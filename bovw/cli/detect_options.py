@@ -5,12 +5,14 @@ from functools import cache
 from typing import Any
 
 from bovw.cli import arguments
-from bovw.detection.settings import METHODS, REFERENCE
+from bovw.detection.methods import DEFAULT, METHODS
 from bovw.support.parameters import Parameter, show
 
-PARAMETER_NAMES = list(dict.fromkeys(name for kind in METHODS.values() for name in kind.rules()))
-#: The parameters that can be changed for a test.
-SEARCH = ("min_size", "max_size", "interval", "padding", "device")
+_METHODS = METHODS.values()
+_PARAMETERS = list(dict.fromkeys(name for m in _METHODS for name in m.settings.rules()))
+#: The options that only some methods have: for training, and for a test.
+TRAINING = [*_PARAMETERS, *(name for m in _METHODS for name in (*m.switches, *m.files))]
+SEARCH = list(dict.fromkeys(name for m in _METHODS for name in m.search))
 #: FFLD's names.
 _ALIASES = {
     "C": ["-c"],
@@ -22,6 +24,7 @@ _ALIASES = {
     "overlap": ["-v"],
     "relabel": ["-l"],
     "datamine": ["-d"],
+    "model": ["-m"],
 }
 _MODEL = "a trained detector, or one of FFLD's text models"
 _DATA = "a VOC, COCO, YOLO or GTSDB data set: its folder, yaml, JSON or image-set file"
@@ -45,20 +48,28 @@ def flag(name: str) -> str:
     return "--3d" if name == "three_d" else "--" + name.replace("_", "-")
 
 
+def _flags(name: str) -> list[str]:
+    return [*_ALIASES.get(name, []), flag(name)]
+
+
 def _rules(name: str) -> dict[str, Parameter]:
     """A parameter's rule in each method that has it."""
-    return {method: kind.rules()[name] for method, kind in METHODS.items() if name in kind.rules()}
+    return {m.name: m.settings.rules()[name] for m in _METHODS if name in m.settings.rules()}
 
 
-def _setting(group: Any, name: str, default: str | None = None) -> None:
+def _training_default(name: str) -> str:
+    defaults = {method: show(rule.default) for method, rule in _rules(name).items()}
+    usual = set(defaults.values())
+    if len(usual) > 1:
+        usual = {", ".join(f"{value} for {method}" for method, value in defaults.items())}
+    others = [m.other_defaults[name] for m in _METHODS if name in m.other_defaults]
+    return "; ".join([*usual, *others])
+
+
+def _setting(group: Any, name: str, default: str) -> None:
     # Where methods share a parameter, the first allows the most; the chosen one checks it again.
-    rule = next(iter(rules := _rules(name).values()))
-    by_method = [f"{show(own.default)} for {method}" for method, own in _rules(name).items()]
-    alike = all(own.default == rule.default for own in rules)
-    default = default or (show(rule.default) if alike else ", ".join(by_method))
-    if name in REFERENCE:
-        default += f"; {show(REFERENCE[name])} for scratch"
-    flags = [*_ALIASES.get(name, []), flag(name)]
+    rule = next(iter(_rules(name).values()))
+    flags = _flags(name)
     shared: dict[str, Any] = {"dest": name, "help": f"{rule.meaning} (default: {default})"}
     if isinstance(rule.default, bool):
         action = argparse.BooleanOptionalAction if rule.default else "store_true"
@@ -66,6 +77,10 @@ def _setting(group: Any, name: str, default: str | None = None) -> None:
     else:
         metavar = "|".join(rule.choices) or ("NAME" if isinstance(rule.default, str) else "N")
         group.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, **shared)
+
+
+def _path(group: Any, flags: str, metavar: str, about: str, **more: Any) -> None:
+    group.add_argument(*flags.split(), type=arguments.path, metavar=metavar, help=about, **more)
 
 
 def _shared(parser: argparse.ArgumentParser, split: str) -> None:
@@ -86,97 +101,71 @@ def _shared(parser: argparse.ArgumentParser, split: str) -> None:
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect_train", "train"))
-    path = arguments.path
-    parser.add_argument("data", type=path, metavar="DATA", help=f"{_DATA}; or crops")
-    parser.add_argument(
-        "-r",
-        "--result",
-        "--results",
-        type=path,
-        required=True,
-        metavar="MODEL",
-        help="file to write",
-    )
-    parser.add_argument(
-        "--method", choices=list(METHODS), help="templates (the default), part models or a network"
-    )
-    parser.add_argument(
-        "--negatives",
-        type=path,
-        metavar="DIR",
-        help="scenes without the object; DATA is then a folder of crops that each show one",
-    )
+    _path(parser, "data", "DATA", f"{_DATA}; or crops")
+    _path(parser, "-r --result --results", "MODEL", "file to write", required=True)
+    kinds = ", ".join(f"a {m.title}" for m in _METHODS)
+    parser.add_argument("--method", choices=METHODS, help=f"{kinds} (default: {DEFAULT.name})")
+    crops = "scenes without the object; DATA is then a folder of crops that each show one"
+    _path(parser, "--negatives", "DIR", crops)
     _shared(parser, "the training split")
-    group = cache(lambda *methods: parser.add_argument_group("--method " + " or ".join(methods)))
-    for name in sorted(PARAMETER_NAMES, key=lambda name: -len(_rules(name))):
-        _setting(group(*_rules(name)) if len(_rules(name)) < len(METHODS) else parser, name)
-    group("hog").add_argument(
-        "--tune", action="store_true", help="choose C on held-out training scenes"
-    )
-    group("dpm").add_argument("-m", "--model", type=path, help="a part model to go on from")
+
+    @cache
+    def group(*methods: str) -> Any:
+        if len(methods) == len(METHODS):
+            return parser
+        return parser.add_argument_group("--method " + " or ".join(methods))
+
+    for name in sorted(_PARAMETERS, key=lambda name: -len(_rules(name))):
+        _setting(group(*_rules(name)), name, _training_default(name))
+    for method in _METHODS:
+        own = group(method.name)
+        for name, about in method.switches.items():
+            own.add_argument(*_flags(name), action="store_true", default=None, help=about)
+        for name, about in method.files.items():
+            own.add_argument(*_flags(name), type=arguments.path, help=about)
 
 
 def _test_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("scan", "test"))
-    path = arguments.path
-    parser.add_argument("data", type=path, metavar="DATA", help=f"a picture, a folder, {_DATA}")
-    parser.add_argument("-m", "--model", type=path, required=True, help=_MODEL)
-    parser.add_argument(
-        "-r",
-        "--result",
-        "--results",
-        type=path,
-        metavar="FILE",
-        help="write the detections as VOC lines (.txt), a table (.csv) or COCO results (.json)",
-    )
-    parser.add_argument("-i", "--images", type=path, metavar="DIR", help="draw the detections here")
+    _path(parser, "data", "DATA", f"a picture, a folder, {_DATA}")
+    _path(parser, "-m --model", "MODEL", _MODEL, required=True)
+    formats = "write the detections as VOC lines (.txt), a table (.csv) or COCO results (.json)"
+    _path(parser, "-r --result --results", "FILE", formats)
+    _path(parser, "-i --images", "DIR", "draw the detections here")
     parser.add_argument(
         "-t",
         "--threshold",
         type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
         metavar="SCORE",
-        help="lowest score kept and shown (default: keep -1, or -1.5 to score AP; show -0.3 for a "
-        "template, -0.5 for a part model; for a network 0.05, 0.002 and 0.25)",
+        help="lowest score kept and shown " + _limits("keep {kept} ({curve} for AP), show {shown}"),
     )
     parser.add_argument(
         "-v",
         "--overlap",
         type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
         metavar="SHARE",
-        help="drop a box that overlaps a better one by this much (default: an IoU of 0.25 for a "
-        "template, 0.45 for a network; half of its own area for a part model)",
+        help="drop a box that overlaps a better one by this much " + _limits("{overlap} {measure}"),
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)
     _shared(parser, "the test split, or else the validation split")
-    defaults = ["the template's"] * 2 + [
-        "the template's; 5 for a part model",
-        "6; for a part model",
-        "auto; for a network",
-    ]
-    for name, default in zip(SEARCH, defaults, strict=True):
-        _setting(parser, name, default)
+    for name in SEARCH:
+        _setting(parser, name, "; ".join(m.search[name] for m in _METHODS if name in m.search))
+
+
+def _limits(pattern: str) -> str:
+    """The help's note on a default, with each method's `Limits` filled into `pattern`."""
+    by_method = [f"for {m.name}, {pattern.format(**m.limits._asdict())}" for m in _METHODS]
+    return f"(default: {'; '.join(by_method)})"
 
 
 def _show_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "show"))
-    parser.add_argument("model", type=arguments.path, metavar="MODEL", help=_MODEL)
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=arguments.path,
-        metavar="PNG",
-        help="default: MODEL_template.png, here",
-    )
+    _path(parser, "model", "MODEL", _MODEL)
+    _path(parser, "-o --output", "PNG", "default: MODEL_template.png, here")
 
 
 def _demo_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "demo"))
-    parser.add_argument(
-        "folder",
-        type=arguments.path,
-        nargs="?",
-        default="demo_scenes",
-        metavar="DIR",
-        help="a new folder (default: demo_scenes)",
-    )
+    about = "a new folder (default: demo_scenes)"
+    _path(parser, "folder", "DIR", about, nargs="?", default="demo_scenes")

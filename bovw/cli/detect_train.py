@@ -2,24 +2,21 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import Inputs, describe, summarise
-from bovw.cli.detect_options import PARAMETER_NAMES, flag
-from bovw.data.annotations import Scene, SceneSet, read_crops, read_scenes, with_few_negatives
+from bovw.cli.detect import Inputs, describe, given, summarise
+from bovw.cli.detect_options import TRAINING
+from bovw.data.annotations import SceneSet, read_crops, read_scenes, with_few_negatives
 from bovw.detection.base import BaseDetector
-from bovw.detection.detector_file import load_detector, pictures_file, save_detector
-from bovw.detection.mirroring import Twins, find_twins
-from bovw.detection.parts.detector import PartDetector
-from bovw.detection.parts.training import train_parts
+from bovw.detection.drawing import Curve
+from bovw.detection.job import Job
+from bovw.detection.methods import DEFAULT, METHODS
+from bovw.detection.mirroring import find_twins
+from bovw.detection.options import Method
 from bovw.detection.scoring import only_class
-from bovw.detection.settings import METHODS
-from bovw.detection.training import train_detector, tune_c
 from bovw.report.scene_pictures import save_picture
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
@@ -27,150 +24,60 @@ from bovw.support.text import counted, listed
 
 def train(options: Namespace) -> None:
     """Train a detector and save it."""
-    method = options.method or ("dpm" if options.model or options.three_d else "hog")
-    settings = _settings(options, method)
-    if method == "yolo":
-        import bovw.detection.yolo.training  # noqa: F401  a missing library is named first
+    job = _job(options, _method(options))
     data = _training_data(options)
     summarise(data)
-    _check_outputs(options, method, data)
-    names = None if method == "yolo" and not options.name else [options.name or only_class(data)]
-    scenes, twins = data.of_classes(names), None
-    if settings.mirror == "auto" and options.nb_negatives is not None:
-        # The scenes that -z leaves out may be the ones that show the class's twin.
-        twins = find_twins(scenes, options.jobs, as_one_class=names is not None)
-    scenes = with_few_negatives(scenes, options.nb_negatives)
-    trainer = {"hog": _templates, "dpm": _parts, "yolo": _network}[method]
-    detector = trainer(options, scenes, names[0] if names else "", settings, twins)
-    facts = {
-        "model": str(options.result),
-        "name": listed(detector.names),
-        "classes": detector.names,
-        "split": data.split,
-    }
-    history = detector.history or {}
-    if settings.mirror == "auto" and history.get("augment", True):
-        note(_mirroring(history, method))
+    Inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
+    if job.curve_file in job.outputs():
+        import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
+    detector = _trained(options, job, data)
+    history = detector.history
+    if job.looks_for_twins():
+        note(_mirroring(job, history))
     if options.json:
-        print(json.dumps(facts | history))
+        facts = {"model": str(job.result), "name": listed(detector.names)}
+        print(json.dumps(facts | {"classes": detector.names, "split": data.split} | history))
         return
     objects, used = counted(history["objects"], "object"), counted(history["scenes"], "scene")
     print(f"Trained on {objects} in {used}{f' of the split {data.split}' if data.split else ''}.")
-    if history.get("left_out"):
-        print(f"Left out {history['left_out']} whose size or shape no window matches.")
-    if "validation_map" in history:
-        held = history["held_out"]
-        print(
-            f"The best mAP, {history['validation_map']:.3f} on "
-            f"{counted(held, 'held-out scene') if held else 'the training scenes'}, came at "
-            f"iteration {history['best_iteration']}. The curve is in {_beside(options, 'map.png')}"
-        )
-    print(describe(detector))
-    print(f"The detector is in {options.result}")
+    print(*job.remarks(history), describe(detector), sep="\n")
+    print(f"The detector is in {job.result}")
 
 
-def _check_outputs(options: Namespace, method: str, data: SceneSet) -> None:
-    outputs, sources = [options.result], [options.data]
-    if method == "dpm":
-        outputs += [_beside(options, "checkpoint"), pictures_file(options.result)]
-        sources += [options.model, pictures_file(options.model)] if options.model else []
-    elif method == "yolo":
-        outputs += [_beside(options, ending) for ending in ("checkpoint", "best", "map.png")]
-        if options.backbone:
-            backbone = Path(options.backbone).expanduser()
-            sources += [backbone, backbone / "model.safetensors"]
-    Inputs(data, *sources).check(outputs, "-r")
+def _method(options: Namespace) -> Method:
+    if options.method:
+        return METHODS[options.method]
+    implied = (m for m in METHODS.values() if any(getattr(options, n) for n in m.implied_by))
+    return next(implied, DEFAULT)
 
 
-def _mirroring(history: dict[str, Any], method: str) -> str:
-    """What `--mirror auto` decided."""
-    if twins := history.get("twins"):
-        pairs = listed([f"{first} / {second}" for first, second in twins])
-        spared = "scenes that show them were not" if method == "yolo" else "nothing was"
-        anyway = "pair" if method == "dpm" else "augment"
-        return (
-            f"The classes {pairs} are each other's mirror images, so {spared} mirrored; "
-            f"--mirror {anyway} overrides this."
-        )
-    if history["mirror"] == "none":
-        return "Nothing was mirrored, as in the model that training went on from."
-    return "Mirrored objects were learned too; give --mirror none if they are something else."
+def _job(options: Namespace, method: Method) -> Job:
+    own = {name: getattr(options, name) for name in (*method.switches, *method.files)}
+    values = given(
+        options, TRAINING, [*method.settings.rules(), *own], f"of --method {method.name}"
+    )
+    settings = method.settings(**{n: v for n, v in values.items() if n not in own}).checked()
+
+    def say(line: str) -> None:
+        if not options.json:
+            print(line)
+
+    kind: type[Job] = resolve_name(method.job)
+    return kind(settings, own, options.result, options.jobs, say, note, _draw)
 
 
-def _templates(
-    options: Namespace, scenes: list[Scene], name: str, settings: Any, twins: Twins | None
-) -> BaseDetector:
-    facts = {}
-    if options.tune:
-        facts["validation_ap"] = by_c = tune_c(scenes, name, settings, options.jobs, twins)
-        settings = replace(settings, C=max(by_c, key=by_c.__getitem__))
-        for C, ap in by_c.items() if not options.json else ():
-            print(f"C = {C:<7g} validation AP {ap:.3f}{'  <- best' if C == settings.C else ''}")
-    detector = train_detector(scenes, name, settings, options.jobs, twins)
-    save_detector(detector, options.result)
-    return replace(detector, history=facts | (detector.history or {}))
+def _draw(curve: Curve, path: Path) -> None:
+    from bovw.report.training_curve import curve_picture
 
-
-def _parts(
-    options: Namespace, scenes: list[Scene], name: str, settings: Any, twins: Twins | None
-) -> BaseDetector:
-    start = load_detector(options.model) if options.model else None
-    if not isinstance(start, PartDetector | None):
-        raise InputError(f"{options.model} is not a part model; drop -m.")
-    with _resumable(options) as checkpoint:
-        detector = train_parts(scenes, name, settings, options.jobs, start, checkpoint, twins)
-    save_detector(detector, options.result)
-    checkpoint.unlink()
-    return detector
-
-
-def _network(
-    options: Namespace, scenes: list[Scene], _name: str, settings: Any, twins: Twins | None
-) -> BaseDetector:
-    from bovw.detection.yolo.detector import YoloDetector
-    from bovw.detection.yolo.training import train_yolo
-    from bovw.report.network_pictures import curve_picture
-
-    # An earlier model under the name that -r gives stays whole until this one is finished.
-    best_so_far = _beside(options, "best")
-
-    def keep(best: YoloDetector) -> None:
-        iteration, loss, score = best.curve[-1]
-        note(f"Iteration {iteration:.0f}: loss {loss:.2f}, validation mAP {score:.3f}")
-        save_detector(best, best_so_far)
-        save_picture(_beside(options, "map.png"), curve_picture(best.curve))
-
-    with _resumable(options) as checkpoint:
-        detector = train_yolo(scenes, settings, options.jobs, checkpoint, keep, twins)
-    best_so_far.replace(options.result)
-    return detector
-
-
-def _beside(options: Namespace, ending: str) -> Path:
-    return Path(f"{options.result}.{ending}")
-
-
-def _settings(options: Namespace, method: str) -> Any:
-    """The method's settings. An option of another method is refused, not ignored."""
-    given = {
-        name: value for name in PARAMETER_NAMES if (value := getattr(options, name)) is not None
-    }
-    foreign = [name for name in given if name not in METHODS[method].rules()]
-    foreign += [
-        n for n, m in (("tune", "hog"), ("model", "dpm")) if getattr(options, n) and m != method
-    ]
-    if foreign:
-        raise InputError(f"{flag(foreign[0])} is not an option of --method {method}; drop it.")
-    return METHODS[method](**given).checked()
+    save_picture(path, curve_picture(curve))
 
 
 def _training_data(options: Namespace) -> SceneSet:
     if options.negatives:
         if options.split:
             raise InputError("A folder of crops has no splits; drop --split.")
-        return read_crops(
-            options.data, options.negatives, options.name or options.data.resolve().name
-        )
+        name = options.name or options.data.resolve().name
+        return read_crops(options.data, options.negatives, name)
     data = read_scenes(options.data, options.split, purpose="train")
     if data.classes is None:
         raise InputError(
@@ -180,12 +87,30 @@ def _training_data(options: Namespace) -> SceneSet:
     return data
 
 
-@contextmanager
-def _resumable(options: Namespace) -> Iterator[Path]:
-    checkpoint = _beside(options, "checkpoint")
+def _trained(options: Namespace, job: Job, data: SceneSet) -> BaseDetector:
+    learns_all = job.learns_every_class and not options.name
+    names = [] if learns_all else [options.name or only_class(data)]
+    scenes = data.of_classes(names or None)
+    twins = None
+    if job.looks_for_twins() and options.nb_negatives is not None:
+        # The scenes that -z leaves out may be the ones that show the class's twin.
+        twins = find_twins(scenes, options.jobs, as_one_class=not learns_all)
     try:
-        yield checkpoint
+        return job.train(with_few_negatives(scenes, options.nb_negatives), names, twins)
     except KeyboardInterrupt:
-        if checkpoint.exists():
-            note(f"The same command resumes from {checkpoint}")
+        if job.checkpoint in job.outputs() and job.checkpoint.exists():
+            note(f"The same command resumes from {job.checkpoint}")
         raise
+
+
+def _mirroring(job: Job, history: dict[str, Any]) -> str:
+    """What `--mirror auto` decided."""
+    if twins := history.get("twins"):
+        pairs = listed([f"{first} / {second}" for first, second in twins])
+        return (
+            f"The classes {pairs} are each other's mirror images, so {job.spared} mirrored; "
+            f"--mirror {job.mirror_anyway} overrides this."
+        )
+    if history["mirror"] == "none":
+        return "Nothing was mirrored, as in the model that training went on from."
+    return "Mirrored objects were learned too; give --mirror none if they are something else."

@@ -7,7 +7,7 @@ from bovw.classification.explain import heat_map
 from bovw.classification.model_file import load_model
 from bovw.cli.inputs import given_files
 from bovw.cli.outputs import check_png
-from bovw.data.folders import folded
+from bovw.data.names import matching
 from bovw.data.pictures import colour_image, digests
 from bovw.report.drawing import save_pngs
 from bovw.report.heat import heat_chart
@@ -28,10 +28,10 @@ def explain(options: Namespace) -> None:
         scores = model.scores([options.image])
     column = best = int(scores.argmax())
     if options.name is not None:
-        alike = [name for name in classes if folded(name) == folded(options.name)]
-        if not alike:
+        name = matching(options.name, classes)
+        if name is None:
             raise InputError(f"The model has no class {options.name}; use {listed(classes, 20)}.")
-        column = classes.index(options.name if options.name in classes else alike[0])
+        column = classes.index(name)
     probabilities = model.calibration.probabilities(scores)[0]
 
     def verdict(index: int) -> str:

@@ -4,13 +4,14 @@ from argparse import Namespace
 from dataclasses import replace
 
 from bovw.classification.protocol import run_experiment
+from bovw.classification.recipes import planned
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings, data_path, own_dataset
 from bovw.cli.results import check_matrix_file, print_results
 from bovw.data.dataset import Dataset, Picture
-from bovw.data.folders import folded
+from bovw.data.names import matching
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
 from bovw.data.split_names import TEST
@@ -77,8 +78,7 @@ def _test_split(
     tested = own_dataset(data_path(options), TEST, options.split)
     if tested.split == dataset.split:
         return None
-    known = set(map(folded, dataset.classes))
-    if unknown := [name for name in tested.classes if folded(name) not in known]:
+    if unknown := [name for name in tested.classes if not matching(name, dataset.classes)]:
         note(f"warning: not in the training split, and so left out: {listed(unknown)}")
     return tested.relabelled(classes)
 
@@ -92,7 +92,12 @@ def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settin
     tuning, seconds = None, {}
     if _tunes(options):
         # A bad file must not wait for the tuning to end.
-        preload([p.source for p in split.train + split.test], settings, options.jobs, None)
+        preload(
+            [p.source for p in split.train + split.test],
+            planned(settings).framing,
+            options.jobs,
+            None,
+        )
         with timed() as steps:
             tuning = run_tuning(options, dataset, settings)
         settings, seconds = (

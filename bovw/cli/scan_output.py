@@ -36,7 +36,8 @@ def print_scores(
 
 
 def _facts(name: str, evaluation: Evaluation, shown: float) -> dict[str, Any]:
-    (hits, alarms), n_objects = evaluation.counts(shown), evaluation.n_objects
+    hits, alarms = evaluation.counts(shown)
+    n_objects = evaluation.n_objects
     return {
         "name": name,
         "n_scenes": len(evaluation.scenes),

@@ -4,13 +4,12 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from math import sqrt
 from pathlib import Path
 
 import numpy as np
 
-from bovw.classification.settings import DescriptorSettings
 from bovw.data.decode import MAX_FILE_BYTES, UnreadableImageError, read_image
 from bovw.data.pixels import resize, to_eight_bit
 from bovw.support.parallel import parallel_map
@@ -22,10 +21,29 @@ MAX_ASPECT = 3
 _PRELOAD_BYTES = 200 * 2**20
 
 
-def working_image(source: Source, settings: DescriptorSettings) -> np.ndarray:
-    """The picture as the descriptors see it. Applying this twice changes nothing."""
-    pixels = source_pixels(source, settings.colour > 0, min_side=round(1.25 * settings.size))
-    return resize(pixels, *working_size(pixels.shape[1], pixels.shape[0], settings))
+@dataclass(frozen=True)
+class Framing:
+    """How pictures are resized: to `size` × `size`, or to their own shape with about that area."""
+
+    size: int
+    keep_shape: bool = False
+    colour: bool = False
+
+    def image(self, source: Source) -> np.ndarray:
+        """The working image, which the descriptors see. Applying this twice changes nothing."""
+        pixels = source_pixels(source, self.colour, min_side=round(1.25 * self.size))
+        height, width = pixels.shape[:2]
+        aspect = min(max(width, height) / min(width, height), MAX_ASPECT) if self.keep_shape else 1
+        short = round(self.size / sqrt(aspect))
+        long = round(self.size**2 / short)
+        return resize(pixels, long, short) if width > height else resize(pixels, short, long)
+
+    def image_or_error(self, source: Source) -> np.ndarray | UnreadableImageError:
+        """The working image, or why there is none, for callers that go on past a bad file."""
+        try:
+            return self.image(source)
+        except UnreadableImageError as error:
+            return UnreadableImageError(str(error))  # without the traceback, which holds the file
 
 
 def colour_image(source: Source, long_side: int) -> np.ndarray:
@@ -42,37 +60,15 @@ def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> 
     return read_image(Path(source), colour, min_side)
 
 
-def working_size(width: int, height: int, settings: DescriptorSettings) -> tuple[int, int]:
-    """S × S, or where the shape is kept, the picture's own shape with about the same area."""
-    size = settings.size
-    if settings.shape == "square":
-        return size, size
-    aspect = min(max(width, height) / min(width, height), MAX_ASPECT)
-    short = round(size / sqrt(aspect))
-    long = round(size * size / short)
-    return (long, short) if width > height else (short, long)
-
-
-def image_or_error(
-    source: Source, settings: DescriptorSettings
-) -> np.ndarray | UnreadableImageError:
-    """The working image, or why there is none, for callers that go on past a bad file."""
-    try:
-        return working_image(source, settings)
-    except UnreadableImageError as error:
-        return UnreadableImageError(str(error))  # without the traceback, which holds the file
-
-
 def preload(
-    sources: Sequence[Source], settings: DescriptorSettings, n_jobs: int | None, stage: str | None
+    sources: Sequence[Source], framing: Framing, n_jobs: int | None, stage: str | None
 ) -> list[Source]:
     """Decode every picture once, so that bad files are named before long work starts.
 
     Working images replace their sources while they fit in a fixed budget of memory.
     """
-    attempt = partial(image_or_error, settings=settings)
     loaded, errors, room = list(sources), [], _PRELOAD_BYTES
-    for index, image in enumerate(parallel_map(attempt, sources, n_jobs, stage)):
+    for index, image in enumerate(parallel_map(framing.image_or_error, sources, n_jobs, stage)):
         if isinstance(image, UnreadableImageError):
             errors.append(str(image))
         elif (room := room - image.nbytes) >= 0:

@@ -1,44 +1,52 @@
 """What templates, part models and networks have in common: a picture in, scored boxes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from bovw.data.copies import Prints
 from bovw.data.pictures import Source, source_pixels
+from bovw.detection import checkpoint
 from bovw.detection.boxes import Detections
+from bovw.detection.drawing import Panels
+from bovw.detection.options import Limits, Method
+from bovw.support.archive import Archive, reading_archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 MAX_DETECTIONS = 1000
+#: Version 2 adds networks. Templates are still written as version 1, which every release reads.
+FORMAT, VERSION = "bovw detector", 2
 
 
-class Limits(NamedTuple):
-    """The defaults that suit a kind of detector's scores."""
-
-    #: Detections that score this much are worth showing.
-    shown: float
-    #: These are worth keeping, and these give a full precision-recall curve.
-    kept: float
-    curve: float
-    #: A box that overlaps a better one by this much is dropped.
-    overlap: float
+def reading_detector(path: Path) -> AbstractContextManager[Archive]:
+    """Open a detector's archive, or a checkpoint, which may hold a detector too."""
+    return reading_archive(path, FORMAT, VERSION, (checkpoint.FORMAT, checkpoint.VERSION))
 
 
+@dataclass(frozen=True, kw_only=True)
 class BaseDetector(ABC):
     """A threshold or an overlap of None means one of those in `limits`."""
 
-    #: Its name after `--method`.
-    method: ClassVar[str]
-    limits: ClassVar[Limits]
+    method: ClassVar[Method]
     #: Whether its file says which class it finds.
     stores_its_name: ClassVar[bool] = True
+
     #: How it was trained, as plain data.
-    history: dict[str, Any] | None
+    history: dict[str, Any] = field(default_factory=dict)
     #: The pictures that it was trained on.
-    prints: Prints
+    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
+
+    @property
+    def limits(self) -> Limits:
+        """Its default thresholds and overlap."""
+        return self.method.limits
 
     @property
     @abstractmethod
@@ -49,6 +57,33 @@ class BaseDetector(ABC):
     def summary(self) -> str:
         """Its make-up, in a few words."""
 
+    def description(self) -> str:
+        """Its make-up, as a paragraph of the report."""
+        return f"The detector is {self.summary()}."
+
+    @abstractmethod
+    def panels(self) -> Panels:
+        """Pictures of what it has learned."""
+
+    @abstractmethod
+    def save(self, path: Path) -> None:
+        """Write it as docs/model-files.md describes."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, path: Path) -> "BaseDetector":
+        """Read what `save` wrote."""
+
+    @classmethod
+    def files(cls, path: Path) -> list[Path]:
+        """Every file that `save` may write and `load` may read."""
+        return [path]
+
+    @contextmanager
+    def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
+        """Ready for a test on `n_jobs` workers, with these values of `method.search`."""
+        yield replace(self, **changes)
+
     @abstractmethod
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections: ...
 
@@ -58,11 +93,10 @@ class BaseDetector(ABC):
         """The objects in a picture (a path or an RGB array), best first, with classes and parts."""
         image = source_pixels(source, colour=True)
         threshold = self.limits.kept if threshold is None else threshold
+        overlap = self.limits.overlap if overlap is None else overlap
         with single_threaded_libraries():
             try:
-                return self._find(
-                    image, threshold, self.limits.overlap if overlap is None else overlap
-                )
+                return self._find(image, threshold, overlap)
             except InputError as error:
                 place = "" if isinstance(source, np.ndarray) else f"{source}: "
                 raise InputError(f"{place}{error}") from None
@@ -78,8 +112,5 @@ class BaseDetector(ABC):
     ) -> list[Detections]:
         """`detect` for each picture, on worker threads, by default down to the score AP needs."""
         threshold = self.limits.curve if threshold is None else threshold
-        return list(
-            parallel_map(
-                lambda s: self.detect(s, threshold, overlap), sources, n_jobs, "Scanning scenes"
-            )
-        )
+        detect = partial(self.detect, threshold=threshold, overlap=overlap)
+        return list(parallel_map(detect, sources, n_jobs, "Scanning scenes"))

@@ -42,6 +42,14 @@ class Detections(_BoxesAndScores):
         boxes, scores = self.boxes[chosen], self.scores[chosen]
         return Detections(boxes, scores, self.classes[chosen], self.names, self.parts[chosen])
 
+    def above(self, threshold: float) -> "Detections":
+        """Those that score this much or more."""
+        return self.take(self.scores >= threshold)
+
+    def best(self, count: int) -> "Detections":
+        """Those with the highest scores, best first."""
+        return self.take(np.argsort(-self.scores, kind="stable")[:count])
+
     def of_class(self, index: int, name: str | None = None) -> "Detections":
         """One class's detections, under its own name or this one."""
         own = self.take(self.classes == index)
@@ -77,7 +85,8 @@ def suppress(
     most: int | None = None,
 ) -> np.ndarray:
     """From the best score down, the indices of boxes that no kept box overlaps by `limit`."""
-    left, kept = np.argsort(-found.scores, kind="stable"), list[int]()
+    left = np.argsort(-found.scores, kind="stable")
+    kept: list[int] = []
     while len(left) and len(kept) != most:
         kept.append(left[0])
         left = left[1:][overlap(found.boxes[left[:1]], found.boxes[left[1:]])[0] < limit]
@@ -95,7 +104,8 @@ def cut_out(image: np.ndarray, box: np.ndarray, size: tuple[int, int], margin: i
         high = np.ceil(corner + out * pitch).astype(int).clip(low + 1, limits)
         reduced = np.ceil((high - low) / pitch * 1.5).astype(int)
         image = resize(image[low[1] : high[1], low[0] : high[0]], *reduced.tolist())
-        corner, pitch = (corner - low) * reduced / (high - low), pitch * reduced / (high - low)
+        corner = (corner - low) * reduced / (high - low)
+        pitch = pitch * reduced / (high - low)
     to_source = np.column_stack([np.diag(pitch), corner + pitch / 2 - 0.5])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_source, out.tolist(), None, flags, cv2.BORDER_REPLICATE)

@@ -11,44 +11,55 @@ from typing import Any
 from bovw.data.annotations import Scene
 from bovw.support.archive import Archive, reading_archive, write_archive
 from bovw.support.errors import InputError
+from bovw.support.parameters import Parameters
 
 FORMAT, VERSION = "bovw checkpoint", 1
 
 
 class Checkpoint:
-    """Belongs to one run: its scenes, and its settings as plain data. Without a path, does nothing.
+    """Belongs to one run: its scenes, its settings and other `facts`. Without a path, does nothing.
 
     Another run's checkpoint is neither resumed nor, until that run has finished, replaced.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] | None, scenes: Sequence[Scene], run: dict[str, Any]
+        self,
+        path: str | os.PathLike[str] | None,
+        scenes: Sequence[Scene],
+        settings: Parameters,
+        **facts: str,
     ) -> None:
         self.path = None if path is None else Path(path)
         # Names and sizes, not whole paths, so that the run survives a move to another machine.
-        facts = [
+        contents = [
             (s.path.name, s.path.stat().st_size, [(o.label, o.box, o.difficult) for o in s.objects])
             for s in scenes
         ]
-        self.run = {"scenes": hashlib.sha256(json.dumps(facts).encode()).hexdigest(), **run}
+        digest = hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+        self.run = {"scenes": digest, **facts, **settings.values()}
+        self._before = {name: rule.before for name, rule in settings.rules().items()}
 
     def is_resumable(self) -> bool:
         """Whether this run was begun and not finished."""
         if not self.path or not self.path.exists():
             return False
         with self.reading() as archive:
-            saved, is_finished = dict(archive.header["run"]), archive.header["finished"]
+            if archive.header["finished"]:
+                return False
+            # A parameter that the file lacks came later, and the run has its old behaviour.
+            saved = dict(archive.header["run"])
+            saved |= {name: value for name, value in self._before.items() if name not in saved}
             is_older_than_auto = "twins" not in archive.header
         if is_older_than_auto and saved.get("mirror") != "none":
             # Such a run mirrored everything, and goes on so unless it is now told not to.
             saved["mirror"] = "auto" if self.run["mirror"] == "none" else self.run["mirror"]
         changed = [name for name, value in saved.items() if self.run.get(name) != value]
-        if changed and not is_finished:
+        if changed:
             raise InputError(
                 f"{self.path} is an unfinished run that differs in {', '.join(changed[:4])}; "
                 "repeat its command to resume it, delete it, or give -r another name."
             )
-        return not is_finished
+        return True
 
     @contextmanager
     def reading(self) -> Iterator[Archive]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.data.annotations.scenes import class_key
+from bovw.data.names import class_key
 from bovw.detection.boxes import Detections, covered, iou
 from bovw.support.errors import InputError
 from bovw.support.text import listed
@@ -33,7 +33,8 @@ def match(found: Detections, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
             if scene.objects[claimed].difficult:
                 verdicts[index] = IGNORED
             elif found_at[claimed] == -np.inf:
-                verdicts[index], found_at[claimed] = HIT, found.scores[index]
+                verdicts[index] = HIT
+                found_at[claimed] = found.scores[index]
     verdicts[(verdicts == FALSE_ALARM) & in_a_crowd(found.boxes, scene)] = IGNORED
     return verdicts, found_at
 
@@ -141,11 +142,7 @@ class Evaluation:
             return self._mean(lambda own: own.dice(threshold))
         shared = total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
-            layers = [
-                found.boxes[found.scores >= threshold],
-                scene.boxes[~scene.difficult],
-                scene.boxes,
-            ]
+            layers = [found.above(threshold).boxes, scene.boxes[~scene.difficult], scene.boxes]
             (detected, true, annotated), areas = _coverage(layers)
             shared += areas[detected & true].sum()
             total += areas[detected & (true | ~annotated)].sum() + areas[true].sum()

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from bovw.data.annotations import Object, Scene
-from bovw.data.annotations.scenes import class_key
 from bovw.data.decode import read_image
+from bovw.data.names import class_key
 from bovw.detection.boxes import cut_out
 from bovw.features.hog import mirrored, padded_hog
 from bovw.support.parallel import parallel_map
@@ -27,8 +27,8 @@ _SURE = 0.995
 def find_twins(scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool = True) -> Twins:
     """The twins that a detector of the scenes' objects has to tell apart.
 
-    The classes that `SceneSet.of_class` left out count too. Twins that are learned as one class, or
-    that are both left out, do not.
+    The classes that `SceneSet.of_classes` left out count too. Twins that are learned as one class,
+    or that are both left out, do not.
     """
     selection = next((scene.selection for scene in scenes if scene.selection), None)
     present = {class_key(item.label) for scene in scenes for item in _annotated(scene)}
@@ -77,7 +77,8 @@ class _Sample(NamedTuple):
 
 
 def _samples(scenes: Sequence[Scene], n_jobs: int | None) -> dict[str, _Sample]:
-    counts, chosen = Counter[str](), defaultdict[int, list[Object]](list)
+    counts: Counter[str] = Counter()
+    chosen: dict[int, list[Object]] = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(scenes)).tolist():
         for item in _annotated(scenes[index]):
             if not item.difficult and counts[class_key(item.label)] < _SAMPLE:
@@ -104,7 +105,8 @@ def _alike_when_mirrored(samples: dict[str, _Sample]) -> Twins:
     """Each class with the one that its mirror image fits best, if it fits any."""
     fits = defaultdict(list)
     for first, second in combinations(samples, 2):
-        if (left := _difference_left(samples[first], samples[second])) < 0.5:
+        left = _difference_left(samples[first], samples[second])
+        if left < 0.5:
             fits[first].append((left, second))
             fits[second].append((left, first))
     return [(key, min(candidates)[1]) for key, candidates in fits.items()]

@@ -37,12 +37,15 @@ def write_results(
     path: Path, scenes: Sequence[Scene], found: Sequence[Detections], class_ids: dict[str, int]
 ) -> None:
     """.txt is VOC's result lines, .csv a table and .json COCO's result list."""
-    listed, suffix, names = rows(scenes, found), path.suffix.lower(), list(class_ids)
+    listed = rows(scenes, found)
+    suffix = path.suffix.lower()
+    names = list(class_ids)
     if suffix == ".csv":
         heading = ["path", "class", "score", "left", "top", "right", "bottom"]
-        write_csv(
-            path, [heading, *([str(s.path), names[c], score, *box] for s, c, score, box in listed)]
-        )
+        table = [
+            [str(scene.path), names[index], score, *box] for scene, index, score, box in listed
+        ]
+        write_csv(path, [heading, *table])
     elif suffix == ".json":
         records = [
             {"image_id": scene.id, "category_id": class_ids[names[index]], "score": score}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bovw.data.annotations import Scene, SceneSet
-from bovw.data.annotations.scenes import class_key
+from bovw.data.names import class_key, matching
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
 from bovw.support.errors import InputError
@@ -20,13 +20,14 @@ def evaluate(
 ) -> Evaluation:
     """Find the detector's classes, or the class `name`, and judge the detections.
 
-    `scenes` is what `read_scenes` gives, or scenes whose objects have been chosen with `of_class`.
+    `scenes` is what `read_scenes` gives, or scenes whose objects have been chosen by `of_classes`.
     """
     if isinstance(scenes, SceneSet):
         if scenes.classes is None:
             raise InputError("The scenes have no annotations to score against; use detect_all.")
         names = sought_classes(detector, scenes, name)
-        scenes, name = scenes.of_classes(names), names[0] if len(names) == 1 else None
+        scenes = scenes.of_classes(names)
+        name = names[0] if len(names) == 1 else None
     index = class_index(detector, name) if name else None
     found = detector.detect_all([scene.path for scene in scenes], threshold, overlap, n_jobs)
     if index is None:
@@ -48,10 +49,11 @@ def sought_classes(detector: BaseDetector, data: SceneSet, name: str | None) -> 
 
 def class_index(detector: BaseDetector, name: str) -> int:
     """Which of the detector's classes has this name. Its only class answers to any."""
-    for index, own in enumerate(detector.names):
-        if len(detector.names) == 1 or class_key(own) == class_key(name):
-            return index
-    raise InputError(f"The model has no class {name!r}; it has: {listed(detector.names, 100)}.")
+    names = detector.names
+    own = names[0] if len(names) == 1 else matching(name, names)
+    if own is None:
+        raise InputError(f"The model has no class {name!r}; it has: {listed(names, 100)}.")
+    return names.index(own)
 
 
 def only_class(data: SceneSet, hint: str = "") -> str:

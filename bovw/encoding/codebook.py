@@ -1,19 +1,18 @@
 """A projection and its vocabularies: all that is learned to encode one kind of descriptor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
-from bovw.classification.settings import PoolingSettings, VocabularySettings
 from bovw.encoding.coders import CODERS, Coder
-from bovw.encoding.projection import Projection
-from bovw.encoding.spatial import Votes, centre_weights, pool
+from bovw.encoding.projection import Projection, point_width
+from bovw.encoding.settings import VocabularySettings
+from bovw.encoding.spatial import Votes
+from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
-
-f32 = np.float32
 
 #: The sample comes from at most this many pictures, spread evenly through the training set.
 SAMPLED_PICTURES = 150
@@ -37,7 +36,7 @@ def draw(values: np.ndarray, index: int, count: int, settings: VocabularySetting
 
 @dataclass(frozen=True)
 class Codebook:
-    """Encodes descriptors in two steps, `vote` and `vector`, so that sweeps can share the first."""
+    """Turns descriptors into votes for words. Channels that differ only in pooling share one."""
 
     settings: VocabularySettings
     projection: Projection
@@ -53,9 +52,6 @@ class Codebook:
                 f"K (words) = {settings.words} is above the {len(sample)} descriptors sampled from "
                 "the training images (blank areas give none); lower words or step, or add images."
             )
-        # Loaded before threads start: they would race to import it, and miss its thread pools.
-        import sklearn.cluster  # noqa: F401
-
         with single_threaded_libraries():
             projection = Projection.learn(sample, settings)
             parts = list(projection.apply(sample, settings))
@@ -63,34 +59,28 @@ class Codebook:
             coders = list(parallel_map(lambda points: coder.learn(points, settings), parts, n_jobs))
         return cls(settings, projection, coders)
 
+    @classmethod
+    def stored(
+        cls, archive: Archive, prefix: str, length: int, settings: VocabularySettings
+    ) -> Self:
+        """From the `arrays` of a model file, for descriptors of this length."""
+        coder: Any = CODERS[settings.encoder]
+        width = point_width(length, settings)
+        mean = archive.array(f"{prefix}.projection.mean", length)
+        matrix = archive.array(f"{prefix}.projection.matrix", length, width * settings.vocabularies)
+        shapes = coder.shapes(settings.words, width)
+        coders = [
+            coder(**{name: archive.array(f"{prefix}.{n}.{name}", *shapes[name]) for name in shapes})
+            for n in range(settings.vocabularies)
+        ]
+        return cls(settings, Projection(mean, matrix), coders)
+
+    def arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        """All that was learned, under names that start with `prefix`."""
+        parts: list[tuple[object, Any]] = [("projection", self.projection), *enumerate(self.coders)]
+        return {f"{prefix}.{n}.{f.name}": getattr(p, f.name) for n, p in parts for f in fields(p)}
+
     def vote(self, descriptors: np.ndarray) -> list[Votes]:
         """The votes of descriptors (n, d) in each vocabulary."""
         parts = self.projection.apply(descriptors, self.settings)
         return [coder.vote(points) for coder, points in zip(self.coders, parts, strict=True)]
-
-    def vector(
-        self, votes: Sequence[Votes], positions: np.ndarray, settings: PoolingSettings
-    ) -> np.ndarray:
-        """A vector of length 1 (0 if blank): level by level, vocabulary by vocabulary."""
-        blocks = [
-            _normalised(self.code(coder, cast, positions, side), side, settings, coder.moments)
-            for side in settings.cells
-            for coder, cast in zip(self.coders, votes, strict=True)
-        ]
-        return np.concatenate(blocks) * f32(len(blocks) ** -0.5)
-
-    @staticmethod
-    def code(coder: Coder, votes: Votes, positions: np.ndarray, side: int) -> np.ndarray:
-        """One vocabulary's code (side², K, any) before it is normalised."""
-        n_words = len(coder.words)
-        return coder.code(pool(votes, positions, side, n_words, coder.moments, coder.use_max))
-
-
-def _normalised(code: np.ndarray, side: int, settings: PoolingSettings, moments: int) -> np.ndarray:
-    code = np.copysign(np.abs(code) ** settings.power, code)
-    if moments and settings.word_norm:
-        energy = np.einsum("ijk,ijk->ij", code, code) + f32(1e-6)
-        code *= (energy ** (-settings.word_norm / 2))[..., None]
-    code *= centre_weights(side, settings.centre)[:, None, None]
-    flat = code.ravel()
-    return flat / (np.linalg.norm(flat) or f32(1))

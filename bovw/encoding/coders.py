@@ -6,8 +6,8 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import best_words
+from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary, k_means
 
@@ -28,6 +28,10 @@ class Coder(Protocol):
     @classmethod
     def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
         """Fit the words to a sample of points (n, d)."""
+
+    @staticmethod
+    def shapes(n_words: int, width: int) -> dict[str, tuple[int, ...]]:
+        """Of its arrays in a model file, where -1 allows any length."""
 
     def vote(self, points: np.ndarray) -> Votes:
         """Assign points (n, d) to words."""
@@ -103,6 +107,10 @@ class Fisher:
             variances = np.maximum(squares - means**2, 0) + f32(0.01) * spread.mean()
             mixture = cls(means.copy(), variances, mass[:, 0] / mass.sum())
         return mixture
+
+    @staticmethod
+    def shapes(n_words: int, width: int) -> dict[str, tuple[int, ...]]:
+        return {"words": (n_words, width), "variances": (n_words, width), "priors": (n_words,)}
 
     def vote(self, points: np.ndarray) -> Votes:
         words, scores = best_words(np.hstack([points, points * points]), *self._log_density, 3)

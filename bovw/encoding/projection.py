@@ -5,14 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import BLOCK
+from bovw.encoding.settings import VocabularySettings
 from bovw.support.errors import InputError
 from bovw.support.jit import kernel
 
 f32 = np.float32
 
 _PCA_SAMPLE = 25_000
+
+
+def point_width(length: int, settings: VocabularySettings) -> int:
+    """How many dimensions each vocabulary gets from descriptors of this length."""
+    return min(settings.dimensions or length, length) // settings.vocabularies
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Projection:
     def learn(cls, sample: np.ndarray, settings: VocabularySettings) -> Self:
         """PCA, half whitened: each component is divided by the square root of its deviation."""
         parts, length = settings.vocabularies, sample.shape[1]
-        dimensions = min(settings.dimensions or length, length) // parts * parts
+        dimensions = parts * point_width(length, settings)
         if not dimensions:
             raise InputError(
                 f"{parts} vocabularies need at least {parts} dimensions; lower vocabularies."

@@ -12,8 +12,8 @@ from typing import Self
 
 import numpy as np
 
-from bovw.classification.settings import VocabularySettings
 from bovw.encoding.search import best_listed_words, best_words
+from bovw.encoding.settings import VocabularySettings
 from bovw.support.parallel import thread_pools
 
 _ITERATIONS = 8
@@ -43,6 +43,11 @@ class Vocabulary:
         shares = np.diff(bounds, prepend=0)
         words = [k_means(points[branch == b], n, seed) for b, n in enumerate(shares) if n]
         return cls(np.concatenate(words), branches)
+
+    @staticmethod
+    def shapes(n_words: int, width: int) -> dict[str, tuple[int, ...]]:
+        """Of its arrays in a model file."""
+        return {"words": (n_words, width), "branches": (-1, width)}
 
     def nearest(self, points: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Each point's `count` nearest words and their scores c·x - |c|²/2, both (count, n)."""

@@ -1,1 +1,8 @@
 """From pixels to local descriptors."""
+
+#: Each extractor's class, by its name in model files and after `--set descriptor=`.
+EXTRACTORS = {
+    "dense": "bovw.features.sift:Sift",
+    "opencv": "bovw.features.opencv_sift:OpenCvSift",
+    "colour": "bovw.features.colour:Colour",
+}

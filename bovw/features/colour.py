@@ -1,12 +1,38 @@
 """Local colour statistics (Clinchant et al. 2007), in CIELAB and on dense SIFT's kind of grid."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.sift import CELLS, span
+from bovw.support.parameters import parameter
 
 LENGTH = CELLS * CELLS * 6
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Colour(Extractor):
+    """Colour changes slowly, so one coarse grid serves whatever SIFT's is."""
+
+    step: int = parameter(6, "pixels between grid points", 1, 2048)
+    scales: tuple[int, ...] = parameter((4, 8), "cell sizes in pixels", 1, 512)
+
+    length = LENGTH
+    needs_colour = True
+
+    def describe(self, image: np.ndarray) -> Descriptors:
+        found = [colour_descriptors(image, self.step, cell) for cell in self.scales]
+        return Descriptors.joined(found, [span(cell) for cell in self.scales], image.shape)
+
+    def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """Colour has fewer dimensions that matter than SIFT, and depends less on position."""
+        cells = (min(2, *asked["cells"]),)
+        return {"dimensions": 32, "vocabularies": 1, "root": True, "cells": cells}
 
 
 def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndarray, np.ndarray]:
@@ -19,9 +45,7 @@ def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndar
     lab = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128
     mean = cv2.blur(lab, (cell, cell))
     deviation = np.sqrt(np.maximum(cv2.blur(lab * lab, (cell, cell)) - mean * mean, 0))
-    mean[..., 0] = (
-        mean[..., 0] / 4
-    )  # lightness varies far more than colour, and mostly with the lighting
+    mean[..., 0] = mean[..., 0] / 4  # lightness varies far more, and mostly with the lighting
     patches = sliding_window_view(np.dstack([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
     cells = patches[::step, ::step, :, ::cell, ::cell]
     corners = np.indices(cells.shape[:2])[::-1].reshape(2, -1).T * step

@@ -8,14 +8,20 @@ Departures from the paper: descriptors are upright, and the Gaussian window weig
 instead of pixels. Departure from VLFeat: pixels beyond the border cast no vote.
 """
 
+from dataclasses import dataclass
 from functools import cache
 from math import gcd
+from typing import Self
 
 import cv2
 import numpy as np
 
+from bovw.data.pixels import resize
+from bovw.features.extractor import Descriptors, Extractor, stretched_grey
 from bovw.features.gradients import orientation_votes
+from bovw.features.settings import DescriptorSettings
 from bovw.support.jit import kernel
+from bovw.support.parameters import parameter
 
 f32 = np.float32
 
@@ -24,6 +30,35 @@ ORIENTATIONS = 8
 LENGTH = CELLS * CELLS * ORIENTATIONS
 #: Mean gradient, on intensities in 0..1, below which a patch counts as blank.
 MIN_CONTRAST = 0.005
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Sift(Extractor):
+    """Dense SIFT at several scales."""
+
+    step: int = DescriptorSettings.field("step")
+    scales: tuple[int, ...] = DescriptorSettings.field("scales")
+    square: int = parameter(
+        0, "side of a square that the image is stretched to; 0 for none", 0, 2048
+    )
+
+    length = LENGTH
+
+    @classmethod
+    def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
+        """One for each shape and band of scales."""
+        squares = [0, settings.size] if settings.shape == "both" else [0]
+        bands = [tuple(band.tolist()) for band in np.array_split(settings.scales, settings.bands)]
+        return [cls(step=settings.step, scales=b, square=side) for side in squares for b in bands]
+
+    def describe(self, image: np.ndarray) -> Descriptors:
+        grey = stretched_grey(image)
+        return self.describe_grey(resize(grey, self.square, self.square) if self.square else grey)
+
+    def describe_grey(self, grey: np.ndarray) -> Descriptors:
+        """The descriptors of the image as it is."""
+        found = [dense_sift(grey, self.step, cell) for cell in self.scales]
+        return Descriptors.joined(found, [CELLS * cell for cell in self.scales], grey.shape)
 
 
 def dense_sift(
@@ -55,15 +90,6 @@ def dense_sift(
 def span(cell: int) -> int:
     """The smallest image side that holds a descriptor with this cell size."""
     return (CELLS - 1) * cell + 1
-
-
-def opencv_sift(image: np.ndarray, step: int, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The reference: `cv2.SIFT` at upright keypoints of one size. Returns as `dense_sift` does."""
-    ys, xs = (range(min(step, side) // 2, side, step) for side in image.shape)
-    points = [cv2.KeyPoint(x, y, size, 0) for y in ys for x in xs]
-    described, descriptors = cv2.SIFT.create().compute(image, points)
-    kept = descriptors.any(axis=1)
-    return descriptors[kept].astype(np.uint8), np.array([p.pt for p in described], f32)[kept]
 
 
 @cache

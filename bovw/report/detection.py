@@ -1,5 +1,6 @@
 """The PDF report on a detector's test."""
 
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ from matplotlib.figure import Figure
 from bovw.data.annotations import Scene
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import sides
-from bovw.detection.detector import Detector
 from bovw.detection.evaluation import FALSE_ALARM, Evaluation
 from bovw.report.drawing import ACCENT, INK, house_style, svg
 from bovw.report.model_pictures import model_panels
@@ -20,47 +20,38 @@ from bovw.support.parameters import show
 from bovw.support.text import counted, printable, shortened
 
 _SHOWN, _CURVES = 12, 30
-_KINDS = {"hog": "A HOG detector", "dpm": "A part model", "yolo": "A YOLO network"}
-_STAGES = {
-    "mean": "the mean of the training objects, less the mean background",
-    "svm": "a linear SVM trained on random negatives",
-    "mined": "a linear SVM trained with hard negative mining",
-}
 
 
 def write_detection_report(
-    path: Path,
-    detector: BaseDetector,
-    evaluation: Evaluation,
-    threshold: float,
-    command: str,
+    path: Path, detector: BaseDetector, evaluation: Evaluation, threshold: float, command: str
 ) -> None:
     """Write the PDF. Hits, false alarms and misses are counted at `threshold`."""
     evaluations = evaluation.by_class
     assets = {"curve.svg": curve_chart(evaluations, threshold)}
     hits, alarms = np.sum([e.counts(threshold) for e in evaluations.values()], axis=0).tolist()
-    n_objects, first = sum(e.n_objects for e in evaluations.values()), next(iter(evaluations))
-    several, panels = len(evaluations) > 1, model_panels(detector)
+    n_objects = evaluation.n_objects
+    panels = model_panels(detector)
+    if len(evaluations) > 1:
+        subject, mean = counted(len(evaluations), "class"), "mean "
+    else:
+        subject, mean = f"the class {next(iter(evaluations))}", ""
     figures = {
         "average precision": evaluation.ap,
         "11-point AP (VOC2007)": evaluation.sampled_ap(),
         "Dice score": evaluation.dice(threshold),
     }
     content = {
-        "title": f"{_KINDS[detector.method]} for "
-        + (counted(len(evaluations), "class") if several else f"the class {first}"),
-        "headlines": [
-            [f"{figure:.3f}", "mean " * several + title] for title, figure in figures.items()
-        ],
+        "title": f"A {detector.method.title} for {subject}",
+        "headlines": [[f"{figure:.3f}", mean + title] for title, figure in figures.items()],
         "paragraphs": [
-            f"The test has {counted(len(evaluations[first].scenes), 'scene')} and "
+            f"The test has {counted(len(evaluation.scenes), 'scene')} and "
             f"{counted(n_objects, 'object')}. With scores of {threshold:g} or more, the "
             f"detector finds {hits} of them and raises {counted(alarms, 'false alarm')}.",
-            _about_model(detector),
+            detector.description(),
         ],
-        "settings": [[name, show(value)] for name, value in (detector.history or {}).items()],
+        "settings": [[name, show(value)] for name, value in detector.history.items()],
         "threshold": f"{threshold:g}",
-        "strokes": detector.method != "yolo",
+        "legend": panels.legend,
         "model": [
             {"panels": [add_image(assets, panel) for panel in row], "caption": caption}
             for row, caption in zip(panels.rows, panels.captions, strict=True)
@@ -76,33 +67,17 @@ def write_detection_report(
         file.write(pdf)
 
 
-def _about_model(detector: BaseDetector) -> str:
-    if not isinstance(detector, Detector):
-        return f"The detector is {detector.summary()}."
-    shapes = ", ".join(f"{t.weights.shape[1]} × {t.weights.shape[0]}" for t in detector.templates)
-    low, high = detector.size_range()
-    kind = _STAGES.get((detector.history or {}).get("stage", ""), "a linear filter")
-    second = " A colour-aware SVM judges the best windows again." if detector.rescorer else ""
-    return (
-        f"The model has {counted(len(detector.templates), 'template')} ({shapes} HOG cells)"
-        f"{', each with its mirror image' if detector.mirror_pairs else ''}. A template is {kind}. "
-        f"It searches for objects of {low:.0f} to {high:.0f} pixels.{second}"
-    )
-
-
 @house_style()
 def curve_chart(evaluations: dict[str, Evaluation], threshold: float) -> bytes:
     """Precision against recall, with the point at `threshold` marked: a panel for each class."""
     shown = [item for item in evaluations.items() if item[1].n_objects] or [*evaluations.items()]
     shown = sorted(shown, key=lambda item: -item[1].n_objects)[:_CURVES]
     columns = min(len(shown), 5)
-    rows = -(len(shown) // -columns)
+    rows = ceil(len(shown) / columns)
     figure = Figure((4.6, 2.9) if len(shown) == 1 else (6.4, 0.5 + 0.95 * rows))
     for place, (name, evaluation) in enumerate(sorted(shown, key=lambda item: item[0])):
-        axes, (scores, recall, precision) = (
-            figure.add_subplot(rows, columns, place + 1),
-            evaluation.curve,
-        )
+        axes = figure.add_subplot(rows, columns, place + 1)
+        scores, recall, precision = evaluation.curve
         axes.plot(np.r_[0, recall][: 2 * len(recall)], np.r_[precision[:1], precision], color=INK)
         if kept := int((scores >= threshold).sum()):
             size = 13 if len(shown) == 1 else 8
@@ -145,13 +120,8 @@ def _misses(
         if score < threshold and not difficult
     ]
     misses.sort(key=lambda miss: (miss[0], -sides(miss[2]).prod()))
-    return [
-        _tile(
-            assets,
-            scene,
-            box,
-            TRUTH,
-            label + (f"score {score:.2f}" if score > -np.inf else "never found"),
-        )
-        for score, scene, box, label in misses[:_SHOWN]
-    ]
+    tiles = []
+    for score, scene, box, label in misses[:_SHOWN]:
+        outcome = f"score {score:.2f}" if score > -np.inf else "never found"
+        tiles.append(_tile(assets, scene, box, TRUTH, label + outcome))
+    return tiles

@@ -23,10 +23,7 @@ the area under @curve, once each precision is raised to the best at any higher r
 
 = The model
 
-#if data.strokes [
-  A stroke lies along an edge direction. It is as bright as the weight that such an edge, in that
-  cell, adds to a window's score or takes from it.
-]
+#paragraphs((data.legend,))
 
 #for row in data.model {
   figure(

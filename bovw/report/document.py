@@ -13,7 +13,6 @@ from bovw.classification.result import (
     split_in_words,
     summary,
 )
-from bovw.classification.settings import values
 from bovw.data.pictures import colour_image
 from bovw.report.analysis import about_confusion, about_curve, error_interval
 from bovw.report.charts import confusion_chart, old_tuning_charts, tuning_charts
@@ -99,7 +98,7 @@ def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
         "accuracy": f"{result.mean_class_accuracy:.1%}",
         "paragraphs": paragraphs,
         "settings": [
-            [name, show(v).replace(",", ", ")] for name, v in values(result.settings).items()
+            [name, show(v).replace(",", ", ")] for name, v in result.settings.values().items()
         ],
     }
 

@@ -4,47 +4,41 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.data.pixels import encoded
 from bovw.detection.boxes import Detections, cut_out, sides
+from bovw.detection.drawing import BLUE, outline
 from bovw.detection.evaluation import FALSE_ALARM, HIT, IGNORED, match
 from bovw.support.files import atomic_write
 from bovw.support.text import printable
 
 # RGB. Light green and dark red differ in grey too.
 COLOURS = {HIT: (60, 255, 60), FALSE_ALARM: (225, 0, 30), IGNORED: (170, 170, 170)}
-TRUTH, UNJUDGED, PART = (0, 170, 255), (255, 215, 0), (255, 255, 255)
+TRUTH, UNJUDGED, PART = BLUE, (255, 215, 0), (255, 255, 255)
 LEGEND = "green: hit, red: false alarm, blue: ground truth, grey: difficult"
 
 
 def drawn_scene(scene: Scene, found: Detections, is_annotated: bool) -> np.ndarray:
     """The RGB picture with its detections."""
-    image, names = read_image(scene.path, colour=True).copy(), found.names
-    thickness, verdicts = max(2, round(max(image.shape) / 700)), np.zeros(len(found.scores), int)
-    for index, name in enumerate(names):
+    image = read_image(scene.path, colour=True).copy()
+    thickness = max(2, round(max(image.shape) / 700))
+    verdicts = np.zeros(len(found.scores), int)
+    for index, name in enumerate(found.names):
         own = scene.labelled(name)
         verdicts[found.classes == index] = match(found.of_class(index), own)[0]
         for item in own.objects:
             outline(image, item.box, COLOURS[IGNORED] if item.difficult else TRUTH, thickness)
     for part in found.parts[~np.isnan(found.parts[..., 0])]:
         outline(image, part, PART, thickness // 2)
-    for box, score, index, verdict in reversed(
-        [*zip(*found, found.classes, verdicts, strict=True)]
-    ):
+    best_first = list(zip(*found, found.classes, verdicts, strict=True))
+    for box, score, index, verdict in reversed(best_first):
         colour = COLOURS[verdict] if is_annotated else UNJUDGED
         outline(image, box, colour, thickness)
-        label = f"{printable(names[index])} " if len(names) > 1 else ""
+        label = f"{printable(found.names[index])} " if len(found.names) > 1 else ""
         _tag(image, f"{label}{score:.2f}", box, colour, thickness / 5)
     return image
-
-
-def outline(image: np.ndarray, box: ArrayLike, colour: tuple[int, ...], thickness: int) -> None:
-    """Draw a box on the image."""
-    left, top, right, bottom = np.rint(box).astype(int).tolist()
-    cv2.rectangle(image, (left, top), (right - 1, bottom - 1), colour, thickness)
 
 
 def _tag(
@@ -59,7 +53,8 @@ def _tag(
 
 def close_up(scene: Scene, box: np.ndarray, colour: tuple[int, ...], size: int = 220) -> np.ndarray:
     """A square RGB picture of a box and its surroundings."""
-    image, centre = read_image(scene.path, colour=True), (box[:2] + box[2:]) / 2
+    image = read_image(scene.path, colour=True)
+    centre = (box[:2] + box[2:]) / 2
     half = 0.8 * sides(box).max()
     rim = int(4 * half / size) + 2  # wide enough to stay pure grey when the picture is reduced
     framed = np.pad(image, ((rim, rim), (rim, rim), (0, 0)), constant_values=235)

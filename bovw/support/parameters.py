@@ -1,8 +1,7 @@
 """Declaring a parameter once, with what is needed to explain it, parse it and check it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -21,7 +20,7 @@ class Parameter:
     meaning: str
     low: float = 0
     high: float = 0
-    choices: Sequence[str] = ()
+    choices: Collection[str] = ()
     #: The value that behaves as the package did before it had this parameter.
     before: Any = None
 
@@ -77,7 +76,7 @@ def parameter(
     meaning: str,
     low: float = 0,
     high: float = 0,
-    choices: Sequence[str] = (),
+    choices: Collection[str] = (),
     start_unset: bool = False,
     before: Value | None = None,
 ) -> Value:
@@ -85,9 +84,8 @@ def parameter(
 
     Give `before` if the default is not what files from before this parameter mean.
     """
-    declared = Parameter(
-        default, meaning, low, high, choices, default if before is None else before
-    )
+    old = default if before is None else before
+    declared = Parameter(default, meaning, low, high, choices, old)
     start: Any = None if start_unset else default
     return field(default=start, metadata={"parameter": declared})
 
@@ -99,7 +97,7 @@ class Parameters:
     @classmethod
     def rules(cls) -> dict[str, Parameter]:
         """Each parameter's meaning and allowed values."""
-        return _rules(cls)
+        return {f.name: f.metadata["parameter"] for f in fields(cls) if f.metadata}
 
     @classmethod
     def of(cls, settings: "Parameters") -> Self:
@@ -111,8 +109,13 @@ class Parameters:
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """From a file's values. A parameter that it lacks came later, and means the old behaviour."""
+        """From a file's values. One that it lacks came later, and means the old behaviour."""
         return cls(**{n: saved.get(n, rule.before) for n, rule in cls.rules().items()}).checked()
+
+    @classmethod
+    def field(cls, name: str) -> Any:
+        """A field for another group that has this parameter too."""
+        return field(default=cls.rules()[name].default, metadata={"parameter": cls.rules()[name]})
 
     def checked(self) -> Self:
         """A copy whose values are allowed and fit together."""
@@ -130,11 +133,6 @@ class Parameters:
 
     def check(self) -> None:
         """Raise InputError unless the values fit together."""
-
-
-@cache
-def _rules(group: Any) -> dict[str, Parameter]:
-    return {f.name: f.metadata["parameter"] for f in fields(group) if "parameter" in f.metadata}
 
 
 def show(value: object) -> str:

@@ -14,13 +14,10 @@ from typing import Self
 
 import numpy as np
 
-from bovw.classification.settings import SvmSettings
 from bovw.support import jit
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
-
-#: Kernels that compare histograms bin by bin, and need values of at least zero.
-ADDITIVE = ("chi2", "intersection")
+from bovw.svm.settings import ADDITIVE, SvmSettings
 
 # Blocks have a fixed size, so that rounding does not depend on the number of workers.
 _BLOCK = 512

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bovw.classification.settings import SvmSettings, checked
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.text import listed
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
+from bovw.svm.settings import SvmSettings
 
 #: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
 MAX_LINEAR_GRAM = 4000
@@ -87,7 +87,7 @@ def n_class_SVM_train(
     >>> n_class_SVM_predict([[3, 3]], models)[0].tolist()
     ['cat']
     """
-    settings = checked(SvmSettings(kernel=kernel, C=C, gamma=gamma, degree=degree), SvmSettings)
+    settings = SvmSettings(kernel=kernel, C=C, gamma=gamma, degree=degree).checked()
     rows, function = _as_matrix(features), Kernel.of(settings)
     classes, targets = check_labels(labels, len(rows), kernel)
     if not uses_gram(kernel, len(rows)):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from bovw.classification.settings import PARAMETERS, Settings, values
+from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.cache import fingerprint
 from bovw.support.files import write_text
 from bovw.support.parameters import show
@@ -56,14 +56,14 @@ class TrialLog:
             "error": f"{trial.error:.5f}",
             "standard_error": f"{trial.standard_error:.5f}",
             # Spaces, since a spreadsheet would read "4,8" as a number.
-            **{n: show(v).replace(",", " ") for n, v in values(trial.settings).items()},
+            **{n: show(v).replace(",", " ") for n, v in trial.settings.values().items()},
             "fold_errors": " ".join(map(repr, trial.fold_errors.ravel().tolist())),
             "data": self.data,
             "key": self._key(trial.settings),
         }
 
     def _key(self, settings: Settings) -> str:
-        return "t" + fingerprint(self.data, values(settings))
+        return "t" + fingerprint(self.data, settings.values())
 
 
 def _read(path: Path) -> tuple[list[Row], bool]:

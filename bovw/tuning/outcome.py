@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.settings import PARAMETERS, Settings, values
+from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.parameters import show
 from bovw.tuning.sweep import Step, cost
 
@@ -110,7 +110,7 @@ class Tuning:
             }
             for curve in self.curves
         ]
-        return {"classes": self.classes, "steps": steps, "settings": values(self.chosen)}
+        return {"classes": self.classes, "steps": steps, "settings": self.chosen.values()}
 
 
 def label(name: str) -> str:

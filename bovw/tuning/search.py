@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.settings import DescriptorSettings, Settings, changed
+from bovw.classification.recipes import planned
+from bovw.classification.settings import Settings, changed
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds
 from bovw.data.pictures import preload
+from bovw.features.settings import DescriptorSettings
 from bovw.support.cache import fingerprint
 from bovw.support.errors import InputError
 from bovw.support.memo import Memo
@@ -77,7 +79,7 @@ def _check_values(sweep: Sweep, start: Settings) -> None:
     for step in sweep.steps:
         for changes in combinations(step):
             if not any(allowed(start, other | changes) for other in [{}, *others]):
-                changed(start, changes)
+                planned(changed(start, changes)).within_limit()
 
 
 class _Validator:
@@ -146,7 +148,7 @@ class _Validator:
         if bench := self.last_bench.get(identity(settings, DescriptorSettings)):
             return bench
         return Workbench(
-            preload(self.sources, settings, self.n_jobs, None),
+            preload(self.sources, planned(settings).framing, self.n_jobs, None),
             self.targets,
             self.groups,
             self.matrices,

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from bovw.classification.config import by_parameter, checked_values, reading_toml
-from bovw.classification.settings import PARAMETERS, Settings, changed, check_value, values
+from bovw.classification.recipes import planned
+from bovw.classification.settings import PARAMETERS, Settings, changed
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameter
 
@@ -57,7 +58,7 @@ def cost(name: str, value: Any) -> Any:
         return len(value), -sum(value)
     if name == "cells":
         return sum(side * side for side in value)
-    return PARAMETERS[name].choices.index(value) if isinstance(value, str) else value
+    return [*PARAMETERS[name].choices].index(value) if isinstance(value, str) else value
 
 
 def read_sweep(path: Path) -> Sweep:
@@ -86,7 +87,7 @@ def _step(table: Mapping[str, Any]) -> Step:
                 f"{name} must be a list of values to try, not {tried!r}; a fixed value goes "
                 "under [settings]."
             )
-        distinct = list(dict.fromkeys(check_value(name, value) for value in tried))
+        distinct = list(dict.fromkeys(PARAMETERS[name].check(name, value) for value in tried))
         step[name] = distinct if isinstance(distinct[0], str | tuple) else sorted(distinct)
     if set(_OWN_KERNEL) <= set(step) and "kernel" not in step:
         raise InputError("gamma and degree belong to different kernels; put them in two grids.")
@@ -97,7 +98,7 @@ def default_sweep(settings: Settings) -> Sweep:
     """The shipped sweep for the default pipeline; for another, values around its own settings."""
     shipped = read_sweep(Path(__file__).with_name("default.toml"))
     pipeline = ("size", "step", "scales", "words", "encoder", "descriptor", "shape", "colour")
-    if all(values(settings)[name] == PARAMETERS[name].default for name in pipeline):
+    if all(settings.values()[name] == PARAMETERS[name].default for name in pipeline):
         around: Step = {}
     else:
         scales, side = settings.scales, max(settings.cells)
@@ -120,5 +121,7 @@ def default_sweep(settings: Settings) -> Sweep:
 def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:
     """The changed settings, or None if they do not fit together."""
     with suppress(InputError):
-        return changed(settings, changes)
+        trial = changed(settings, changes)
+        planned(trial).within_limit()
+        return trial
     return None

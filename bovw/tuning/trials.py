@@ -5,7 +5,7 @@ descriptors ⊃ vocabulary and word search ⊃ pooling ⊃ base kernel matrix �
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
@@ -13,33 +13,29 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.model import svm_input
-from bovw.classification.settings import (
-    DescriptorSettings,
-    EncoderSettings,
-    PoolingSettings,
-    Settings,
-    VocabularySettings,
-    values,
-)
+from bovw.classification.model import stack, svm_input
+from bovw.classification.recipes import planned
+from bovw.classification.settings import Settings
 from bovw.data.pictures import Source
 from bovw.encoding.codebook import TooFewDescriptorsError
-from bovw.encoding.vectoriser import Vectoriser
-from bovw.features.describe import Descriptors, describe, size_in_bytes
+from bovw.encoding.settings import EncoderSettings, PoolingSettings, VocabularySettings
+from bovw.features.extractor import Described, size_in_bytes
+from bovw.features.settings import DescriptorSettings
 from bovw.support.memo import Memo
 from bovw.support.parallel import single_threaded_libraries
+from bovw.support.parameters import Parameters
 from bovw.support.progress import shown_by, timed
 from bovw.svm.calibration import Calibration, is_uneven
 from bovw.svm.kernels import Kernel, base_matrix
 from bovw.svm.one_versus_all import train_on_gram
 
 
-def identity(settings: Settings, group: type = Settings) -> tuple[Any, ...]:
+def identity(settings: Settings, group: type[Parameters] = Settings) -> tuple[Any, ...]:
     """Equal for settings that agree on `group`'s parameters."""
-    return tuple(values(settings, group).values())
+    return tuple(getattr(settings, name) for name in group.rules())
 
 
-def grouped(trials: Iterable[Settings], group: type) -> list[list[Settings]]:
+def grouped(trials: Iterable[Settings], group: type[Parameters]) -> list[list[Settings]]:
     """The trials that agree on `group`'s parameters, together."""
     groups = defaultdict(list)
     for settings in trials:
@@ -75,22 +71,18 @@ class Workbench:
                     errors |= dict.fromkeys(map(identity, sharing_words), np.nan)
         return errors
 
-    def _describe(self, index: int, settings: Settings) -> list[Descriptors]:
-        make = partial(describe, self.images[index], settings)
-        return self.descriptors.get(index, make, size_in_bytes)
-
     def _encode(self, poolings: list[Settings], held: np.ndarray) -> list[np.ndarray]:
-        settings, train = poolings[0], np.flatnonzero(~held).tolist()
-        learned = Vectoriser.learn(
-            lambda i: self._describe(train[i], settings), len(train), settings
-        )
-        matrices: list[np.ndarray] = []
-        for index in range(len(held)):
-            vectors = learned.vectors(self._describe(index, settings), poolings)
-            matrices = matrices or [np.empty((len(held), len(v)), v.dtype) for v in vectors]
-            for matrix, vector in zip(matrices, vectors, strict=True):
-                matrix[index] = vector
-        return matrices
+        """The vectors under each pooling, which are cut from one vector of all their channels."""
+        plans, train = list(map(planned, poolings)), np.flatnonzero(~held).tolist()
+        joint = replace(plans[0], channels=[channel for plan in plans for channel in plan.channels])
+
+        def described(index: int) -> Described:
+            make = partial(joint.describe, self.images[index])
+            return self.descriptors.get(index, make, size_in_bytes)
+
+        learned = joint.fitted(lambda place: described(train[place]), len(train))
+        vectors = stack((learned.vector(described(n)) for n in range(len(held))), len(held))
+        return np.hsplit(vectors, np.cumsum([plan.length for plan in plans[:-1]], dtype=int))
 
     def _svm_errors(
         self,

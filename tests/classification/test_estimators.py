@@ -14,7 +14,8 @@ from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
 
 from bovw import BovwClassifier, DenseSift, InputError, OneVersusAllSvm, WordEncoder
-from bovw.classification.settings import DescriptorSettings, EncoderSettings, values
+from bovw.encoding.settings import EncoderSettings
+from bovw.features.settings import DescriptorSettings
 from tests.helpers import SMALL, drawings
 
 IMAGES, LABELS = drawings(8)
@@ -81,8 +82,8 @@ def test_predictions_scores_and_probabilities_agree(fitted):
 
 def test_the_stages_make_the_classifier(fitted):
     stages = (
-        DenseSift(**values(fitted, DescriptorSettings)),
-        WordEncoder(**values(fitted, EncoderSettings)),
+        DenseSift(**DescriptorSettings.of(fitted).values()),
+        WordEncoder(**EncoderSettings.of(fitted).values()),
     )
     pipeline = make_pipeline(*stages, OneVersusAllSvm()).fit(IMAGES, LABELS)
     np.testing.assert_allclose(
@@ -116,16 +117,15 @@ def test_encoders_take_ones_own_descriptors(encoder, with_positions):
 
 
 def test_words_follow_the_encoder_unless_set():
-    assert values(BovwClassifier(encoder="fisher"))["words"] == 32
+    assert BovwClassifier(encoder="fisher").values()["words"] == 32
     assert BovwClassifier.from_preset("fast", encoder="histogram").words > 100
-    assert values(BovwClassifier(encoder="fisher", words=64))["words"] == 64
-    assert values(BovwClassifier.from_preset("default").set_params(encoder="vlad"))["words"] == 32
+    assert BovwClassifier(encoder="fisher", words=64).values()["words"] == 64
+    assert BovwClassifier.from_preset("default").set_params(encoder="vlad").values()["words"] == 32
     assert BovwClassifier.from_preset("default", K=50).words == 50
 
 
 def test_the_limit_on_a_vector_counts_every_channel():
     long = {"words": 40_000, "cells": 10}  # 8 million numbers a channel
-    assert BovwClassifier.from_preset("default", **long)
     with pytest.raises(InputError, match="48,000,000 numbers"):
         BovwClassifier(**long, shape="both", bands=3).fit(IMAGES, LABELS)
 

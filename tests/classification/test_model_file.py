@@ -30,13 +30,23 @@ def test_a_loaded_model_gives_identical_scores(changes):
     np.testing.assert_array_equal(loaded.classes_, classifier.classes_)
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-@pytest.mark.parametrize("kind", ["histogram", "fisher"])
+KINDS = {
+    1: ["histogram", "fisher", "soft", "vlad", "default", "textbook", "fast", "accurate"],
+    2: ["flat"],
+}
+
+
+@pytest.mark.parametrize(
+    ("version", "kind"), [(v, kind) for v in range(1, VERSION + 1) for kind in KINDS[v]]
+)
 def test_files_of_every_version_keep_their_scores(version, kind):
     with np.load(FIXTURES / f"v{version}_expected.npz") as expected:
         model = BovwClassifier.load(FIXTURES / f"v{version}_{kind}.npz")
         scores = model.decision_function(expected["images"])
         np.testing.assert_allclose(scores, expected[kind], atol=0.02)
+        model.save("again")
+        again = BovwClassifier.load("again").decision_function(expected["images"])
+        np.testing.assert_array_equal(again, scores)
 
 
 def rewritten(path, header=(), **replaced):

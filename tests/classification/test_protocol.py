@@ -74,4 +74,4 @@ def test_vectors_past_the_memory_budget_go_to_disk(monkeypatch):
 
 def test_fold_2_beats_vlfeats_recipe(caltech):
     split = split_classes(from_folders(caltech).select("11-20"))
-    assert run_experiment("Caltech101", split, Settings()).test_error < 0.17  # the recipe: 0.19
+    assert run_experiment("Caltech101", split, Settings()).test_error <= 0.125  # the recipe: 0.175

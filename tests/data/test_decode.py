@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps, features
 
-from bovw.classification.settings import Settings
 from bovw.data.decode import UnreadableImageError, read_image, read_size
-from bovw.data.pictures import working_image
+from bovw.data.pictures import Framing
 from bovw.data.pixels import to_eight_bit
 from tests.helpers import texture
 
@@ -144,10 +143,10 @@ def test_a_thumbnail_and_padding_do_not_hide_a_jpegs_size(tmp_path):
     st.integers(40, 99),
 )
 def test_a_working_image_is_its_own_working_image(height, width, shape, size):
-    settings = Settings(size=size, shape=shape)
-    once = working_image(texture(0, height, width), settings)
+    framing = Framing(size, shape == "keep")
+    once = framing.image(texture(0, height, width))
     assert once.size == pytest.approx(size**2, rel=0.05)
-    np.testing.assert_array_equal(working_image(once, settings), once)
+    np.testing.assert_array_equal(framing.image(once), once)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from scipy.signal import correlate
 from bovw.data.annotations import Object, Scene
 from bovw.detection import Detections, Evaluation, suppress
 from bovw.detection.boxes import covered, cut_out, iou
-from bovw.detection.mining import is_clear
-from bovw.detection.scanning import response
+from bovw.detection.windows.correlation import response
+from bovw.detection.windows.negatives import is_clear
 from bovw.support.errors import InputError
 
 SEEDS = st.integers(0, 999)

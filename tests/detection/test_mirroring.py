@@ -19,7 +19,7 @@ from bovw.detection import (
 from bovw.detection.mirroring import find_twins
 from bovw.support.errors import InputError
 from tests.conftest import real_data
-from tests.detection.test_part_training import OPTIONS, QUICK
+from tests.detection.parts.test_part_training import OPTIONS, QUICK
 from tests.helpers import interrupted_at, texture
 
 #: Two wedges that are each other's mirror image, one that faces either way, and a ring.

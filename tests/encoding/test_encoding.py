@@ -7,12 +7,14 @@ from skimage.feature import fisher_vector
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
-from bovw.classification.settings import EncoderSettings
+from bovw.encoding.channel import Channel
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
 from bovw.encoding.coders import CODERS, Fisher, SoftAssignment, Vlad
 from bovw.encoding.projection import Projection
+from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary
+from bovw.features.sift import Sift
 from bovw.support.errors import InputError
 
 
@@ -21,7 +23,16 @@ def cloud(count, width=6, seed=0):
 
 
 def whole_image_code(coder, points):
-    return Codebook.code(coder, coder.vote(points), np.zeros((len(points), 2), np.float32), 1)[0]
+    return coder.code(
+        pool(
+            coder.vote(points),
+            np.zeros((len(points), 2), np.float32),
+            1,
+            len(coder.words),
+            coder.moments,
+            coder.use_max,
+        )
+    )[0]
 
 
 @given(st.integers(0, 600), st.integers(3, 40), st.integers(0, 99))
@@ -112,7 +123,9 @@ def test_vectors_have_unit_length_or_are_zero_when_blank(encoder, sample):
     codebook = Codebook.learn(sample, settings)
     for count, length in [(40, 1), (1, 1), (0, 0)]:
         positions = np.full((count, 2), 0.3, np.float32)
-        vector = codebook.vector(codebook.vote(cloud(count)), positions, settings)
+        vector = Channel(Sift(), settings, 1).vector(
+            codebook, codebook.vote(cloud(count)), positions
+        )
         assert np.linalg.norm(vector) == pytest.approx(length, abs=1e-4)
 
 

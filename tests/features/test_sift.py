@@ -5,11 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from bovw.classification.settings import Settings
 from bovw.features.colour import colour_descriptors
-from bovw.features.describe import describe
 from bovw.features.gradients import turns
-from bovw.features.sift import dense_sift, opencv_sift
+from bovw.features.opencv_sift import opencv_sift
+from bovw.features.sift import Sift, dense_sift
 from experiments import vlfeat
 from tests.helpers import texture
 
@@ -67,8 +66,8 @@ def test_blank_and_small_images_have_no_descriptors():
 
 
 def test_a_faint_picture_is_described_like_a_clear_one():
-    image, settings = texture(0, 64, 64), Settings(size=64)
-    clear, faint = (describe(pixels, settings)[0].values for pixels in (image, image // 16 + 100))
+    image = texture(0, 64, 64)
+    clear, faint = (Sift().describe(pixels).values for pixels in (image, image // 16 + 100))
     assert clear.shape == faint.shape
     assert np.corrcoef(clear.ravel(), faint.ravel())[0, 1] > 0.98
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 import time
 
@@ -10,8 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from bovw import BovwClassifier
 from bovw.classification.config import read_config
 from bovw.classification.presets import PRESETS
-from bovw.classification.settings import Settings, changed, values
+from bovw.classification.settings import Settings, changed
 from bovw.data.dataset import from_folders
+from bovw.encoding.vectoriser import Vectoriser
 from bovw.tuning import trials
 from bovw.tuning.outcome import Curve, Trial
 from bovw.tuning.search import repeated_folds, tune
@@ -65,8 +67,8 @@ def test_a_value_with_too_few_descriptors_is_left_out(pictures, tmp_path):
 
 
 def test_work_is_shared(pictures, tmp_path, monkeypatch):
-    described, grams = (counting(monkeypatch, trials, name) for name in ("describe", "base_matrix"))
-    vocabularies = counting(monkeypatch, trials.Vectoriser, "learn")
+    described, vocabularies = (counting(monkeypatch, Vectoriser, n) for n in ("describe", "fitted"))
+    grams = counting(monkeypatch, trials, "base_matrix")
     steps = [{"words": [4, 8]}, {"C": [0.1, 1.0, 100.0]}, {"gamma": [0.1, 1.0]}]
     tune(pictures, START, Sweep(steps, folds=3), tmp_path / "log.csv", n_jobs=2)
     assert (len(described), len(vocabularies), len(grams)) == (36, 3 * 2, 3 * 2)
@@ -167,7 +169,7 @@ def test_the_example_sweeps_read(path):
 
 
 def test_the_defaults_are_the_published_sweeps_choice():
-    assert read_config(ROOT / "reports/published/tuning/chosen.toml") == values(Settings())
+    assert read_config(ROOT / "reports/published/tuning/chosen.toml") == Settings().values()
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_result(pictures, tmp_path, monkeypatch):
@@ -193,3 +195,14 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_result(pictures, tmp
         killer.join()
     assert stopped
     assert errors(remote) == errors(tune(pictures, START, sweep, tmp_path / "b.csv"))
+
+
+def test_files_of_the_first_release_are_read_and_kept(pictures, tmp_path):
+    old = pd.read_csv(shutil.copy(ROOT / "tests/fixtures/v1_trials.csv", tmp_path / "log.csv"))
+    config = read_config(ROOT / "tests/fixtures/v1_chosen.toml")
+    assert config.items() >= SMALL.items()
+    tune(
+        pictures, changed(Settings(), config), Sweep([{"C": [3.0]}], folds=2), tmp_path / "log.csv"
+    )
+    new = pd.read_csv(tmp_path / "log.csv")
+    pd.testing.assert_frame_equal(new[old.columns][:-1], old)

@@ -11,8 +11,8 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.detection.boxes import iou, sides
-from bovw.detection.mining import Negative, is_clear
 from bovw.detection.parts.search import Search
+from bovw.detection.windows.negatives import Hardest, Negative, is_clear
 from bovw.features.hog import mirrored
 
 
@@ -21,7 +21,8 @@ def latent_positives(
 ) -> list[tuple[int, np.ndarray]]:
     """For each box, the pair and features of the best placement that overlaps it enough."""
     roots = search.filters.roots
-    best, found = np.full(len(objects), -np.inf), {}
+    best = np.full(len(objects), -np.inf)
+    found = {}
     least_area = overlap * sides(objects).prod(axis=1).min()
     for z in search.root_levels:
         if (roots.shapes * search.pyramid.span(z) + 1).prod(axis=1).max() < least_area:
@@ -49,36 +50,30 @@ def hard_negatives(
     search: Search, scene: Scene, number: int, threshold: float, most: int, facings: int
 ) -> list[Negative]:
     """Each pair's `most` best placements away from the objects of the scene with this number."""
-    found: list[list[Negative]] = [[] for _ in search.filters.components[::facings]]
+    by_pair = [Hardest(most, threshold) for _ in search.filters.components[::facings]]
     for z in search.root_levels:
-        floors = [best[-1].score if len(best) == most else threshold for best in found]
-        scores = search.scores(z, min(floors))
-        for pair, floor in enumerate(floors):
+        scores = search.scores(z, min(hardest.floor for hardest in by_pair))
+        for pair, hardest in enumerate(by_pair):
             own = scores[facings * pair : facings * (pair + 1)]
-            above = np.flatnonzero(own > floor)
+            above = np.flatnonzero(own > hardest.floor)
             if not len(above):
                 continue
             above = above[np.argsort(-own.flat[above], kind="stable")]
-            places = np.column_stack(np.unravel_index(above, own.shape)) + np.array(
-                [facings * pair, 0, 0]
-            )
+            facing, ys, xs = np.unravel_index(above, own.shape)
+            places = np.column_stack([facings * pair + facing, ys, xs])
             boxes = search.boxes(z, places)
             usable = np.flatnonzero(sides(boxes).min(axis=1) >= 1)
             usable = usable[is_clear(boxes[usable], scene)][:most]
-            rows = vectors(search, z, places[usable], facings)
-            for n, features in zip(usable, rows, strict=True):
+            found = []
+            for n, features in zip(
+                usable, vectors(search, z, places[usable], facings), strict=True
+            ):
                 # The same root with its parts elsewhere is a new example. Were it to replace the
                 # old one, the SVM would swing between them for ever.
-                key = (
-                    number,
-                    z,
-                    *places[n, 1:].tolist(),
-                    int(places[n, 0] % facings),
-                    crc32(features.data),
-                )
-                found[pair].append(Negative(own.flat[above[n]], pair, key, boxes[n], features))
-            found[pair] = sorted(found[pair], key=lambda negative: -negative.score)[:most]
-    return [negative for best in found for negative in best]
+                key = (number, z, int(ys[n]), int(xs[n]), int(facing[n]), crc32(features.data))
+                found.append(Negative(own.flat[above[n]], pair, key, boxes[n], features))
+            hardest.add(found)
+    return [negative for hardest in by_pair for negative in hardest.found]
 
 
 def vectors(search: Search, z: int, places: np.ndarray, facings: int = 2) -> list[np.ndarray]:
@@ -94,7 +89,8 @@ def vectors(search: Search, z: int, places: np.ndarray, facings: int = 2) -> lis
         ]
         own_moves = own_moves[: len(component.parts)]
         if index % facings:
-            windows, own_moves = [mirrored(window) for window in windows], own_moves * (-1, 1, 1)
+            windows = [mirrored(window) for window in windows]
+            own_moves = own_moves * (-1, 1, 1)
         pieces = [*windows, np.stack([own_moves**2, own_moves], axis=2)]
         found.append(np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32))
     return found

@@ -1,8 +1,7 @@
 """FFLD's text models. docs/model-files.md describes the format."""
 
-import re
+import zipfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -34,17 +33,12 @@ def _joined(numbers: Iterable[object]) -> str:
     return " ".join(str(number).removesuffix(".0") for number in numbers)
 
 
-def starts_like_a_mixture(path: Path) -> bool:
-    """Whether the file begins with a number, as no archive does. False if it cannot be read."""
-    with suppress(OSError), path.open("rb") as file:
-        return re.match(rb"[\s\0\x80-\xff]*[-\d]", file.read(256)) is not None
-    return False
-
-
 def read_mixture(path: Path) -> list[Component]:
     """The components of a model file, mirrored ones included."""
     try:
         with naming(path):
+            if zipfile.is_zipfile(path):
+                raise InputError("the file is not a part model; give one from --method dpm.")
             if path.stat().st_size > MAX_BYTES:
                 raise InputError("the file is over the limit of 64 MB for an FFLD model.")
             return _Reader(path.read_text("utf-8-sig").split()).mixture()
@@ -54,7 +48,9 @@ def read_mixture(path: Path) -> list[Component]:
 
 class _Reader:
     def __init__(self, words: list[str]) -> None:
-        self.words, self.position, self.place = words, 0, "the start"
+        self.words = words
+        self.position = 0
+        self.place = "the start"
         self.filters_left = MAX_FILTERS
 
     def mixture(self) -> list[Component]:
@@ -74,7 +70,8 @@ class _Reader:
         self.place = f"component {number}"
         count = self.whole("the number of filters", 1, self.filters_left)
         self.filters_left -= count
-        bias, filters = float(self.numbers(1)[0]), []
+        bias = float(self.numbers(1)[0])
+        filters = []
         for index in range(count):
             self.place = f"component {number}, " + (f"part {index}" if index else "root")
             filters.append(self.filter(is_root=index == 0))
@@ -82,7 +79,8 @@ class _Reader:
 
     def filter(self, is_root: bool) -> Part:
         rows, columns = (self.whole(f"the number of {n}", 1, MAX_SIDE) for n in ("rows", "columns"))
-        if (features := self.numbers(1)[0]) != 32:
+        features = self.numbers(1)[0]
+        if features != 32:
             kind = " (with colour and texture)" if features == 48 else ""
             raise self.fault(f"cells have {features:g} features{kind}, and only 32 are supported")
         reach = 0 if is_root else 2 * MAX_SIDE
@@ -92,9 +90,8 @@ class _Reader:
         # A root never moves. Models from voc-release give it a deformation, which FFLD ignores too.
         if not is_root and deformation[[0, 2]].max() >= 0:
             raise self.fault("the deformation's a and c must be negative")
-        return Part(
-            self.numbers(rows * columns * 32).reshape(rows, columns, 32), (x, y), deformation
-        )
+        weights = self.numbers(rows * columns * 32).reshape(rows, columns, 32)
+        return Part(weights, (x, y), deformation)
 
     def whole(self, meaning: str, low: int, high: int) -> int:
         value = self.numbers(1, np.inf)[0]

@@ -73,9 +73,11 @@ class _Dual:
 
     def __init__(self, examples: Examples, C: float, J: float, share: float) -> None:
         self.positives, self.negatives, n_parts = examples
-        self.share, length = share, self.positives.shape[1]
+        self.share = share
+        length = self.positives.shape[1]
         self.limits = np.repeat([C * J, C], [len(self.positives), len(self.negatives)])
-        self.multipliers, self.total = np.zeros(len(self.limits)), np.zeros(length, f32)
+        self.multipliers = np.zeros(len(self.limits))
+        self.total = np.zeros(length, f32)
         self.quadratic = np.arange(length - 6 * n_parts, length, 2)
         # The bias is free, so centring changes no solution. It takes away what all HOG windows
         # share, which would slow the descent many times.
@@ -83,11 +85,13 @@ class _Dual:
         self.squares = np.r_[
             _squares(self.positives, self.centre), _squares(self.negatives, self.centre)
         ]
-        self.bias, self.bias_rate = 0.0, max(float(np.median(self.squares)), 1e-3) / 50
+        self.bias = 0.0
+        self.bias_rate = max(float(np.median(self.squares)), 1e-3) / 50
 
     def improve(self, rng: np.random.Generator) -> float:
         """Sweep all examples, then those near the margin. Returns the first sweep's worst error."""
-        margins, errors = np.zeros(len(self.limits)), []
+        margins = np.zeros(len(self.limits))
+        errors = []
         chosen = np.arange(len(margins))
         for _ in range(_SWEEPS_A_ROUND):
             state = self.multipliers, self.total, margins

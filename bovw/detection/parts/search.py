@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bovw.detection.parts.convolution import FilterBank
 from bovw.detection.parts.deformation import PartScores, best_position, raise_to_level, transformed
 from bovw.detection.parts.mixture import Component, moves_in_scale
-from bovw.detection.pyramid import OctavePyramid
+from bovw.detection.windows.pyramid import OctavePyramid
+from bovw.detection.windows.winograd import FilterBank
 from bovw.support.jit import kernel
 
 f32 = np.float32
@@ -40,7 +40,8 @@ class Filters:
     def __init__(self, components: Sequence[Component]) -> None:
         parts = [part for component in components for part in component.parts]
         counts = [len(component.parts) for component in components]
-        self.components, self.most_parts = components, max(counts)
+        self.components = components
+        self.most_parts = max(counts)
         self.is_3d = moves_in_scale(components)
         self.roots = FilterBank([component.root for component in components])
         self.parts = FilterBank([part.weights for part in parts]) if parts else None
@@ -99,15 +100,16 @@ class Search:
 
     def place(self, z: int, places: np.ndarray) -> Placements:
         """The best placement of every part of these roots (n, 3)."""
-        table, shape = self.filters.table, (len(places), self.filters.most_parts)
+        table = self.filters.table
+        shape = len(places), self.filters.most_parts
         is_part = np.arange(shape[1]) < np.diff(table.starts)[places[:, :1]]
         placed = Placements(
             np.where(is_part, -np.inf, 0), np.zeros((*shape, 3), int), np.zeros((*shape, 3))
         )
-        padding, places = self.pyramid.padding, np.ascontiguousarray(places)
+        places = np.ascontiguousarray(places)
         for level, dz, ratio in self._part_levels(z):
             p = z - self.pyramid.interval - dz
-            _improve(level, table, p, dz, ratio, padding, places, placed)
+            _improve(level, table, p, dz, ratio, self.pyramid.padding, places, placed)
         return placed
 
     def boxes(self, z: int, places: np.ndarray) -> np.ndarray:
@@ -119,21 +121,22 @@ class Search:
 
     def part_boxes(self, z: int, places: np.ndarray) -> np.ndarray:
         """The boxes (n, parts, 4) of these roots' parts, and NaN where there is no such part."""
-        table, cells = self.filters.table, self.place(z, places).cells
+        table = self.filters.table
+        cells = self.place(z, places).cells
         rows = table.starts[places[:, :1]] + np.arange(self.filters.most_parts)
         exists = rows < table.starts[places[:, :1] + 1]
         sizes = np.full((*rows.shape, 2), np.nan)
         sizes[exists] = 2 * table.halves[rows[exists]]
         corners = np.where(exists[..., None], cells[..., :2] - self.pyramid.padding, np.nan)
-        return np.concatenate([corners, corners + sizes], axis=2) * self.pyramid.span(
-            cells[..., 2:]
-        )
+        spans = self.pyramid.span(cells[..., 2:])
+        return np.concatenate([corners, corners + sizes], axis=2) * spans
 
     def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float]]:
         """Where the parts of a root on level z may lie, nearest first, with dz and the scale."""
         bank, interval = self.filters.parts, self.pyramid.interval
         for dz in sorted(range(-self._leeway, self._leeway + 1), key=abs):
-            if bank and (p := z - interval - dz) >= 0:
+            p = z - interval - dz
+            if bank and p >= 0:
                 if p not in self._part_scores:
                     features = self.features(p)
                     self._part_scores[p] = transformed(

@@ -9,13 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.detection.layout import Layout, log_aspects, shapes_by_aspect
-from bovw.detection.mining import random_caches
 from bovw.detection.parts.latent_svm import Examples, solve
 from bovw.detection.parts.mixture import Component, Part
-from bovw.detection.positives import example, faces_the_other_way
-from bovw.detection.pyramid import Pyramid
-from bovw.detection.settings import PartSettings
+from bovw.detection.parts.settings import PartSettings
+from bovw.detection.windows.layout import Layout, log_aspects, shapes_by_aspect
+from bovw.detection.windows.negatives import random_caches
+from bovw.detection.windows.positives import example, faces_the_other_way
+from bovw.detection.windows.pyramid import Pyramid
 from bovw.features.hog import mirrored
 from bovw.support.parallel import parallel_map
 
@@ -35,25 +35,23 @@ def first_roots(
 ) -> list[Component]:
     """Split the `boxes` of the scenes by aspect ratio, and train each group on random negatives."""
     count = min(settings.components, len(boxes))
-    shapes, groups = shapes_by_aspect(boxes, count, 8), np.empty(len(boxes), int)
+    shapes = shapes_by_aspect(boxes, count, 8)
+    groups = np.empty(len(boxes), int)
     for group, members in enumerate(np.array_split(np.argsort(log_aspects(boxes)), count)):
         groups[members] = group
     layout = Layout(shapes, shapes[0], 0, Pyramid(8, settings.interval, 4, np.inf, 0))
     ends = np.cumsum([0, *((~scene.difficult).sum() for scene in scenes)])
 
     def cut(index: int) -> list[np.ndarray]:
-        image, own = read_image(scenes[index].path, colour=True), range(*ends[index : index + 2])
+        image = read_image(scenes[index].path, colour=True)
+        own = range(ends[index], ends[index + 1])
         return [example(image, boxes[n], groups[n], layout).features for n in own]
 
-    windows = [
-        w
-        for own in parallel_map(cut, range(len(scenes)), n_jobs, "Cutting out objects")
-        for w in own
-    ]
+    cuts = parallel_map(cut, range(len(scenes)), n_jobs, "Cutting out objects")
+    windows = [window for own in cuts for window in own]
+    caches = random_caches(layout, backgrounds, settings.cache, settings.seed, n_jobs)
     problems = []
-    for group, cache in enumerate(
-        random_caches(layout, backgrounds, settings.cache, settings.seed, n_jobs)
-    ):
+    for group, cache in enumerate(caches):
         own = np.array([windows[n] for n in np.flatnonzero(groups == group)])
         if in_pairs:
             turned = faces_the_other_way(own)
@@ -83,7 +81,8 @@ def _cover(energy: np.ndarray) -> list[tuple[int, int]]:
     """Greedily, then each again in turn, the squares that hold the most energy between them."""
     anchors: list[tuple[int, int]] = []
     for _ in range(4 * _PARTS):
-        anchors, left = anchors[1 - _PARTS :], energy.copy()
+        anchors = anchors[1 - _PARTS :]
+        left = energy.copy()
         for x, y in anchors:
             left[y : y + _SIDE, x : x + _SIDE] *= 0.1  # not 0, or spare parts would all pile up
         sums = sliding_window_view(left, (_SIDE, _SIDE)).sum(axis=(2, 3))

@@ -14,15 +14,15 @@ from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
 from bovw.detection.checkpoint import Checkpoint
-from bovw.detection.mining import Negative, NegativeCache, require_negatives, share_out
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.parts.detector import PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
 from bovw.detection.parts.latent_svm import Examples, Solution, objective, solve
 from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_mirrors
+from bovw.detection.parts.settings import PARTS, PartSettings
 from bovw.detection.parts.starting import first_roots, in_three_d, with_parts
-from bovw.detection.positives import MAX_OBJECTS, training_boxes
-from bovw.detection.settings import PartSettings
+from bovw.detection.windows.negatives import Negative, NegativeCache, require_negatives, share_out
+from bovw.detection.windows.positives import MAX_OBJECTS, shuffled, training_boxes
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
@@ -74,9 +74,7 @@ class _Trainer:
         self, scenes: Sequence[Scene], name: str, settings: PartSettings, n_jobs: int | None
     ) -> None:
         self.name, self.settings, self.n_jobs = name, settings, n_jobs
-        self.scenes = [
-            scenes[n] for n in np.random.default_rng(settings.seed).permutation(len(scenes))
-        ]
+        self.scenes = shuffled(scenes, settings.seed)
         counts = np.array([(~scene.difficult).sum() for scene in self.scenes], int)
         chosen = (counts > 0) & (counts.cumsum() - counts < MAX_OBJECTS)
         self.with_objects = [self.scenes[n] for n in np.flatnonzero(chosen)]
@@ -105,8 +103,8 @@ class _Trainer:
             )
         distinct = start[::2] if self.starts_in_pairs else start
         origin = hashlib.sha256(b"".join(c.vector().tobytes() for c in distinct)).hexdigest()
-        run = {"method": "dpm", **settings.values(), "model": origin}
-        checkpoint, done = Checkpoint(path, self.scenes, run), 0
+        checkpoint = Checkpoint(path, self.scenes, settings, method=PARTS.name, model=origin)
+        done = 0
         if checkpoint.is_resumable():
             with stage("Resuming from the checkpoint"), checkpoint.reading() as archive:
                 done = self._restore(archive)
@@ -123,13 +121,11 @@ class _Trainer:
             kind = "roots" if number < without_parts else "parts"
             self._round(f"Round {number + 1} of {total}, {kind}", number, number == total - 1)
             self._save(checkpoint, number + 1)
-        history = {"scenes": len(self.scenes), "objects": self.n_placed}
-        history |= {"left_out": len(self.boxes) - self.n_placed}
-        decided: dict[str, object] = {"three_d": self.is_3d}
-        decided["mirror"] = "pair" if self.in_pairs else "none"
-        if self.twins:
-            decided["twins"] = self.twins
-        return self._detector(history | settings.values() | decided)
+        left_out = len(self.boxes) - self.n_placed
+        counts = {"scenes": len(self.scenes), "objects": self.n_placed, "left_out": left_out}
+        decided = replace(settings, three_d=self.is_3d, mirror="pair" if self.in_pairs else "none")
+        twins = {"twins": self.twins} if self.twins else {}
+        return replace(self._detector(), history=counts | decided.values() | twins)
 
     @property
     def in_pairs(self) -> bool:
@@ -145,19 +141,20 @@ class _Trainer:
         self.components = components
         self.caches = [NegativeCache(self.settings.cache) for _ in components]
 
-    def _detector(self, history: dict[str, object] | None = None) -> PartDetector:
+    def _detector(self) -> PartDetector:
         components = [in_three_d(c) if self.is_3d else c for c in self.components]
         components = with_mirrors(components) if self.in_pairs else components
-        geometry = self.settings.interval, self.settings.padding
-        return PartDetector(self.name, components, *geometry, history)
+        return PartDetector(self.name, components, self.settings.interval, self.settings.padding)
 
     def _round(self, title: str, number: int, is_last: bool) -> None:
         """Mine every scene, as far as the passes allow. The last round goes on until settled."""
-        settings, rng = self.settings, np.random.default_rng([self.settings.seed, number])
-        positives, unseen = self._relabel(f"{title}: objects"), len(self.backgrounds)
+        rng = np.random.default_rng([self.settings.seed, number])
+        positives = self._relabel(f"{title}: objects")
+        unseen = len(self.backgrounds)
         with stage(f"{title}: mining", unseen) as advance, shown_by(None):
-            for _ in range(settings.datamine):
-                seen, before = self._mine(unseen or len(self.backgrounds)), self._loss(positives)
+            for _ in range(self.settings.datamine):
+                seen = self._mine(unseen or len(self.backgrounds))
+                before = self._loss(positives)
                 problems = self._problems(positives)
                 solutions = solve(problems, *self.costs, rng)
                 after = objective(problems, solutions, *self.costs)
@@ -180,36 +177,36 @@ class _Trainer:
 
     def _relabel(self, title: str) -> list[np.ndarray]:
         """Each component's positives. A component that wins none is dropped."""
-        detector, overlap = self._detector(), self.settings.overlap
+        detector = self._detector()
+        overlap = self.settings.overlap
 
         def place(scene: Scene) -> list[tuple[int, np.ndarray]]:
-            image, objects, found = (
-                read_image(scene.path, colour=True),
-                scene.boxes[~scene.difficult],
-                [],
-            )
+            image = read_image(scene.path, colour=True)
+            objects = scene.boxes[~scene.difficult]
+            found = []
             for zoom in 2 ** (np.arange(self.views) / self.views / detector.interval):
                 search = detector.search(cv2.resize(image, None, None, zoom, zoom))
                 found += latent_positives(search, objects * zoom, overlap, self.facings)
             return found
 
-        found = [
-            p for own in parallel_map(place, self.with_objects, self.n_jobs, title) for p in own
-        ]
+        by_scene = parallel_map(place, self.with_objects, self.n_jobs, title)
+        found = [positive for own in by_scene for positive in own]
         if not found:
             side = 8 * min(np.prod(c.root.shape[:2]) for c in self.components) ** 0.5
             raise InputError(
                 f"No window overlaps any {self.name} by {overlap:g}. A part model needs objects of "
                 f"about {side:.0f} pixels or more; use --method hog, or enlarge the pictures."
             )
-        alive, self.n_placed = sorted({pair for pair, _ in found}), ceil(len(found) / self.views)
+        self.n_placed = ceil(len(found) / self.views)
+        alive = sorted({pair for pair, _ in found})
         self.components = [self.components[n] for n in alive]
         self.caches = [self.caches[n] for n in alive]
         return [np.array([vector for pair, vector in found if pair == n]) for n in alive]
 
     def _mine(self, count: int) -> int:
         """Scan up to `count` more scenes, until the model is worth renewing. Returns how many."""
-        detector, is_fresh = self._detector(), not all(map(len, self.caches))
+        detector = self._detector()
+        is_fresh = not all(map(len, self.caches))
         threshold = -np.inf if is_fresh else -1
 
         def scan(number: int) -> list[Negative]:
@@ -218,7 +215,8 @@ class _Trainer:
             return hard_negatives(search, scene, number, threshold, _MOST_NEGATIVES, self.facings)
 
         numbers = [(self.next_scene + n) % len(self.backgrounds) for n in range(count)]
-        seen, taken = 0, np.zeros(len(self.caches), int)
+        seen = 0
+        taken = np.zeros(len(self.caches), int)
         enough = self.settings.cache // (5 if is_fresh else 2)
         with closing(parallel_map(scan, numbers, self.n_jobs)) as scans:
             for found in scans:
@@ -236,7 +234,7 @@ class _Trainer:
             parts = [[part.weights.shape, part.anchor] for part in component.parts]
             shapes.append({"root": component.root.shape, "parts": parts, "bias": component.bias})
             arrays[f"{n}.vector"] = component.vector()
-            arrays |= {f"{n}.{name}": array for name, array in cache.arrays().items()}
+            arrays |= cache.arrays(str(n))
         progress = {"rounds": done, "next_scene": self.next_scene, "placed": self.n_placed}
         checkpoint.save(progress | {"components": shapes, "twins": self.twins}, arrays)
 
@@ -247,14 +245,9 @@ class _Trainer:
             parts = [Part(np.empty(shape), (x, y), np.empty(6)) for shape, (x, y) in facts["parts"]]
             blank = Component(np.empty(facts["root"]), parts, 0)
             length = blank.root.size + sum(part.weights.size + 6 for part in parts)
-            self.components.append(
-                blank.with_vector(archive.array(f"{n}.vector", length), facts["bias"])
-            )
-            keys, rows = (
-                archive.array(f"{n}.keys", -1, 6, dtype=int),
-                archive.array(f"{n}.rows", -1, length),
-            )
-            scores = archive.array(f"{n}.scores", len(rows), dtype=float)
-            self.caches.append(NegativeCache.restored(self.settings.cache, keys, scores, rows))
+            vector = archive.array(f"{n}.vector", length)
+            self.components.append(blank.with_vector(vector, facts["bias"]))
+            self.caches.append(NegativeCache(self.settings.cache))
+            self.caches[n].restore(archive, str(n), length)
         self.next_scene, self.n_placed = int(header["next_scene"]), int(header["placed"])
         return int(header["rounds"])

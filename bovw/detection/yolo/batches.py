@@ -12,9 +12,9 @@ from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import sides
 from bovw.detection.mirroring import Twins, shows_a_twin
-from bovw.detection.settings import YoloSettings
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Truth
+from bovw.detection.yolo.settings import YoloSettings
 from bovw.support.errors import InputError
 
 Batch = tuple[np.ndarray, list[Truth]]
@@ -31,7 +31,9 @@ class Batches(Dataset):
     twins: Twins = field(default_factory=list)
 
     def __getitem__(self, number: int) -> Batch | InputError:
-        seed, count, views = self.settings.seed, len(self.scenes), []
+        seed = self.settings.seed
+        count = len(self.scenes)
+        views = []
         for turn in range(number * self.settings.batch, (number + 1) * self.settings.batch):
             scene = self.scenes[_order(seed, turn // count, count)[turn % count]]
             try:
@@ -41,7 +43,8 @@ class Batches(Dataset):
         return np.array([square for square, _ in views]), [truth for _, truth in views]
 
     def _view(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, Truth]:
-        settings, image = self.settings, read_image(scene.path, colour=True)
+        settings = self.settings
+        image = read_image(scene.path, colour=True)
         frame = Letterbox.of(image, settings.size)
         if settings.augment:
             zoom = np.exp(rng.uniform(-0.35, 0.35) + rng.uniform(-0.1, 0.1, 2))
@@ -55,7 +58,8 @@ class Batches(Dataset):
             square = _recoloured(square, rng)
             may_mirror = settings.mirror != "none" and not shows_a_twin(scene, self.twins)
             if may_mirror and rng.random() < 0.5:
-                square, boxes[:, [2, 0]] = square[:, ::-1], 1 - boxes[:, [0, 2]]
+                square = square[:, ::-1]
+                boxes[:, [2, 0]] = 1 - boxes[:, [0, 2]]
         return square, Truth(boxes[visible > 0], classes[visible > 0])
 
     def prepared(self, numbers: range, workers: int) -> Iterator[Batch]:

@@ -2,21 +2,29 @@
 
 import os
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import nn
 
 from bovw.data.copies import Prints
-from bovw.detection.base import BaseDetector, Limits
+from bovw.detection.base import FORMAT, VERSION, BaseDetector, reading_detector
 from bovw.detection.boxes import Detections, sides, suppress
-from bovw.detection.yolo.device import chosen_device, mixed_precision
+from bovw.detection.drawing import Panels
+from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.letterbox import Letterbox
+from bovw.detection.yolo.network_file import stored_design, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, fused
+from bovw.detection.yolo.pictures import network_panels
+from bovw.detection.yolo.settings import YOLO
+from bovw.support.archive import Archive, write_archive
 
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
 #: PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
@@ -32,17 +40,14 @@ if hasattr(os, "register_at_fork"):
 class YoloDetector(BaseDetector):
     """A score is confidence × class probability. Overlap is IoU, within each class."""
 
-    method = "yolo"
-    limits = Limits(shown=0.25, kept=0.05, curve=0.002, overlap=0.45)
+    method = YOLO
 
     classes: list[str]
     design: Design
     network: nn.Module = field(repr=False)
-    history: dict[str, Any] | None = None
     #: Iteration, mean loss a picture and validation mAP at each validation of its training.
     curve: list[list[float]] = field(default_factory=list, repr=False)
     device: str = "auto"
-    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -54,6 +59,41 @@ class YoloDetector(BaseDetector):
             "a YOLO network on a ResNet" if self.design.backbone else "the reference YOLO network"
         )
         return f"{kind}, from {side}x{side} pixels to {cells}x{cells} cells of {BOXES} boxes"
+
+    def panels(self) -> Panels:
+        return network_panels(self.network, self.design, self.curve)
+
+    def save(self, path: Path) -> None:
+        write_archive(path, FORMAT, VERSION, *self.packed())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with reading_detector(path) as archive:
+            return cls.unpacked(archive)
+
+    def packed(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The header and the arrays of its file, which its checkpoints have too."""
+        header = {"method": YOLO.name, "classes": self.classes, "design": asdict(self.design)}
+        arrays = weights_of(self.network, "network") | self.prints.arrays()
+        return header | {"history": self.history, "curve": self.curve}, arrays
+
+    @classmethod
+    def unpacked(cls, archive: Archive) -> Self:
+        """The detector that was `packed`."""
+        design = stored_design(archive)
+        classes = [str(name) for name in archive.header["classes"]]
+        if not classes or len(set(classes)) != design.n_classes:
+            raise ValueError("the classes are not the network's")
+        network = stored_network(archive, design, "network")
+        curve = np.array(archive.header["curve"], float).reshape(-1, 3).tolist()
+        history = dict(archive.header["history"] or {})
+        return cls(classes, design, network, curve, history=history, prints=Prints.stored(archive))
+
+    @contextmanager
+    def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
+        device = chosen_device(changes.get("device", "auto"))
+        with borrowed_pytorch(n_jobs):
+            yield replace(self, device=str(device))
 
     @cached_property
     def _prepared(self) -> tuple[nn.Module, torch.device]:
@@ -72,10 +112,8 @@ class YoloDetector(BaseDetector):
         boxes = frame.to_picture(boxes).clip(0, np.tile(frame.size, 2))
         is_inside = sides(boxes).min(axis=1, keepdims=True) >= 1
         places, classes = np.nonzero((scores >= threshold) & is_inside)
-        found = Detections(
-            boxes[places], scores[places, classes].astype(float), classes, self.names
-        )
-        found = found.take(np.argsort(-found.scores, kind="stable")[:_MOST_CANDIDATES])
+        scores = scores[places, classes].astype(float)
+        found = Detections(boxes[places], scores, classes, self.names).best(_MOST_CANDIDATES)
         # Moved apart, boxes of different classes never overlap.
         apart = Detections(found.boxes + found.classes[:, None] * frame.size.max(), found.scores)
         return found.take(suppress(apart, overlap, most=_MOST_DETECTIONS))

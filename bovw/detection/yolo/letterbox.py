@@ -38,10 +38,8 @@ class Letterbox:
     def square(self, image: np.ndarray) -> np.ndarray:
         """The RGB picture on neutral grey."""
         square = np.full((self.side, self.side, 3), GREY, np.uint8)
-        (left, top), (right, bottom) = (
-            self.corner.clip(0),
-            (self.corner + self.scaled).clip(0, self.side),
-        )
+        left, top = self.corner.clip(0)
+        right, bottom = (self.corner + self.scaled).clip(0, self.side)
         x, y = (-self.corner).clip(0)
         scaled = resize(image, *self.scaled.tolist())
         square[top:bottom, left:right] = scaled[y : y + bottom - top, x : x + right - left]

@@ -74,7 +74,7 @@ def _cells(box: np.ndarray, count: int, neighbours: bool) -> list[tuple[int, int
     if neighbours:
         cells += [(int(y) + (1 if y % 1 > 0.5 else -1), int(x))]
         cells += [(int(y), int(x) + (1 if x % 1 > 0.5 else -1))]
-    return [cell for cell in cells if 0 <= min(cell) <= max(cell) < count]
+    return [cell for cell in cells if min(cell) >= 0 and max(cell) < count]
 
 
 def _suited(box: np.ndarray, anchors: Sequence[Sequence[float]]) -> list[int]:
@@ -86,7 +86,8 @@ def _suited(box: np.ndarray, anchors: Sequence[Sequence[float]]) -> list[int]:
 def errors(grid: Grid, truths: Sequence[Truth], rules: Rules) -> Errors:
     """A box that finds an object of `NO_CLASS` counts neither way."""
     predicted = grid.boxes().detach().cpu().numpy()
-    is_background, found = np.ones(predicted.shape[:-1], bool), []
+    is_background = np.ones(predicted.shape[:-1], bool)
+    found = []
     for picture, truth in enumerate(truths):
         excused = iou(truth.boxes[truth.classes == NO_CLASS], predicted[picture].reshape(-1, 4))
         is_background[picture].flat = excused.max(axis=0, initial=0) <= 0.5
@@ -99,7 +100,8 @@ def errors(grid: Grid, truths: Sequence[Truth], rules: Rules) -> Errors:
     confidence, centres, sizes, probabilities = (field[*where.T] for field in grid)
     tensor = confidence.new_tensor
     true_centres = tensor((true[:, :2] + true[:, 2:]) / 2 * predicted.shape[1] - where[:, 2:0:-1])
-    true_sizes, one_hot = tensor(sides(true)), tensor(classes == np.arange(probabilities.shape[1]))
+    true_sizes = tensor(sides(true))
+    one_hot = tensor(classes == np.arange(probabilities.shape[1]))
     size_errors = (sizes / true_sizes).log() if rules.anchors else sizes - true_sizes
     if rules.cross_entropy:
         class_errors = -one_hot * (probabilities + 1e-12).log()

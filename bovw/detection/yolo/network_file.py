@@ -1,50 +1,35 @@
 """A network as an archive's header and arrays. docs/model-files.md describes them."""
 
-from dataclasses import asdict
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bovw.data.copies import Prints
-from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.networks import REFERENCE_SIDE, Design
 from bovw.detection.yolo.resnet import ResNetShape
 from bovw.support.archive import Archive
 
 
-def packed(detector: YoloDetector) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and the arrays."""
-    header: dict[str, Any] = {
-        "method": "yolo",
-        "classes": detector.classes,
-        "design": asdict(detector.design),
-    }
-    header |= {"history": detector.history, "curve": detector.curve}
-    return header, weights_of(detector.network, "network") | detector.prints.arrays()
-
-
-def unpacked(archive: Archive, prefix: str = "network") -> YoloDetector:
-    """The detector that was `packed`."""
-    header, facts = archive.header, dict(archive.header["design"])
+def stored_design(archive: Archive) -> Design:
+    """The one in the header, if a network can be built from it."""
+    facts = dict(archive.header["design"])
     if facts["backbone"]:
         width, blocks, bottleneck = facts["backbone"]
         facts["backbone"] = ResNetShape(width, tuple(blocks), bottleneck)
-    design, classes = Design(**facts), [str(name) for name in header["classes"]]
-    if not (_is_possible(design) and len(set(classes)) == design.n_classes > 0):
+    design = Design(**facts)
+    if not _is_possible(design):
         raise ValueError("the network is impossible")
+    return design
+
+
+def stored_network(archive: Archive, design: Design, prefix: str) -> nn.Module:
+    """The network whose `weights_of` have this prefix."""
     with torch.device("meta"):  # takes no memory until the arrays have been found to fit
         network = design.build()
-    weights = {
-        name: stored(archive, f"{prefix}.{name}", like)
-        for name, like in network.state_dict().items()
-    }
+    blank = network.state_dict()
+    weights = {name: stored(archive, f"{prefix}.{name}", like) for name, like in blank.items()}
     network.load_state_dict(weights, assign=True)
-    curve = np.array(header["curve"], float).reshape(-1, 3).tolist()
-    history = dict(header["history"] or {})
-    return YoloDetector(classes, design, network, history, curve, prints=Prints.stored(archive))
+    return network
 
 
 def weights_of(network: nn.Module, prefix: str) -> dict[str, np.ndarray]:

@@ -66,7 +66,8 @@ class Reference(nn.Module):
 
     def __init__(self, n_classes: int) -> None:
         super().__init__()
-        self.layers, inputs = nn.Sequential(), 3
+        self.layers = nn.Sequential()
+        inputs = 3
         for number, group in enumerate(_REFERENCE):
             if number:
                 self.layers.append(nn.MaxPool2d(2))
@@ -88,7 +89,9 @@ class Pretrained(nn.Module):
 
     def __init__(self, design: Design, shape: ResNetShape) -> None:
         super().__init__()
-        self.design, self.backbone, width = design, ResNet(shape), 4 * shape.width
+        self.design = design
+        self.backbone = ResNet(shape)
+        width = 4 * shape.width
         self.coarse = nn.Sequential(
             _convolution(shape.channels(4), width, 1), _convolution(width, width, 3)
         )

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from bovw.support.errors import InputError
 
-_REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
+REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
 
 
 class ResNetShape(NamedTuple):
@@ -87,12 +87,13 @@ def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
     from safetensors.torch import load_file
 
     path = Path(name).expanduser()
-    if name in _REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
-        path = _downloaded(_REPOSITORIES.get(name, name))
+    if name in REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
+        path = _downloaded(REPOSITORIES.get(name, name))
     try:
         weights = load_file(path / "model.safetensors" if path.is_dir() else path)
         weights = {key: value for key, value in weights.items() if not key.startswith("fc.")}
-        ResNet(shape := ResNetShape.of(weights)).load_state_dict(weights)
+        shape = ResNetShape.of(weights)
+        ResNet(shape).load_state_dict(weights)
     except FileNotFoundError:
         raise InputError(f"There are no weights at {name}; check --backbone.") from None
     except (SafetensorError, KeyError, RuntimeError):
@@ -107,9 +108,9 @@ def _downloaded(repository: str) -> Path:
 
     try:
         held = try_to_load_from_cache(repository, "model.safetensors")
-        return Path(
-            held if isinstance(held, str) else hf_hub_download(repository, "model.safetensors")
-        )
+        if isinstance(held, str):
+            return Path(held)
+        return Path(hf_hub_download(repository, "model.safetensors"))
     except Exception as error:  # the hub, its HTTP client and the disk each have their own
         raise InputError(
             f"Cannot get {repository} from Hugging Face ({type(error).__name__}); check the name "

@@ -17,16 +17,16 @@ from bovw.data.decode import read_size
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.scoring import evaluate
-from bovw.detection.settings import YoloSettings
 from bovw.detection.yolo.batches import Batch, Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.loss import Rules, errors
-from bovw.detection.yolo.network_file import packed, stored, unpacked, weights_of
+from bovw.detection.yolo.network_file import stored, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import pretrained
+from bovw.detection.yolo.settings import YOLO, YoloSettings
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
@@ -53,9 +53,8 @@ def train_yolo(
     `find_twins(scenes, as_one_class=False)`.
     """
     settings = (settings or YoloSettings()).checked()
-    run = {"method": "yolo", **settings.values()}
-    del run["device"]  # a run may move from one to another
-    saved = Checkpoint(checkpoint, scenes, run)
+    on_any_device = replace(settings, device="auto")  # a run may move from one to another
+    saved = Checkpoint(checkpoint, scenes, on_any_device, method=YOLO.name)
     with borrowed_pytorch(n_jobs):
         trainer = _Trainer(scenes, settings, n_jobs)
         if saved.is_resumable():
@@ -63,16 +62,17 @@ def train_yolo(
                 trainer.restore(archive)
         else:
             if settings.mirror == "auto" and settings.augment:
-                trainer.twins = (
-                    find_twins(scenes, n_jobs, as_one_class=False) if twins is None else twins
-                )
+                if twins is None:
+                    twins = find_twins(scenes, n_jobs, as_one_class=False)
+                trainer.twins = twins
             trainer.begin(trainer.untrained())
         return trainer.run(saved, on_validation)
 
 
 class _Trainer:
     def __init__(self, scenes: Sequence[Scene], settings: YoloSettings, n_jobs: int | None) -> None:
-        self.n_jobs, self.device = n_jobs, chosen_device(settings.device)
+        self.n_jobs = n_jobs
+        self.device = chosen_device(settings.device)
         self.names = sorted({o.label for scene in scenes for o in scene.objects if not o.difficult})
         if not self.names:
             raise InputError("The training scenes hold no object (difficult ones do not count).")
@@ -110,7 +110,9 @@ class _Trainer:
         return self.result()
 
     def untrained(self) -> YoloDetector:
-        settings, design, weights = self.settings, Design(len(self.names)), None
+        settings = self.settings
+        design = Design(len(self.names))
+        weights = None
         if settings.backbone != "scratch":
             with stage("Loading the backbone"):
                 shape, weights = pretrained(settings.backbone)
@@ -124,7 +126,7 @@ class _Trainer:
         history = {
             "scenes": len(self.scenes),
             "objects": sum(int((~scene.difficult).sum()) for scene in self.scenes),
-            "held_out": len(self.held) * (self.held[0] is not self.scenes[0]),
+            "held_out": 0 if self.held[0] is self.scenes[0] else len(self.held),
         }
         # A backbone's path would tell whoever gets the model about this computer's folders.
         backbone = os.path.basename(settings.backbone.rstrip("/\\"))
@@ -133,13 +135,14 @@ class _Trainer:
             facts["twins"] = self.twins
         elif settings.mirror == "auto":
             facts["mirror"] = "augment"
-        return YoloDetector(self.names, design, network, facts)
+        return YoloDetector(self.names, design, network, history=facts)
 
     def begin(self, detector: YoloDetector) -> None:
         self.latest = replace(
             detector, device=self.settings.device, curve=self.curve, prints=self.prints
         )
-        network, rate = detector.network, self.settings.learning_rate
+        network = detector.network
+        rate = self.settings.learning_rate
         network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.optimiser: torch.optim.Optimizer
         if isinstance(network, Pretrained):
@@ -160,7 +163,8 @@ class _Trainer:
 
     def learn(self, numbers: range, batches: Iterator[Batch]) -> float:
         """Take these steps. Returns their mean loss a picture."""
-        settings, total = self.settings, 0.0
+        settings = self.settings
+        total = 0.0
         switches = settings.neighbours, settings.graded, settings.cross_entropy
         rules = Rules(self.latest.design.anchors, *switches)
         title = f"Iterations {numbers.start + 1}-{numbers.stop} of {settings.iterations}"
@@ -171,7 +175,8 @@ class _Trainer:
                 with mixed_precision(self.device):
                     grid = self.latest.network(torch.from_numpy(squares).to(self.device))
                 loss = errors(grid, truths, rules).loss(settings.loss_weights())
-                if not isfinite(total := total + loss.item()):
+                total += loss.item()
+                if not isfinite(total):
                     raise InputError("The loss is no longer a number; lower --learning-rate.")
                 self.optimiser.zero_grad()
                 self.scaler.scale(loss).backward()
@@ -197,11 +202,11 @@ class _Trainer:
     def result(self) -> YoloDetector:
         iteration, _, score = max(reversed(self.curve), key=lambda point: point[2])
         facts = {"best_iteration": int(iteration), "validation_map": round(score, 4)}
-        history = (self.latest.history or {}) | facts
+        history = self.latest.history | facts
         return replace(self.latest, network=self.best, history=history, curve=list(self.curve))
 
     def save(self, checkpoint: Checkpoint, finished: bool) -> None:
-        header, arrays = packed(self.latest)
+        header, arrays = self.latest.packed()
         if not finished:
             arrays |= weights_of(self.best, "best")
             for index, state in self.optimiser.state_dict()["state"].items():
@@ -209,8 +214,10 @@ class _Trainer:
         checkpoint.save(header | {"twins": self.twins}, arrays, finished)
 
     def restore(self, archive: Archive) -> None:
-        latest, self.best = unpacked(archive), unpacked(archive, "best").network
-        self.curve, self.twins = latest.curve, stored_twins(archive.header)
+        latest = YoloDetector.unpacked(archive)
+        self.best = stored_network(archive, latest.design, "best")
+        self.curve = latest.curve
+        self.twins = stored_twins(archive.header)
         self.begin(latest)
         state = self.optimiser.state_dict()
         parameters = [p for group in self.optimiser.param_groups for p in group["params"]]

@@ -1,4 +1,4 @@
-"""Turning the objects of a scene into training examples."""
+"""Choosing a template's training examples: jittered objects and hard negatives."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,25 +8,19 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.detection.boxes import cut_out, sides
-from bovw.detection.layout import Layout
-from bovw.detection.rescoring import MAX_EXAMPLES, appearance
-from bovw.detection.settings import DetectorSettings
-from bovw.features.hog import mirrored, padded_hog
-from bovw.support.errors import InputError
+from bovw.detection.boxes import sides
+from bovw.detection.templates.detector import Detector
+from bovw.detection.templates.rescoring import MAX_EXAMPLES, appearance
+from bovw.detection.templates.scanning import best_windows
+from bovw.detection.templates.settings import DetectorSettings
+from bovw.detection.windows.layout import Layout
+from bovw.detection.windows.negatives import Hardest, Negative, is_clear
+from bovw.detection.windows.positives import MAX_OBJECTS, Example, example, faces_the_other_way
+from bovw.features.hog import mirrored
 from bovw.support.parallel import parallel_map
 
 #: Few objects are each jittered into several examples, up to about this many in all.
 _ENOUGH = 500
-MAX_OBJECTS = 5000
-
-
-class Example(NamedTuple):
-    """One view of an object: its window shape, its features and the pixels behind them."""
-
-    component: int
-    features: np.ndarray
-    patch: np.ndarray
 
 
 class Positives(NamedTuple):
@@ -35,14 +29,6 @@ class Positives(NamedTuple):
     features: list[np.ndarray]
     means: list[np.ndarray]
     appearances: list[np.ndarray]
-
-
-def training_boxes(scenes: Sequence[Scene], name: str) -> np.ndarray:
-    """The boxes (n, 4) of the objects that are not difficult. There must be some."""
-    boxes = np.concatenate([np.empty((0, 4)), *(s.boxes[~s.difficult] for s in scenes)])
-    if not len(boxes):
-        raise InputError(f"The training scenes hold no {name} (difficult ones do not count).")
-    return boxes
 
 
 def collect_positives(
@@ -54,12 +40,14 @@ def collect_positives(
 ) -> Positives:
     """Cut out the objects that are not difficult, jittered and mirrored as the settings say."""
     counts = np.array([(~scene.difficult).sum() for scene in scenes])
-    before, total = counts.cumsum() - counts, counts.sum()
+    before = counts.cumsum() - counts
+    total = counts.sum()
     copies = int(np.clip(_ENOUGH // total, 2 if total <= 2 * _ENOUGH else 1, 8))
 
     def cut(index: int) -> tuple[list[Example], list[np.ndarray]]:
-        scene, rng = scenes[index], np.random.default_rng([settings.seed, index])
-        image, objects = read_image(scene.path, colour=True), scene.boxes[~scene.difficult]
+        rng = np.random.default_rng([settings.seed, index])
+        image = read_image(scenes[index].path, colour=True)
+        objects = scenes[index].boxes[~scenes[index].difficult]
         boxes = np.concatenate([jittered(box, copies, rng) for box in objects])
         views = zip(boxes, layout.components(objects).repeat(copies), strict=True)
         examples = [example(image, box, component, layout) for box, component in views]
@@ -104,23 +92,23 @@ def jittered(box: np.ndarray, copies: int, rng: np.random.Generator) -> np.ndarr
     return np.vstack([box, np.hstack([centres - halves, centres + halves])])
 
 
-def example(image: np.ndarray, box: np.ndarray, component: int, layout: Layout) -> Example:
-    """The box, resized to its window."""
-    cell, (columns, rows) = layout.pyramid.cell, layout.shapes[component]
-    # One more cell all round gives the outer cells their true normalisers.
-    patch = cut_out(image, box, (columns * cell, rows * cell), (layout.context + 1) * cell)
-    features = padded_hog(cv2.split(patch), cell, 0)[1:-1, 1:-1]
-    return Example(component, features, patch[cell:-cell, cell:-cell])
-
-
-def faces_the_other_way(features: np.ndarray) -> np.ndarray:
-    """Which of the examples (n, rows, columns, 32) to mirror so that all face the same way.
-
-    It is the sign along the main axis of how the examples differ from their mirror images.
-    """
-    lopsided = (features - mirrored(features)).reshape(len(features), -1)
-    direction = lopsided[np.linalg.norm(lopsided, axis=1).argmax()]
-    for _ in range(20):
-        direction = (lopsided @ direction) @ lopsided
-        direction /= np.linalg.norm(direction) or 1
-    return lopsided @ direction < 0
+def hard_negatives(
+    detector: Detector, scene: Scene, image: np.ndarray, threshold: float, most: int
+) -> list[Negative]:
+    """Each template's `most` best windows that lie away from the scene's objects."""
+    by_template = [Hardest(most, threshold) for _ in detector.templates]
+    facings = detector.facings()
+    for level in detector.pyramid.levels(image):
+        for component, is_mirrored, template in facings:
+            hardest = by_template[component]
+            rows, columns, _ = template.weights.shape
+            windows = best_windows(level, template, hardest.floor, most + 10 * len(scene.objects))
+            clear = is_clear(windows.boxes, scene)
+            found = []
+            for (x, y), box, score in zip(*(part[clear][:most] for part in windows), strict=True):
+                features = level.features[y : y + rows, x : x + columns]
+                features = mirrored(features) if is_mirrored else features.copy()
+                key = (scene.path, level.span, x, y, is_mirrored)
+                found.append(Negative(score, component, key, box, features))
+            hardest.add(found)
+    return [negative for hardest in by_template for negative in hardest.found]

@@ -11,15 +11,22 @@ from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
 from bovw.detection.boxes import Detections, suppress
-from bovw.detection.detector import Detector
-from bovw.detection.layout import Layout
-from bovw.detection.mining import Negative, NegativeCache, negatives, random_caches, share_out
 from bovw.detection.mirroring import Twins, find_twins
-from bovw.detection.positives import collect_positives, training_boxes
-from bovw.detection.rescoring import MAX_EXAMPLES, Rescorer, appearance
-from bovw.detection.scanning import Template
 from bovw.detection.scoring import evaluate
-from bovw.detection.settings import DetectorSettings
+from bovw.detection.templates.detector import Detector
+from bovw.detection.templates.examples import collect_positives, hard_negatives
+from bovw.detection.templates.rescoring import MAX_EXAMPLES, Rescorer, appearance
+from bovw.detection.templates.scanning import Template
+from bovw.detection.templates.settings import DetectorSettings
+from bovw.detection.windows.layout import Layout
+from bovw.detection.windows.negatives import (
+    Hardest,
+    Negative,
+    NegativeCache,
+    random_caches,
+    share_out,
+)
+from bovw.detection.windows.positives import shuffled, training_boxes
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import shown_by, stage
@@ -32,13 +39,13 @@ def train_detector(
     n_jobs: int | None = -1,
     twins: Twins | None = None,
 ) -> Detector:
-    """Learn to find the objects of `scenes`, as `SceneSet.of_class` gives them.
+    """Learn to find the objects of `scenes`, as `SceneSet.of_classes` gives them.
 
     `twins` stands in for `find_twins(scenes)`.
     """
     settings, twins = _decided((settings or DetectorSettings()).checked(), scenes, twins, n_jobs)
     detector = _trained(scenes, name, settings, n_jobs)
-    history = (detector.history or {}) | ({"twins": twins} if twins else {})
+    history = detector.history | ({"twins": twins} if twins else {})
     prints = Prints.of([scene.path for scene in scenes], n_jobs)
     return replace(detector, history=history, prints=prints)
 
@@ -71,7 +78,8 @@ def tune_c(
 ) -> dict[float, float]:
     """The scanner's AP on every third training scene, for a few values of C near the given one."""
     ordered = sorted(scenes, key=lambda scene: scene.difficult.all())  # both parts get objects
-    held, rest = ordered[1::3], ordered[::3] + ordered[2::3]
+    held = ordered[1::3]
+    rest = ordered[::3] + ordered[2::3]
     if all(scene.is_crop or scene.difficult.all() for scene in held):
         raise InputError("Tuning C needs several whole scenes with the object; drop --tune.")
     settings, _ = _decided(settings.checked(), scenes, twins, n_jobs)
@@ -89,14 +97,15 @@ class _Trainer:
         self, scenes: Sequence[Scene], name: str, settings: DetectorSettings, n_jobs: int | None
     ) -> None:
         self.name, self.settings, self.n_jobs = name, settings, n_jobs
-        order = np.random.default_rng(settings.seed).permutation(len(scenes))
-        self.scenes = [scenes[index] for index in order]
+        self.scenes = shuffled(scenes, settings.seed)
         self.backgrounds = [scene for scene in self.scenes if not scene.is_crop]
         boxes = training_boxes(self.scenes, name)
         self.n_objects = len(boxes)
         # A crop has no true surroundings to learn from.
         context = int(len(self.backgrounds) == len(scenes))
-        self.layout = Layout.choose(boxes, settings, context)
+        self.layout = Layout.choose(
+            boxes, context, settings.interval, settings.cell, settings.components
+        )
         self.rescores = settings.rescore and settings.stage == "mined"
 
     def run(self) -> Detector:
@@ -139,24 +148,23 @@ class _Trainer:
         wanted = max(ceil(MAX_EXAMPLES / count), 5)
         shape = self.layout.typical_shape, self.layout.context
 
-        def mine(scene: Scene) -> tuple[list[Negative], list[tuple[float, np.ndarray]]]:
+        def mine(scene: Scene) -> tuple[list[Negative], list[Negative]]:
             image = read_image(scene.path, colour=True)
-            found = negatives(detector, scene, image, -1.5 if collect else -1, most)
+            found = hard_negatives(detector, scene, image, -1.5 if collect else -1, most)
             alarms = []
             if collect and found:
-                windows = Detections(
-                    np.array([n.box for n in found]), np.array([n.score for n in found])
-                )
-                best = windows.take(suppress(windows, 0.5, most=wanted))
-                alarms = [(s, appearance(image, box, *shape)) for box, s in zip(*best, strict=True)]
+                boxes = np.array([negative.box for negative in found])
+                scores = np.array([negative.score for negative in found])
+                for n in suppress(Detections(boxes, scores), 0.5, most=wanted):
+                    alarms.append(found[n]._replace(features=appearance(image, boxes[n], *shape)))
             return [negative for negative in found if negative.score > -1], alarms
 
-        hardest: list[tuple[float, np.ndarray]] = []
+        hardest = Hardest(MAX_EXAMPLES)
         name = f"Mining, round {number} of {self.settings.rounds}"
         for found, alarms in parallel_map(mine, self.backgrounds[:count], self.n_jobs, name):
             share_out(found, caches)
-            hardest = sorted(hardest + alarms, key=lambda alarm: -alarm[0])[:MAX_EXAMPLES]
-        return [vector for _, vector in hardest]
+            hardest.add(alarms)
+        return [alarm.features for alarm in hardest.found]
 
     def _mean_template(self, positives: np.ndarray, cache: NegativeCache) -> Template:
         """The mean object less the mean background, scaled so that those score 1 and -1."""

@@ -8,12 +8,10 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import iou
-from bovw.detection.detector import Detector
 from bovw.detection.evaluation import in_a_crowd
-from bovw.detection.layout import Layout
-from bovw.detection.positives import example
-from bovw.detection.scanning import best_windows
-from bovw.features.hog import mirrored
+from bovw.detection.windows.layout import Layout
+from bovw.detection.windows.positives import example
+from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 
@@ -35,32 +33,30 @@ class Negative(NamedTuple):
     features: np.ndarray
 
 
-def negatives(
-    detector: Detector, scene: Scene, image: np.ndarray, threshold: float, most: int
-) -> list[Negative]:
-    """Each template's `most` best windows that lie away from the scene's objects."""
-    found: list[list[Negative]] = [[] for _ in detector.templates]
-    facings, objects = detector.facings(), scene.boxes
-    for level in detector.pyramid.levels(image):
-        for component, is_mirrored, template in facings:
-            best, (rows, columns, _) = found[component], template.weights.shape
-            floor = best[-1].score if len(best) == most else threshold
-            windows = best_windows(level, template, floor, most + 10 * len(objects))
-            clear = is_clear(windows.boxes, scene)
-            for (x, y), box, score in zip(*(part[clear][:most] for part in windows), strict=True):
-                features = level.features[y : y + rows, x : x + columns]
-                features = mirrored(features) if is_mirrored else features.copy()
-                key = (scene.path, level.span, x, y, is_mirrored)
-                best.append(Negative(score, component, key, box, features))
-            found[component] = sorted(best, key=lambda negative: -negative.score)[:most]
-    return [negative for best in found for negative in best]
+class Hardest:
+    """Collects the `most` negatives with the highest scores, hardest first."""
+
+    def __init__(self, most: int, threshold: float = -np.inf) -> None:
+        self.most, self.threshold = most, threshold
+        self.found: list[Negative] = []
+
+    @property
+    def floor(self) -> float:
+        """Windows that score no more than this are not worth looking at."""
+        return self.found[-1].score if len(self.found) == self.most else self.threshold
+
+    def add(self, found: Iterable[Negative]) -> None:
+        """Of windows with equal scores, the earlier stays."""
+        self.found = sorted([*self.found, *found], key=lambda each: -each.score)[: self.most]
 
 
 def random_negatives(
     layout: Layout, scene: Scene, image: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[Negative]:
     """Up to `count` windows of each shape, at random places and scales away from the objects."""
-    found, pyramid, extent = [], layout.pyramid, np.array(image.shape[1::-1])
+    found = []
+    pyramid = layout.pyramid
+    extent = np.array(image.shape[1::-1])
     for component, shape in enumerate(layout.shapes):
         largest = min(pyramid.coarsest, 4 * pyramid.finest, *extent / shape)
         if largest < pyramid.finest:
@@ -87,7 +83,8 @@ class NegativeCache:
         self.capacity = capacity
         self._slots: dict[Key, int] = {}
         self._keys: list[Key] = []
-        self._scores, self._rows = np.empty(capacity), np.empty((0, 0), np.float32)
+        self._scores = np.empty(capacity)
+        self._rows = np.empty((0, 0), np.float32)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -103,13 +100,15 @@ class NegativeCache:
             if not self._rows.size:  # pages that are never written take no memory
                 self.capacity = min(self.capacity, _MAX_BYTES // features.nbytes)
                 self._rows = np.empty((self.capacity, *features.shape), np.float32)
-            if (slot := self._slots.get(key, len(self))) == self.capacity:
+            slot = self._slots.get(key, len(self))
+            if slot == self.capacity:
                 slot = int(self._scores[:slot].argmin())
                 if score <= self._scores[slot]:
                     continue
                 del self._slots[self._keys[slot]]
             self._keys[slot : slot + 1] = [key]
-            self._slots[key], self._scores[slot], self._rows[slot] = slot, score, features
+            self._slots[key] = slot
+            self._scores[slot], self._rows[slot] = score, features
 
     def features(self) -> list[np.ndarray]:
         """The windows' features, hardest first."""
@@ -132,22 +131,18 @@ class NegativeCache:
         """
         self._scores[self._by_score()[::-1][: self.capacity // 2]] = np.inf
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        """What `restored` needs. The keys must be numbers."""
-        return {
-            "keys": np.array(self._keys),
-            "scores": self._scores[: len(self)],
-            "rows": self.rows,
-        }
+    def arrays(self, prefix: str) -> dict[str, np.ndarray]:
+        """For a checkpoint. The keys must be whole numbers."""
+        own = {"keys": np.array(self._keys), "scores": self._scores[: len(self)], "rows": self.rows}
+        return {f"{prefix}.{name}": array for name, array in own.items()}
 
-    @classmethod
-    def restored(
-        cls, capacity: int, keys: np.ndarray, scores: np.ndarray, rows: np.ndarray
-    ) -> "NegativeCache":
-        """The cache that gave these `arrays`."""
-        cache, windows = cls(capacity), zip(scores, keys.tolist(), rows, strict=True)
-        cache.add(Negative(score, 0, tuple(key), np.empty(0), row) for score, key, row in windows)
-        return cache
+    def restore(self, archive: Archive, prefix: str, length: int) -> None:
+        """Take in the windows of `arrays`, whose features have this length."""
+        rows = archive.array(f"{prefix}.rows", -1, length)
+        keys = archive.array(f"{prefix}.keys", len(rows), -1, dtype=int).tolist()
+        scores = archive.array(f"{prefix}.scores", len(rows), dtype=float)
+        windows = zip(scores, keys, rows, strict=True)
+        self.add(Negative(score, 0, tuple(key), np.empty(0), row) for score, key, row in windows)
 
     def _by_score(self) -> np.ndarray:
         return np.argsort(-self._scores[: len(self)], kind="stable")
@@ -163,7 +158,8 @@ def random_caches(
     layout: Layout, backgrounds: Sequence[Scene], capacity: int, seed: int, n_jobs: int | None
 ) -> list[NegativeCache]:
     """For each window shape, a cache of `random_negatives` to start from."""
-    caches, scenes = [NegativeCache(capacity) for _ in layout.shapes], backgrounds[:40]
+    caches = [NegativeCache(capacity) for _ in layout.shapes]
+    scenes = backgrounds[:40]
 
     def draw(index: int) -> list[Negative]:
         rng = np.random.default_rng([seed, index, 1])

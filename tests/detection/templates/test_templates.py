@@ -22,10 +22,11 @@ from bovw.detection import (
     save_detector,
     train_detector,
 )
+from bovw.detection.base import VERSION
 from bovw.detection.boxes import iou
-from bovw.detection.detector_file import VERSION
-from bovw.detection.layout import Layout
-from bovw.detection.mining import Negative, NegativeCache, negatives
+from bovw.detection.templates.examples import hard_negatives
+from bovw.detection.windows.layout import Layout
+from bovw.detection.windows.negatives import Negative, NegativeCache
 from tests.helpers import ROOT, texture
 
 
@@ -80,7 +81,7 @@ def test_files_of_every_version_keep_their_detections(version):
 
 def test_mined_windows_are_away_from_objects_and_score_as_scanned(demo):
     detector, scene = load_detector(demo / "sign.npz"), read_scenes(demo / "test").scenes[0]
-    found = negatives(detector, scene, read_image(scene.path, colour=True), -3, 150)
+    found = hard_negatives(detector, scene, read_image(scene.path, colour=True), -3, 150)
     assert len(found) == 150
     assert iou(np.array([negative.box for negative in found]), scene.boxes).max() < 0.25
     (template,) = detector.templates
@@ -107,7 +108,7 @@ def test_a_flood_of_hard_negatives_leaves_those_on_the_margin():
 
 @pytest.mark.parametrize(("width", "height"), [(16, 16), (771, 61), (40, 120)])
 def test_the_window_follows_the_boxes(width, height):
-    layout = Layout.choose(np.array([[0, 0, width, height]] * 5), DetectorSettings(), 1)
+    layout = Layout.choose(np.array([[0, 0, width, height]] * 5), context=1, interval=4)
     ((columns, rows),) = layout.shapes
     assert columns / rows == pytest.approx(width / height, rel=0.1)
     assert layout.pyramid.finest * rows <= height <= layout.pyramid.coarsest * rows

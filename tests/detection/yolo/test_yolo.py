@@ -1,3 +1,4 @@
+# ruff: noqa: E402  it skips, before its imports, without PyTorch
 import json
 import multiprocessing
 import os

@@ -1,35 +1,13 @@
-"""Sliding templates over a pyramid level."""
+"""Correlating one filter with a level directly, and finding the peaks of its scores.
 
-from dataclasses import dataclass
-from typing import NamedTuple
+For one small filter this takes half the time of `winograd`, which wins once several filters share
+the cost of transforming the features.
+"""
 
 import cv2
 import numpy as np
 
-from bovw.detection.pyramid import Level
-from bovw.features.hog import mirrored
 from bovw.support.jit import kernel
-
-
-@dataclass(frozen=True, eq=False)
-class Template:
-    """A linear filter (rows, columns, 32). Its outer `context` cells lie around the object."""
-
-    weights: np.ndarray
-    bias: float
-    context: int
-
-    def mirror(self) -> "Template":
-        """The template for the object facing the other way."""
-        return Template(mirrored(self.weights), self.bias, self.context)
-
-
-class Windows(NamedTuple):
-    """A template's best places on one level: top-left cells (n, 2) as x, y; boxes; scores."""
-
-    corners: np.ndarray
-    boxes: np.ndarray
-    scores: np.ndarray
 
 
 def response(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -63,14 +41,3 @@ def peaks(scores: np.ndarray, threshold: float, most: int) -> np.ndarray:
     if len(places):
         places = places[scores.flat[places] == cv2.dilate(scores, np.ones((3, 3))).flat[places]]
     return places[np.argsort(-scores.flat[places], kind="stable")[:most]]
-
-
-def best_windows(level: Level, template: Template, threshold: float, most: int) -> Windows:
-    """The windows at up to `most` peaks of the template's score."""
-    scores = response(level.features, template.weights) + np.float32(template.bias)
-    places = peaks(scores, threshold, most)
-    corners = np.column_stack(np.divmod(places, max(scores.shape[1], 1))[::-1])
-    rows, columns, _ = template.weights.shape
-    inner = np.array([0, 0, columns, rows]) + template.context * np.array([1, 1, -1, -1])
-    boxes = (np.tile(corners - level.padding, 2) + inner) * level.span
-    return Windows(corners, boxes, scores.flat[places].astype(float))

@@ -10,10 +10,10 @@ from scipy.signal import correlate
 
 from bovw.detection import PartDetector, load_detector
 from bovw.detection.boxes import iou
-from bovw.detection.parts.convolution import FilterBank
 from bovw.detection.parts.deformation import transformed
 from bovw.detection.parts.examples import vectors
 from bovw.detection.parts.mixture import Component, Part, with_mirrors
+from bovw.detection.windows.winograd import FilterBank
 from bovw.support.errors import InputError
 from tests.helpers import texture
 

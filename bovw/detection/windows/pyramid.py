@@ -35,6 +35,12 @@ class Pyramid:
     coarsest: float
     padding: int
 
+    def is_possible(self) -> bool:
+        """Whether training could have made it."""
+        counts = [(self.cell, 1), (self.interval, 1), (self.padding, 0)]
+        are_whole = all(isinstance(n, int) and low <= n <= 32 for n, low in counts)
+        return are_whole and 0 < self.finest <= self.coarsest < np.inf
+
     def levels(self, image: np.ndarray) -> Iterator[Level]:
         """One level at a time, so that only one is in memory. `image` is uint8, grey or colour."""
         height, width = image.shape[:2]
@@ -43,14 +49,16 @@ class Pyramid:
                 f"Searching {width} x {height} pixels for objects this small is over the limit of "
                 f"{MAX_CELLS:,} cells; raise --min-size or shrink the picture."
             )
-        planes, halved = cv2.split(image), 1
+        planes = cv2.split(image)
+        halved = 1
         for index in range(ceil(self.interval * log2(self.coarsest / self.finest)) + 1):
             span = self.finest * 2 ** (index / self.interval)
             if min(height, width) < max(span, 2 * halved):
                 return
             # Averaging takes each whole octave, since interpolation alone would skip pixels.
             while self.cell * halved / span <= 0.5:
-                planes, halved = _scaled(planes, 0.5, cv2.INTER_AREA), 2 * halved
+                planes = _scaled(planes, 0.5, cv2.INTER_AREA)
+                halved *= 2
             scaled = _scaled(planes, self.cell * halved / span, cv2.INTER_LINEAR)
             yield Level(padded_hog(scaled, self.cell, self.padding), span, self.padding)
 
@@ -63,7 +71,8 @@ class OctavePyramid:
     """
 
     def __init__(self, image: np.ndarray, interval: int, padding: int) -> None:
-        self.interval, self.padding, self.size = interval, padding, image.shape[1::-1]
+        self.interval, self.padding = interval, padding
+        self.size = image.shape[1::-1]
         if image.shape[0] * image.shape[1] > MAX_PART_PIXELS:
             raise InputError(
                 f"A picture of {self.size[0]} x {self.size[1]} pixels is over a part model's limit "

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from bovw.detection.boxes import sides
-from bovw.detection.pyramid import Pyramid
-from bovw.detection.settings import DetectorSettings
+from bovw.detection.windows.pyramid import Pyramid
 
 _FEWEST_CELLS, _MOST_CELLS, _SHORTEST_SIDE = 36, 80, 3
 _BOXES_A_SHAPE = 20
@@ -24,19 +23,22 @@ class Layout:
     pyramid: Pyramid
 
     @classmethod
-    def choose(cls, boxes: np.ndarray, settings: DetectorSettings, context: int) -> Self:
+    def choose(
+        cls, boxes: np.ndarray, context: int, interval: int, cell: int = 0, components: int = 0
+    ) -> Self:
         """Windows as detailed as the smaller boxes allow, in the aspect ratios that occur."""
-        sizes, aspects = np.sqrt(sides(boxes).prod(axis=1)), log_aspects(boxes)
+        sizes = np.sqrt(sides(boxes).prod(axis=1))
+        aspects = log_aspects(boxes)
         small = np.percentile(sizes, 20)
-        cell = settings.cell or (4 if small < 48 else 8)
-        count = min(settings.components, len(boxes)) or _shape_count(aspects)
+        cell = cell or (4 if small < 48 else 8)
+        count = min(components, len(boxes)) or _shape_count(aspects)
         shapes = list(dict.fromkeys(shapes_by_aspect(boxes, count, cell)))
         shapes = [shapes[index] for index in np.unique(_nearest(aspects, shapes))]
         side = np.sqrt(np.prod(shapes, axis=1).mean())
         # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
         finest = max(0.95 * np.percentile(sizes, 1), min(side * cell / 2, 0.8 * small)) / side
         coarsest = max(2 * sizes.max() / side, finest)
-        pyramid = Pyramid(cell, settings.interval, finest, coarsest, padding=context + 1)
+        pyramid = Pyramid(cell, interval, finest, coarsest, padding=context + 1)
         return cls(shapes, window_shape(np.median(aspects), _FEWEST_CELLS), context, pyramid)
 
     def components(self, boxes: np.ndarray) -> np.ndarray:

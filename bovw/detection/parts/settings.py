@@ -1,0 +1,38 @@
+"""The parameters and options of part models."""
+
+from dataclasses import dataclass
+
+from bovw.detection.options import Limits, Method
+from bovw.support.parameters import Parameters, parameter
+
+
+@dataclass(kw_only=True)
+class PartSettings(Parameters):
+    """The defaults are FFLD's."""
+
+    C: float = parameter(0.002, "the SVM's cost of a training error", 1e-6, 1e3)
+    J: float = parameter(2.0, "weight of the positives' errors", 1e-3, 1e3)
+    interval: int = parameter(5, "pyramid levels an octave", 1, 20)
+    components: int = parameter(3, "window shapes, not counting their mirrors", 1, 10)
+    padding: int = parameter(6, "cells by which a window may overhang the picture", 0, 32)
+    three_d: bool = parameter(False, "let parts move in scale too")
+    mirror: str = parameter("auto", "pair scans both facings", choices=("auto", "pair", "none"))
+    overlap: float = parameter(0.7, "least IoU of a latent positive with its object", 0.01, 0.99)
+    relabel: int = parameter(8, "training rounds, after half as many without parts", 1, 100)
+    datamine: int = parameter(10, "most mining passes in a round", 1, 1000)
+    cache: int = parameter(5000, "most negatives kept for each window shape", 100, 1_000_000)
+    seed: int = parameter(0, "random seed", 0, 2**32 - 1)
+
+
+PARTS = Method(
+    name="dpm",
+    title="part model",
+    detector="bovw.detection.parts.detector:PartDetector",
+    job="bovw.detection.parts.job:PartJob",
+    settings=PartSettings,
+    limits=Limits(shown=-0.5, kept=-1, curve=-1.5, overlap=0.5, measure="of its own area"),
+    search={"interval": "5 for a part model", "padding": "6; for a part model"},
+    files={"model": "a part model to go on from"},
+    implied_by=("model", "three_d"),
+    file_start=rb"[\s\0\x80-\xff]*[-\d]",  # a number, with which no archive begins
+)

@@ -1,0 +1,1 @@
+"""HOG templates (Dalal and Triggs 2005), with a second opinion that sees colour."""

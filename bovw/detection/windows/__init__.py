@@ -1,0 +1,1 @@
+"""What templates and part models share: pyramids, correlation, positives and hard negatives."""

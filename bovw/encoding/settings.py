@@ -1,0 +1,68 @@
+"""The parameters that turn descriptors into a vector."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bovw.support.errors import InputError
+from bovw.support.parameters import Parameters, parameter
+
+#: These encoders keep signed numbers for each word and dimension, so they need far fewer words.
+WITH_MOMENTS, FEW_WORDS = ("vlad", "fisher"), 32
+
+
+@dataclass(kw_only=True, eq=False)
+class VocabularySettings(Parameters):
+    """What is learned from a sample of training descriptors."""
+
+    encoder: str = parameter(
+        "histogram",
+        "word counts, soft assignment with max pooling, VLAD or Fisher vectors",
+        choices=("histogram", "soft", "vlad", "fisher"),
+    )
+    words: int = parameter(
+        1000,
+        f"K: visual words in each vocabulary; unless set, {FEW_WORDS} for vlad and fisher",
+        1,
+        1_000_000,
+        start_unset=True,
+    )
+    vocabularies: int = parameter(2, "vocabularies, each on its share of the dimensions", 1, 16)
+    root: bool = parameter(False, "take the square root of descriptors (RootSIFT)")
+    dimensions: int = parameter(64, "PCA dimensions; 0 leaves descriptors as they are", 0, 4096)
+    search: str = parameter(
+        "tree", "two-level k-means and word search, or exact", choices=("tree", "exact")
+    )
+    sample: int = parameter(50_000, "most descriptors that a vocabulary learns from", 1, 5_000_000)
+    seed: int = parameter(0, "random seed of the sample and of k-means", 0, 2**32 - 1)
+
+    def when_unset(self) -> dict[str, Any]:
+        return {
+            "words": FEW_WORDS if self.encoder in WITH_MOMENTS else self.rules()["words"].default
+        }
+
+    def check(self) -> None:
+        super().check()
+        if self.words > self.sample:
+            raise InputError(
+                f"K (words) = {self.words} is above the {self.sample} descriptors that k-means "
+                "samples; lower words or raise sample."
+            )
+
+
+@dataclass(kw_only=True, eq=False)
+class PoolingSettings(Parameters):
+    """From the words of one picture to its vector."""
+
+    cells: tuple[int, ...] = parameter(
+        (6,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
+    )
+    power: float = parameter(0.5, "exponent that damps large entries of the vector", 0.05, 1)
+    word_norm: float = parameter(
+        0.5, "vlad and fisher: how fully each word's block is normalised", 0, 1
+    )
+    centre: float = parameter(0.4, "how much less the outer cells count; 0 for equal", 0, 10)
+
+
+@dataclass(kw_only=True, eq=False)
+class EncoderSettings(PoolingSettings, VocabularySettings):
+    """From descriptors to a vector."""

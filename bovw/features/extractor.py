@@ -1,0 +1,102 @@
+"""What every kind of descriptor has in common. `EXTRACTORS` lists the kinds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pkgutil import resolve_name
+from typing import Any, ClassVar, NamedTuple, Self
+
+import cv2
+import numpy as np
+
+from bovw.data.pictures import Framing
+from bovw.features import EXTRACTORS
+from bovw.features.settings import DescriptorSettings
+from bovw.support.parameters import Parameters
+
+
+class Descriptors(NamedTuple):
+    """Local descriptors (n, d), and their centres (n, 2) as x, y fractions of the picture."""
+
+    values: np.ndarray
+    positions: np.ndarray
+    #: Each patch's width and height (n, 2), as fractions too. Only drawings need them.
+    sizes: np.ndarray
+
+    @classmethod
+    def joined(
+        cls, found: list[tuple[np.ndarray, np.ndarray]], widths: list[int], shape: tuple[int, ...]
+    ) -> Self:
+        """From each scale's descriptors and centres, and its patches' width, all in pixels."""
+        values, centres = (np.concatenate(part) for part in zip(*found, strict=True))
+        for axis, side in enumerate((shape[1], shape[0])):
+            centres[:, axis] = (centres[:, axis] + 0.5) / side
+        fractions = np.divide.outer(widths, shape[1::-1]).astype(np.float32)
+        return cls(values, centres, fractions.repeat([len(part) for part, _ in found], axis=0))
+
+
+class Extractor(Parameters, ABC):
+    """Describes a working image. A subclass is a `@dataclass(unsafe_hash=True)` of parameters.
+
+    Channels whose extractors are equal share their descriptors.
+    """
+
+    needs_colour: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def length(self) -> int:
+        """Of one descriptor."""
+
+    @abstractmethod
+    def describe(self, image: np.ndarray) -> Descriptors:
+        """The descriptors of a uint8 image, which is RGB if any of the extractors needs that."""
+
+    @classmethod
+    def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
+        """The extractors of this kind that the flat settings stand for."""
+        return [cls()]
+
+    def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """Where these descriptors need another encoding than the flat settings ask for."""
+        return {}
+
+    def saved(self) -> dict[str, Any]:
+        """Its name and parameters, for `restored_extractor`."""
+        names = {place: name for name, place in EXTRACTORS.items()}
+        return {"name": names[f"{type(self).__module__}:{type(self).__name__}"], **self.values()}
+
+
+#: One picture's descriptors, by their extractor.
+Described = Mapping[Extractor, Descriptors]
+
+
+def restored_extractor(saved: Mapping[str, Any]) -> Extractor:
+    """The extractor that was `saved`."""
+    return resolve_name(EXTRACTORS[saved["name"]]).restored(saved)
+
+
+def flat_extractors(settings: DescriptorSettings) -> dict[Extractor, float]:
+    """The extractors that the flat settings stand for, each with its share of the vector."""
+    shares: dict[Extractor, float] = {}
+    for name, share in ((settings.descriptor, 1 - settings.colour), ("colour", settings.colour)):
+        if name == settings.descriptor or share:
+            extractors = resolve_name(EXTRACTORS[name]).from_settings(settings)
+            shares |= {e: shares.get(e, 0) + share / len(extractors) for e in extractors}
+    return shares
+
+
+def framing_for(settings: DescriptorSettings, extractors: Iterable[Extractor]) -> Framing:
+    """The working image that these extractors share."""
+    colour = any(extractor.needs_colour for extractor in extractors)
+    return Framing(settings.size, settings.shape != "square", colour)
+
+
+def stretched_grey(image: np.ndarray) -> np.ndarray:
+    """Grey over the full range, or a dim picture's patches would all count as blank."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+    return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)
+
+
+def size_in_bytes(described: Described) -> int:
+    """The memory that one picture's descriptors take."""
+    return sum(array.nbytes for descriptors in described.values() for array in descriptors)

@@ -1,0 +1,44 @@
+"""The parameters that choose a picture's descriptors."""
+
+from dataclasses import dataclass
+
+from bovw.features import EXTRACTORS
+from bovw.support.errors import InputError
+from bovw.support.parameters import Parameters, parameter
+
+
+@dataclass(kw_only=True, eq=False)
+class DescriptorSettings(Parameters):
+    """From a picture to local descriptors."""
+
+    size: int = parameter(256, "S: images are resized to S x S pixels", 8, 2048)
+    shape: str = parameter(
+        "square",
+        "stretch to a square, keep the aspect ratio at the same area, or describe both",
+        choices=("square", "keep", "both"),
+    )
+    descriptor: str = parameter(
+        "dense",
+        "this package's dense SIFT, cv2.SIFT on a grid, or colour alone",
+        choices=EXTRACTORS,
+    )
+    step: int = parameter(4, "pixels between grid points", 1, 2048)
+    scales: tuple[int, ...] = parameter(
+        (4, 6, 8), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
+    )
+    bands: int = parameter(1, "groups of neighbouring scales, each encoded apart", 1, 16)
+    colour: float = parameter(0.0, "share of the vector given to colour descriptors", 0, 1)
+
+    def check(self) -> None:
+        super().check()
+        largest = max(self.scales)
+        needed = 3 * largest + 1 if self.descriptor == "dense" else largest
+        if self.size < needed:
+            raise InputError(
+                f"S (size) = {self.size} is too small for the largest scale, {largest}; "
+                f"raise size to {needed} or more, or use smaller scales."
+            )
+        if self.bands > len(self.scales):
+            raise InputError(
+                f"{self.bands} bands need as many scales, not {len(self.scales)}; lower bands."
+            )

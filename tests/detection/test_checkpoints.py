@@ -1,0 +1,68 @@
+"""The fixtures are runs that the first release began, and the results that it ended them with."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from bovw.detection import PartDetector, PartSettings, YoloSettings, read_scenes, train_parts
+from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.parts.mixture import Component, Part, with_mirrors
+from bovw.support.errors import InputError
+from bovw.support.parameters import parameter
+from tests.helpers import ROOT, interrupted_at, write_carts
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+@pytest.fixture
+def scenes():
+    """A run knows its pictures by their sizes, and a bitmap's depends on no compressor."""
+    write_carts(Path("carts"), 8, seed=0)
+    for path in list(Path("carts").glob("*.png")):
+        cv2.imwrite(str(path.with_suffix(".bmp")), cv2.imread(str(path)))
+        path.unlink()
+    return read_scenes("carts").of_classes()
+
+
+def resumed(name):
+    with np.load(FIXTURES / "v1_resumed.npz") as file:
+        return file[name]
+
+
+def test_a_part_model_goes_on_from_the_first_release(scenes):
+    shutil.copy(FIXTURES / "v1_parts.checkpoint", "run")
+    costs = np.array([-0.01, 0, -0.01, 0, -0.01, 0])
+    parts = [Part(np.full((2, 2, 32), 0.01), anchor, costs) for anchor in ((0, 0), (3, 2))]
+    start = PartDetector("cart", with_mirrors([Component(np.full((4, 5, 32), 0.01), parts, 0)]))
+    settings = PartSettings(relabel=2, interval=3, padding=1, cache=100, C=0.02, overlap=0.5)
+    with interrupted_at("Resuming"):
+        train_parts(scenes, "cart", settings, 1, start, "run")
+    detector = train_parts(scenes, "cart", settings, 1, start, "run")
+    np.testing.assert_allclose(detector.components[0].vector(), resumed("vector"), atol=0.005)
+
+
+def test_a_network_goes_on_from_the_first_release(scenes):
+    pytest.importorskip("torch")
+    from bovw.detection import train_yolo
+
+    shutil.copy(FIXTURES / "v1_network.checkpoint", "run")
+    schedule = {"batch": 4, "iterations": 4, "validate_every": 2, "device": "cpu"}
+    # There is no such backbone, so the network can only come from the checkpoint.
+    settings = YoloSettings(backbone="tiny.safetensors", size=64, frozen=4, **schedule)
+    losses = np.array(train_yolo(scenes, settings, 1, "run").curve)[:, :2]
+    np.testing.assert_allclose(losses, resumed("curve")[:, :2], rtol=0.01)
+
+
+def test_a_later_parameter_resumes_only_with_its_old_behaviour(scenes):
+    @dataclass(kw_only=True)
+    class Later(PartSettings):
+        views: int = parameter(3, "a later parameter", 1, 9, before=1)
+
+    Checkpoint("run", scenes, PartSettings()).save({"twins": []}, {})
+    assert Checkpoint("run", scenes, Later(views=1)).is_resumable()
+    with pytest.raises(InputError, match="differs in views"):
+        Checkpoint("run", scenes, Later()).is_resumable()

@@ -1,0 +1,71 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bovw import BovwClassifier
+from bovw.classification.explain import heat_map
+from bovw.classification.recipes import planned
+from bovw.classification.settings import Settings
+from bovw.features import EXTRACTORS
+from bovw.features.extractor import Descriptors, Extractor
+from bovw.support.parameters import Parameters, parameter
+from tests.helpers import SMALL, drawings
+
+IMAGES, LABELS = drawings(6)
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Blocks(Extractor):
+    """Raw blocks of pixels, as an example of a new extractor."""
+
+    side: int = parameter(4, "pixels a side", 1, 16)
+
+    @property
+    def length(self):
+        return self.side**2
+
+    def describe(self, image):
+        blocks = np.lib.stride_tricks.sliding_window_view(image, (self.side,) * 2)[::2, ::2]
+        centres = np.indices(blocks.shape[:2])[::-1].reshape(2, -1).T * 2 + self.side / 2
+        found = blocks.reshape(-1, self.length) - np.float32(128), centres.astype(np.float32)
+        return Descriptors.joined([found], [self.side], image.shape)
+
+
+def test_a_new_extractor_is_one_class_and_one_line(monkeypatch):
+    monkeypatch.setitem(EXTRACTORS, "blocks", f"{__name__}:Blocks")
+    classifier = BovwClassifier(**SMALL, descriptor="blocks").fit(IMAGES, LABELS)
+    classifier.save("model")
+    loaded, (fresh, truth) = BovwClassifier.load("model"), drawings(5, first=50)
+    assert loaded.score(fresh, truth) > 0.7
+    assert heat_map(loaded.model_, fresh[0], 0, (20, 20)).any()
+
+
+@given(
+    st.sampled_from(["histogram", "soft", "vlad", "fisher"]),
+    st.sampled_from(["square", "both"]),
+    st.sampled_from([0, 0.3]),
+    st.sampled_from([(1,), (1, 3)]),
+    st.sampled_from([0, 9, 500]),
+)
+def test_channels_know_their_length_and_weight(encoder, shape, colour, cells, dimensions):
+    changes = {"encoder": encoder, "shape": shape, "colour": colour, "cells": cells, "words": 5}
+    plan = planned(Settings(**SMALL | changes, dimensions=dimensions, bands=2))
+    described = [plan.describe(image) for image in IMAGES[::6]]
+    vector = plan.fitted(described.__getitem__, 3).vector(described[0])
+    parts = np.split(vector, np.cumsum([channel.length for channel in plan.channels]))
+    weights = [channel.weight for channel in plan.channels]
+    assert [part @ part for part in parts] == pytest.approx([*weights, 0], rel=1e-4)
+    assert sum(weights) == pytest.approx(1)
+
+
+def test_a_file_that_lacks_a_later_parameter_means_the_old_behaviour():
+    @dataclass(kw_only=True)
+    class Later(Parameters):
+        first: int = parameter(1, "as it always was", 0, 9)
+        harmless: int = parameter(2, "came with the old behaviour as its default", 0, 9)
+        better: bool = parameter(True, "came with a new behaviour", before=False)
+
+    assert Later.restored({"first": 5}).values() == {"first": 5, "harmless": 2, "better": False}
