@@ -33,7 +33,7 @@ def train_dlib(folder: Path, model: Path) -> None:
         centre, half = (box[:2] + box[2:]) / 2, max(*(box[2:] - box[:2]), SMALLEST) / 2
         return dlib.rectangle(*(np.r_[centre - half, centre + half] * ZOOM).astype(int).tolist())
 
-    scenes = read_scenes(folder).of_class("mandatory")
+    scenes = read_scenes(folder).of_classes(["mandatory"])
     options = dlib.simple_object_detector_training_options()
     options.C, options.num_threads = 5, 2
     options.detection_window_size = (SMALLEST * ZOOM) ** 2
@@ -77,7 +77,8 @@ def main() -> None:
     if options.train_dlib:
         return train_dlib(train, options.train_dlib)
     cv2.setNumThreads(1)
-    scenes, rows = read_scenes(test).of_class("mandatory"), []
+    scenes = read_scenes(test).of_classes(["mandatory"])
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
         model, bovw = Path(scratch, "model"), ["-m", "bovw", "detect"]
         python(*bovw, "train", train, "-n", "mandatory", "-r", model, "--stage", "mean")  # compile

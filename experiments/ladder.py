@@ -13,8 +13,9 @@ CLASSES = ["bicycle", "person"]
 
 def measured(sets, method, name=None):
     """A row for each class. The classical methods train on one, with 200 scenes without it."""
-    model, one_class = SCRATCH / f"{method}_{name or 'all'}", ["-n", name] if name else []
-    words = ["--method", method, *one_class, *["-z", 200] * bool(name)]
+    model = SCRATCH / f"{method}_{name or 'all'}"
+    one_class = ["-n", name] if name else []
+    words = ["--method", method, *one_class, *(["-z", 200] if name else [])]
     training = detect("train", sets / "trainval.txt", *words, "-r", model)
     test = detect("test", sets / "test.txt", "-m", model, *one_class, "--json")
     facts = json.loads(test.output)

@@ -59,14 +59,17 @@ def main() -> None:
     parser.add_argument("--train", nargs="*", choices=["2d", "3d"], default=["2d", "3d"])
     options = parser.parse_args()
     sets = options.voc / "ImageSets/Main"
-    data, models = read_scenes(sets / "test.txt"), sorted(options.ffld.glob("*_?d.txt"))
+    data = read_scenes(sets / "test.txt")
+    models = sorted(options.ffld.glob("*_?d.txt"))
     for model in models:
         detect("test", data.scenes[0].path, "-m", model)  # compile
-    baseline, results = baseline_seconds(data.scenes), SCRATCH / "found.txt"
+    baseline = baseline_seconds(data.scenes)
+    results = SCRATCH / "found.txt"
     rows = [{"run": "OpenCV's people detector", "seconds": baseline}]
     for model in models:
         name = model.stem.split("_")[0]
-        run, scenes = tested(sets, model, name, results), data.of_class(name)
+        run = tested(sets, model, name, results)
+        scenes = data.of_classes([name])
         theirs = read_results(options.ffld / "expected" / model.name, scenes)
         ours = read_results(results, scenes)
         rows.append(
@@ -76,17 +79,8 @@ def main() -> None:
         )
     for kind in options.train:
         model = SCRATCH / f"bicycle_{kind}.txt"
-        words = [
-            "--method",
-            "dpm",
-            "-n",
-            "bicycle",
-            "-z",
-            200,
-            "-r",
-            model,
-            *["--3d"] * (kind == "3d"),
-        ]
+        words = ["--method", "dpm", "-n", "bicycle", "-z", 200, "-r", model]
+        words += ["--3d"] if kind == "3d" else []
         run = detect("train", sets / "trainval.txt", *words)
         ap = json.loads(tested(sets, model, "bicycle", results).output)["ap"]
         rows.append({"run": f"train bicycle_{kind}", **run.costs(), "ap": ap})

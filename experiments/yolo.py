@@ -25,7 +25,8 @@ DEPARTURES = {
 
 
 def fit(scenes):
-    start, rows = time.perf_counter(), []
+    start = time.perf_counter()
+    rows = []
 
     def record(best):
         iteration, loss, score = best.curve[-1]
@@ -39,7 +40,8 @@ def fit(scenes):
 
 
 def ablation(scenes):
-    (training, held), rows = held_out(scenes, 0.3, seed=0), []
+    training, held = held_out(scenes, 0.3, seed=0)
+    rows = []
     for name, change in DEPARTURES.items():
         detector = train_yolo(training, YoloSettings(**SHORT | change))
         judged = evaluate(detector, held)

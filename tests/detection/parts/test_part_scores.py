@@ -144,7 +144,7 @@ def test_any_picture_gives_boxes_inside_it(height, width, padding, interval, is_
 
 
 def test_an_enormous_picture_is_refused(monkeypatch):
-    monkeypatch.setattr("bovw.detection.pyramid.MAX_PART_PIXELS", 1000)
+    monkeypatch.setattr("bovw.detection.windows.pyramid.MAX_PART_PIXELS", 1000)
     with pytest.raises(InputError, match="40 x 30 pixels is over"):
         PartDetector("x", [random_component(np.random.default_rng(0))]).detect(np.zeros((30, 40)))
 
