@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from bovw.report.drawing import ACCENT, INK, house_style
 from experiments.measure import PUBLISHED, command_line, method, publish, warm_up
 
-SPLITS = {"accurate": 3, "default": 3, "fast": 3, "peer:vlfeat": 1}
+SPLITS = {"accurate": 5, "default": 5, "fast": 5, "peer:vlfeat": 1}
 LITERATURE = {
     "Spatial pyramid (Lazebnik et al. 2006)": 64.6,
     "LLC (Chatfield et al. 2011)": 77.0,

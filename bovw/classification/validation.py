@@ -14,7 +14,6 @@ from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folds import draw_folds, held_out_sets
-from bovw.data.names import matching
 from bovw.data.pictures import Source, preload
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.support.errors import InputError
@@ -106,7 +105,7 @@ def _estimate(
 def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
     """Every picture of `dataset`, whose classes must be among the model's."""
     classes = [str(label) for label in model.classes]
-    if unknown := [folder for folder in dataset.classes if not matching(folder, classes)]:
+    if unknown := [folder for folder in dataset.classes if not dataset.label_of(folder, classes)]:
         raise InputError(
             f"The model has no class {unknown[0]}; rename or remove that folder. "
             f"It knows {listed(classes, 20)}."

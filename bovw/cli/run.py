@@ -11,7 +11,6 @@ from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings, data_path, own_dataset
 from bovw.cli.results import check_matrix_file, print_results
 from bovw.data.dataset import Dataset, Picture
-from bovw.data.names import matching
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
 from bovw.data.split_names import TEST
@@ -78,7 +77,7 @@ def _test_split(
     tested = own_dataset(data_path(options), TEST, options.split)
     if tested.split == dataset.split:
         return None
-    if unknown := [name for name in tested.classes if not matching(name, dataset.classes)]:
+    if unknown := [name for name in tested.classes if not tested.label_of(name, dataset.classes)]:
         note(f"warning: not in the training split, and so left out: {listed(unknown)}")
     return tested.relabelled(classes)
 
