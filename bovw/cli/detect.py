@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bovw.cli.console import note
 from bovw.cli.detect_options import flag
 from bovw.cli.outputs import check_output, check_png
 from bovw.cli.requirements import command_line
@@ -45,12 +44,6 @@ def given(
         if name not in allowed:
             raise InputError(f"{flag(name)} is not an option {whose}; drop it.")
     return values
-
-
-def summarise(data: SceneSet) -> None:
-    """Say what was read, and what was left out."""
-    for line in data.summary():
-        note(line)
 
 
 class Inputs:

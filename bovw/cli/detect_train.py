@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import Inputs, describe, given, summarise
+from bovw.cli.detect import Inputs, describe, given
 from bovw.cli.detect_options import TRAINING
 from bovw.data.annotations import SceneSet, read_crops, read_scenes, with_few_negatives
 from bovw.detection.base import BaseDetector
@@ -26,7 +26,8 @@ def train(options: Namespace) -> None:
     """Train a detector and save it."""
     job = _job(options, _method(options))
     data = _training_data(options)
-    summarise(data)
+    for line in data.summary():
+        note(line)
     Inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
     if job.curve_file in job.outputs():
         import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
@@ -53,9 +54,8 @@ def _method(options: Namespace) -> Method:
 
 def _job(options: Namespace, method: Method) -> Job:
     own = {name: getattr(options, name) for name in (*method.switches, *method.files)}
-    values = given(
-        options, TRAINING, [*method.settings.rules(), *own], f"of --method {method.name}"
-    )
+    allowed = [*method.settings.rules(), *own]
+    values = given(options, TRAINING, allowed, f"of --method {method.name}")
     settings = method.settings(**{n: v for n, v in values.items() if n not in own}).checked()
 
     def say(line: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import Inputs, given, summarise
+from bovw.cli.detect import Inputs, given
 from bovw.cli.detect_options import SEARCH
 from bovw.cli.requirements import command_line
 from bovw.cli.scan_output import print_detections, print_scores
@@ -32,7 +32,8 @@ def test(options: Namespace) -> int:
     changes = given(options, SEARCH, saved.method.search, f"for a {saved.method.name} model")
     with saved.adjusted(changes, options.jobs) as detector:
         data = read_scenes(options.data, options.split, purpose="test")
-        summarise(data)
+        for line in data.summary():
+            note(line)
         run = _Test(options, detector, data)
         run.check_outputs()
         return run.scan_pictures() if data.classes is None else run.score_scenes()

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +61,9 @@ class Checkpoint:
             )
         return True
 
-    @contextmanager
-    def reading(self) -> Iterator[Archive]:
+    def reading(self) -> AbstractContextManager[Archive]:
         """Open what `save` wrote."""
-        with reading_archive(self.path or "", FORMAT, VERSION) as archive:
-            yield archive
+        return reading_archive(self.path or "", FORMAT, VERSION)
 
     def save(
         self, header: Mapping[str, Any], arrays: dict[str, Any], finished: bool = False

@@ -37,7 +37,8 @@ def timed() -> Iterator[dict[str, float]]:
 @contextmanager
 def stage(name: str, steps: int = 1) -> Iterator[Advance]:
     """Mark a stage of work. Call what this yields with each number of steps done."""
-    display, seconds, start = _display.get(), _seconds.get(), perf_counter()
+    display, seconds = _display.get(), _seconds.get()
+    start = perf_counter()
     with display(name, steps) if display else nullcontext(lambda done: None) as advance:
         yield advance
     if seconds is not None:

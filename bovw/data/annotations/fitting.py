@@ -131,7 +131,7 @@ def _checked_size(draft: Draft, real: Size, events: Events) -> Size:
 def _check_together(events: Events) -> None:
     """Refuse what one box may do by accident, but many only in the wrong units."""
     total, empty, far_out = len(events["all"]), events["empty"], events["far out"]
-    if len(empty) > max(3, total / 10) or len(empty) == total > 0:
+    if len(empty) > max(3, total / 10) or (empty and len(empty) == total):
         raise InputError(
             f"{empty[0]}: a box is empty, as {len(empty)} of {total} are; check their units and "
             "the order of their values."
@@ -142,7 +142,7 @@ def _check_together(events: Events) -> None:
             "do; check whether the pictures were resized, or the boxes have corners where the "
             "format has a width and height."
         )
-    if len(events["within 100"]) == total >= 20:
+    if total >= 20 and len(events["within 100"]) == total:
         raise InputError(
             f"{events['all'][0]}: all {total} boxes end within 100 pixels of the corner, so they "
             "seem to be in percent; convert them to pixels."

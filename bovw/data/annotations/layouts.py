@@ -285,7 +285,8 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
     read = partial(yolo.read_files, given=description.file.parent, stated=description.names)
     parts, files = {}, [description.file, *filter(None, [description.names.file])]
     for name, entries in description.splits.items():
-        pictures, faults, whole_folders = [], [], list[Path]()
+        pictures, faults = [], []
+        whole_folders: list[Path] = []
         for entry in entries:
             if not (place := description.locate(entry)):
                 faults.append(f"{description.file}: {entry} is missing; correct the path.")

@@ -49,7 +49,8 @@ def read_list(
         for place, line in read_lines(file)
         if not line.startswith("#")
     }
-    index, found, faults = PictureIndex(root, pictures, lines), [], []
+    index = PictureIndex(root, pictures, lines)
+    found, faults = [], []
     for name, place in lines.items():
         try:
             found.append(index.find(name, bases))

@@ -1,25 +1,30 @@
 """A detector made of a mixture of part models."""
 
+import contextlib
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from bovw.data.copies import Prints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector
 from bovw.detection.boxes import Detections, covered, sides, suppress
-from bovw.detection.drawing import Panels
+from bovw.detection.drawing import BLUE, CELL, STROKES, Panels, outline, rendered
 from bovw.detection.parts.ffld_file import read_mixture, write_mixture
 from bovw.detection.parts.mixture import Component, moves_in_scale
-from bovw.detection.parts.pictures import mixture_panels
-from bovw.detection.parts.prints_file import prints_path, read_prints, write_prints
 from bovw.detection.parts.search import Filters, Search
 from bovw.detection.parts.settings import PARTS
 from bovw.detection.windows.correlation import peaks
 from bovw.detection.windows.pyramid import OctavePyramid
+from bovw.support.archive import ModelFileError, reading_archive, write_archive
 from bovw.support.text import counted, listed
+
+#: The format and version of the file that remembers a model's training pictures, as text cannot.
+_PRINTS_FILE = "bovw training pictures", 1
 
 
 @dataclass(frozen=True)
@@ -53,20 +58,37 @@ class PartDetector(BaseDetector):
         )
 
     def panels(self) -> Panels:
-        return mixture_panels(self.components)
+        """A row for each component that does not mirror the one before it."""
+        panels = Panels(["root", "parts", "cost of moving"], [], [], STROKES)
+        for index, component in enumerate(self.components):
+            if not (index % 2 and component.mirrors(self.components[index - 1])):
+                panels.rows.append([*rendered([component.root], CELL), *_drawn_parts(component)])
+                panels.captions.append(
+                    f"Component {index + 1}: its root, its parts at their anchors, and the cost of "
+                    "moving each part's centre, from black (0) to white (0.2)."
+                )
+        return panels
 
     def save(self, path: Path) -> None:
         """As FFLD's text, which holds neither its name nor its history."""
         write_mixture(path, self.components)
-        write_prints(path, self.prints)
+        if len(self.prints.digests):
+            _, beside = self.files(path)
+            write_archive(beside, *_PRINTS_FILE, {"model": _digest(path)}, self.prints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(path.stem, read_mixture(path), prints=read_prints(path))
+        """It has prints only if their file is there, whole, and was written for this very model."""
+        detector = cls(path.stem, read_mixture(path))
+        _, beside = cls.files(path)
+        with contextlib.suppress(ModelFileError), reading_archive(beside, *_PRINTS_FILE) as file:
+            if file.header["model"] == _digest(path):
+                return replace(detector, prints=Prints.stored(file))
+        return detector
 
     @classmethod
     def files(cls, path: Path) -> list[Path]:
-        return [path, prints_path(path)]
+        return [path, Path(f"{path}.pictures")]
 
     def search(self, image: np.ndarray) -> Search:
         """The scores of every component at every place of an RGB picture."""
@@ -97,3 +119,31 @@ class PartDetector(BaseDetector):
         found = Detections(boxes, scores, names=self.names, parts=parts)
         found = found.take(sides(boxes).min(axis=1) >= 1)
         return found.take(suppress(found, overlap, covered, MAX_DETECTIONS))
+
+
+def _digest(model: Path) -> str:
+    return hashlib.sha256(model.read_bytes()).hexdigest()
+
+
+def _drawn_parts(component: Component) -> list[np.ndarray]:
+    """The parts' filters and their costs, each on a canvas that holds the root and every part."""
+    cell = CELL // 2
+    parts = component.parts
+    boxes = cell * np.array(
+        [(0, 0, *np.multiply(component.root.shape[1::-1], 2))]
+        + [(*part.anchor, *np.add(part.anchor, part.weights.shape[1::-1])) for part in parts]
+    )
+    boxes -= np.tile(boxes[:, :2].min(axis=0), 2)
+    filters = np.full((boxes[:, 3].max(), boxes[:, 2].max(), 3), 90, np.uint8)
+    costs = filters.copy()
+    pictures = rendered([part.weights for part in parts], cell) if parts else []
+    for part, picture, (left, top, right, bottom) in zip(parts, pictures, boxes[1:], strict=True):
+        dx = ((left + right - 1) / 2 - np.arange(left, right)) / cell
+        dy = ((top + bottom - 1) / 2 - np.arange(top, bottom))[:, None] / cell
+        a, b, c, d = part.deformation[:4]
+        cost = -((a * dx + b) * dx + (c * dy + d) * dy)
+        filters[top:bottom, left:right] = picture
+        costs[top:bottom, left:right] = (cost[..., None] * 255 / 0.2).clip(0, 255)
+        for canvas in (filters, costs):
+            outline(canvas, (left, top, right, bottom), BLUE, 1)
+    return [filters, costs]

@@ -28,7 +28,7 @@ PARTS = Method(
     name="dpm",
     title="part model",
     detector="bovw.detection.parts.detector:PartDetector",
-    job="bovw.detection.parts.job:PartJob",
+    job="bovw.detection.parts.training:PartJob",
     settings=PartSettings,
     limits=Limits(shown=-0.5, kept=-1, curve=-1.5, overlap=0.5, measure="of its own area"),
     search={"interval": "5 for a part model", "padding": "6; for a part model"},

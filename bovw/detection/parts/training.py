@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from math import ceil
+from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +15,9 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
+from bovw.detection.base import BaseDetector
 from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.parts.detector import PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
@@ -62,6 +66,32 @@ def train_parts(
         earlier = start.prints.arrays()
         prints = Prints(**{k: np.concatenate([earlier[k], v]) for k, v in prints.arrays().items()})
     return replace(detector, prints=prints)
+
+
+class PartJob(Job):
+    """With the option `model`, it goes on from that file."""
+
+    mirror_anyway = "pair"
+
+    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
+        model = self.options["model"]
+        start = PartDetector.load(model) if model else None
+        detector = train_parts(
+            scenes, names[0], self.settings, self.n_jobs, start, self.checkpoint, twins
+        )
+        detector.save(self.result)
+        self.checkpoint.unlink()
+        return detector
+
+    def inputs(self) -> list[Path]:
+        return PartDetector.files(self.options["model"]) if self.options["model"] else []
+
+    def outputs(self) -> list[Path]:
+        return [*PartDetector.files(self.result), self.checkpoint]
+
+    def remarks(self, history: dict[str, Any]) -> list[str]:
+        count = history["left_out"]
+        return [f"Left out {count} whose size or shape no window matches."] if count else []
 
 
 def _come_in_pairs(components: Sequence[Component]) -> bool:

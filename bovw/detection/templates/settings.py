@@ -38,7 +38,7 @@ TEMPLATES = Method(
     name="hog",
     title="HOG detector",
     detector="bovw.detection.templates.detector:Detector",
-    job="bovw.detection.templates.job:TemplateJob",
+    job="bovw.detection.templates.training:TemplateJob",
     settings=DetectorSettings,
     limits=Limits(shown=-0.3, kept=-1, curve=-1.5, overlap=0.25),
     search=dict.fromkeys(["min_size", "max_size", "interval"], "the template's"),

@@ -10,7 +10,9 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
+from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import Detections, suppress
+from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins
 from bovw.detection.scoring import evaluate
 from bovw.detection.templates.detector import Detector
@@ -90,6 +92,24 @@ def tune_c(
             results[C] = evaluate(detector, held, n_jobs=n_jobs).ap
             advance(1)
     return results
+
+
+class TemplateJob(Job):
+    """With the option `tune`, it chooses C first."""
+
+    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
+        settings = self.settings
+        facts = {}
+        if self.options["tune"]:
+            by_c = tune_c(scenes, names[0], settings, self.n_jobs, twins)
+            facts["validation_ap"] = by_c
+            settings = replace(settings, C=max(by_c, key=by_c.__getitem__))
+            for C, ap in by_c.items():
+                mark = "  <- best" if C == settings.C else ""
+                self.say(f"C = {C:<7g} validation AP {ap:.3f}{mark}")
+        detector = train_detector(scenes, names[0], settings, self.n_jobs, twins)
+        detector.save(self.result)
+        return replace(detector, history=facts | detector.history)
 
 
 class _Trainer:

@@ -106,7 +106,7 @@ class NegativeCache:
                 if score <= self._scores[slot]:
                     continue
                 del self._slots[self._keys[slot]]
-            self._keys[slot : slot + 1] = [key]
+            self._keys[slot : slot + 1] = [key]  # replaces a key, or adds one at the end
             self._slots[key] = slot
             self._scores[slot], self._rows[slot] = score, features
 

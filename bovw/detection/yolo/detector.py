@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -16,17 +17,17 @@ from torch import nn
 from bovw.data.copies import Prints
 from bovw.detection.base import FORMAT, VERSION, BaseDetector, reading_detector
 from bovw.detection.boxes import Detections, sides, suppress
-from bovw.detection.drawing import Panels
+from bovw.detection.drawing import BLUE, Panels, outline
 from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.network_file import stored_design, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, fused
-from bovw.detection.yolo.pictures import network_panels
 from bovw.detection.yolo.settings import YOLO
 from bovw.support.archive import Archive, write_archive
 
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
+_PANEL_SIDE = 440
 #: PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
 _running = threading.Lock()
 if hasattr(os, "register_at_fork"):
@@ -61,7 +62,13 @@ class YoloDetector(BaseDetector):
         return f"{kind}, from {side}x{side} pixels to {cells}x{cells} cells of {BOXES} boxes"
 
     def panels(self) -> Panels:
-        return network_panels(self.network, self.design, self.curve)
+        titles = ["first filters", "grid and anchors", "training"]
+        row = [_first_filters(self.network), _drawn_grid(self.design)]
+        caption = (
+            "The first layer's filters; the grid, with any anchors around one cell; and the "
+            "validation mAP during training, with a star at the best."
+        )
+        return Panels(titles, [row], [caption], curve=self.curve)
 
     def save(self, path: Path) -> None:
         write_archive(path, FORMAT, VERSION, *self.packed())
@@ -117,3 +124,23 @@ class YoloDetector(BaseDetector):
         # Moved apart, boxes of different classes never overlap.
         apart = Detections(found.boxes + found.classes[:, None] * frame.size.max(), found.scores)
         return found.take(suppress(apart, overlap, most=_MOST_DETECTIONS))
+
+
+def _first_filters(network: nn.Module) -> np.ndarray:
+    filters = next(network.parameters()).detach().cpu().numpy().transpose(0, 2, 3, 1)[:64]
+    tiles = 128 + 127 * filters / (np.abs(filters).max(axis=(1, 2, 3), keepdims=True) + 1e-6)
+    count = int(np.ceil(len(tiles) ** 0.5))
+    tiles = np.pad(tiles, ((0, count**2 - len(tiles)), (0, 1), (0, 1), (0, 0)), constant_values=255)
+    sheet = np.vstack([np.hstack(list(row)) for row in np.split(tiles, count)]).astype(np.uint8)
+    return cv2.resize(sheet, (_PANEL_SIDE, _PANEL_SIDE), interpolation=cv2.INTER_NEAREST)
+
+
+def _drawn_grid(design: Design) -> np.ndarray:
+    picture = np.full((_PANEL_SIDE, _PANEL_SIDE, 3), 245, np.uint8)
+    cells = design.cells
+    lines = np.linspace(0, _PANEL_SIDE - 1, cells + 1).round().astype(int)
+    picture[lines], picture[:, lines] = 190, 190
+    for size in design.anchors or []:
+        box = (cells // 2 + 0.5) / cells + np.tile(size, 2) * (-0.5, -0.5, 0.5, 0.5)
+        outline(picture, _PANEL_SIDE * box, BLUE, 2)
+    return picture

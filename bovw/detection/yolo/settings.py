@@ -72,7 +72,7 @@ YOLO = Method(
     name="yolo",
     title="YOLO network",
     detector="bovw.detection.yolo.detector:YoloDetector",
-    job="bovw.detection.yolo.job:NetworkJob",
+    job="bovw.detection.yolo.training:NetworkJob",
     settings=YoloSettings,
     limits=Limits(shown=0.25, kept=0.05, curve=0.002, overlap=0.45),
     search={"device": "auto; for a network"},

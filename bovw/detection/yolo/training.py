@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from math import ceil, cos, isfinite, pi
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from torch import nn
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_size
+from bovw.detection.base import BaseDetector
 from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.scoring import evaluate
 from bovw.detection.yolo.batches import Batch, Batches
@@ -25,12 +28,13 @@ from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.loss import Rules, errors
 from bovw.detection.yolo.network_file import stored, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
-from bovw.detection.yolo.resnet import pretrained
+from bovw.detection.yolo.resnet import REPOSITORIES, pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 from bovw.support.progress import stage
+from bovw.support.text import counted
 
 #: Without `iterations`, this many passes over the scenes, and at least this many iterations.
 _PASSES, _FEWEST = 15, 400
@@ -67,6 +71,49 @@ def train_yolo(
                 trainer.twins = twins
             trainer.begin(trainer.untrained())
         return trainer.run(saved, on_validation)
+
+
+class NetworkJob(Job):
+    """An earlier model under the name of the result stays whole until this one is finished."""
+
+    learns_every_class = True
+    spared = "scenes that show them were not"
+
+    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
+        detector = train_yolo(
+            scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins
+        )
+        self._best_so_far.replace(self.result)
+        return detector
+
+    def inputs(self) -> list[Path]:
+        backbone = Path(self.settings.backbone).expanduser()
+        named = self.settings.backbone in (*REPOSITORIES, "scratch")
+        return [] if named else [backbone, backbone / "model.safetensors"]
+
+    def outputs(self) -> list[Path]:
+        return [self.result, self.checkpoint, self._best_so_far, self.curve_file]
+
+    def remarks(self, history: dict[str, Any]) -> list[str]:
+        held = history["held_out"]
+        scenes = counted(held, "held-out scene") if held else "the training scenes"
+        return [
+            f"The best mAP, {history['validation_map']:.3f} on {scenes}, came at iteration "
+            f"{history['best_iteration']}. The curve is in {self.curve_file}"
+        ]
+
+    def looks_for_twins(self) -> bool:
+        return super().looks_for_twins() and self.settings.augment
+
+    @property
+    def _best_so_far(self) -> Path:
+        return Path(f"{self.result}.best")
+
+    def _keep(self, best: YoloDetector) -> None:
+        iteration, loss, score = best.curve[-1]
+        self.note(f"Iteration {iteration:.0f}: loss {loss:.2f}, validation mAP {score:.3f}")
+        best.save(self._best_so_far)
+        self.draw(best.curve, self.curve_file)
 
 
 class _Trainer:
