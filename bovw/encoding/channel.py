@@ -5,8 +5,10 @@ The vector has a block for each level of cells and, within that, each vocabulary
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import product
+from math import isqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,8 +16,8 @@ import numpy as np
 from bovw.encoding.codebook import Codebook
 from bovw.encoding.coders import CODERS
 from bovw.encoding.projection import point_width
-from bovw.encoding.settings import EncoderSettings, VocabularySettings
-from bovw.encoding.spatial import Votes, cell_shares, centre_weights, pool
+from bovw.encoding.settings import EncoderSettings, PoolingSettings, VocabularySettings
+from bovw.encoding.spatial import Votes, centre_weights, pool, shares_of
 from bovw.features.extractor import Descriptors, Extractor, restored_extractor
 
 f32 = np.float32
@@ -37,6 +39,10 @@ class Channel:
     extractor: Extractor
     encoding: EncoderSettings
     weight: float
+    #: Pool over as many rings about the middle as a level has cells a side. No turn changes those.
+    rings: bool = False
+    #: Keep the `whole` code, the `even` half that the mirrored picture shares, or the `odd` rest.
+    half: str = "whole"
 
     @classmethod
     def of(cls, extractor: Extractor, asked: EncoderSettings, weight: float) -> Self:
@@ -49,37 +55,56 @@ class Channel:
         """The channel that was `saved`."""
         if not 0 <= saved["weight"] <= 1e6:
             raise ValueError("the weight is impossible")
+        extractor = restored_extractor(saved["extractor"])
         encoding = EncoderSettings.restored(saved["encoding"])
-        return cls(restored_extractor(saved["extractor"]), encoding, saved["weight"])
+        return cls(**{**saved, "extractor": extractor, "encoding": encoding})
 
     def saved(self) -> dict[str, Any]:
         """As plain data."""
-        extractor, encoding = self.extractor.saved(), self.encoding.values()
-        return {"extractor": extractor, "encoding": encoding, "weight": self.weight}
+        plain = {field.name: getattr(self, field.name) for field in fields(self)}
+        return plain | {"extractor": self.extractor.saved(), "encoding": self.encoding.values()}
+
+    @property
+    def mirror(self) -> np.ndarray | None:
+        """`Extractor.mirror`, if its words must come in mirrored pairs."""
+        return None if self.half == "whole" else self.extractor.mirror()
 
     @cached_property
     def words_key(self) -> Hashable:
         """Equal for channels that can share a codebook."""
-        return self.extractor, *VocabularySettings.of(self.encoding).values().values()
+        vocabulary = VocabularySettings.of(self.encoding).values().values()
+        return self.extractor, self.half == "whole", *vocabulary
+
+    @cached_property
+    def pooling_key(self) -> Hashable:
+        """Equal for channels that can share what is `pooled`."""
+        return self.words_key, self.rings, *PoolingSettings.of(self.encoding).values().values()
 
     @property
     def length(self) -> int:
         """Of its vector."""
         encoding, moments = self.encoding, CODERS[self.encoding.encoder].moments
         per_word = moments * point_width(self.extractor.length, encoding) or 1
-        n_cells = sum(side * side for side in encoding.cells)
-        return n_cells * encoding.vocabularies * encoding.words * per_word
+        n_cells = sum(side if self.rings else side * side for side in encoding.cells)
+        whole = n_cells * encoding.vocabularies * encoding.words * per_word
+        return whole if self.half == "whole" else whole // 2
 
-    def vector(
+    def pooled(
         self, codebook: Codebook, votes: Sequence[Votes], positions: np.ndarray
-    ) -> np.ndarray:
-        """One picture's vector, of length √weight, or 0 if it is blank."""
+    ) -> list[np.ndarray]:
+        """One picture's blocks, each of length 1, or 0 if it is blank."""
         blocks = []
         for side in self.encoding.cells:
             for coder, cast in zip(codebook.coders, votes, strict=True):
-                sums = pool(cast, positions, side, len(coder.words), coder.moments, coder.use_max)
-                blocks.append(self._normalised(coder.code(sums), side))
-        return np.concatenate(blocks) * f32((self.weight / len(blocks)) ** 0.5)
+                how = len(coder.words), coder.moments, coder.use_max, self.rings
+                blocks.append(self._normalised(coder.code(pool(cast, positions, side, *how)), side))
+        return blocks
+
+    def vector(self, codebook: Codebook, blocks: list[np.ndarray]) -> np.ndarray:
+        """Its vector, of length √weight, from the blocks that were `pooled`."""
+        if self.half != "whole":
+            blocks = [_unit(np.add(*self._twins(codebook, block))) for block in blocks]
+        return np.concatenate(blocks, axis=None) * f32((self.weight / len(blocks)) ** 0.5)
 
     def _normalised(self, code: np.ndarray, side: int) -> np.ndarray:
         encoding = self.encoding
@@ -87,24 +112,53 @@ class Channel:
         if CODERS[encoding.encoder].moments and encoding.word_norm:
             energy = np.einsum("ijk,ijk->ij", code, code) + f32(1e-6)
             code *= (energy ** (-encoding.word_norm / 2))[..., None]
-        code *= centre_weights(side, encoding.centre)[:, None, None]
-        flat = code.ravel()
-        return flat / (np.linalg.norm(flat) or f32(1))
+        if not self.rings:
+            code *= centre_weights(side, encoding.centre)[:, None, None]
+        return _unit(code)
+
+    def _mirrored_cells(self, count: int) -> np.ndarray:
+        cells = np.arange(count)
+        return cells if self.rings else cells.reshape(isqrt(count), -1)[:, ::-1].ravel()
+
+    def _twins(self, codebook: Codebook, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first words' code, and ± their code in the mirrored picture.
+
+        That needs no second encoding: it is the code of their mirror images in the mirrored cells.
+        """
+        assert codebook.signs is not None
+        first, second = np.split(block, 2, axis=1)
+        signs = np.concatenate([codebook.signs, abs(codebook.signs)])  # of means, then deviations
+        signs = signs if self.half == "even" else -signs
+        return first, second[self._mirrored_cells(len(block))] * signs
 
     def evidence(
         self, codebook: Codebook, patches: Descriptors, terms: np.ndarray
     ) -> list[Evidence]:
         """Share out a number for each entry of the vector among the patches that voted for it."""
+        cast, positions = codebook.vote(patches.values), patches.positions
         found = [
             Evidence(patches, coder.words, votes, np.zeros(votes.words.shape))
-            for coder, votes in zip(codebook.coders, codebook.vote(patches.values), strict=True)
+            for coder, votes in zip(codebook.coders, cast, strict=True)
         ]
-        per_cell = self.length // len(found) // sum(side * side for side in self.encoding.cells)
-        for side in self.encoding.cells:
-            cells, shares = cell_shares(patches.positions, side)
-            for _, words, votes, amounts in found:
-                mass = pool(votes, patches.positions, side, len(words), 0, False)[..., 0]
-                block, terms = np.split(terms, [len(mass) * per_cell])
-                per_vote = block.reshape(*mass.shape, -1).sum(axis=2) / np.maximum(mass, 1e-20)
-                amounts += votes.weights * (per_vote[cells, votes.words[..., None]] * shares).sum(2)
+        blocks = self.pooled(codebook, cast, positions)
+        for block, (side, own) in zip(blocks, product(self.encoding.cells, found), strict=True):
+            taken, terms = np.split(terms, [block.size // (1 if self.half == "whole" else 2)])
+            by_word = self._by_word(codebook, block, taken)
+            mass = pool(own.votes, positions, side, len(own.words), 0, False, self.rings)[..., 0]
+            cells, shares = shares_of(positions, side, self.rings)
+            per_vote = (by_word / np.maximum(mass, 1e-20))[cells, own.votes.words[..., None]]
+            own.amounts[:] += own.votes.weights * (per_vote * shares).sum(axis=2)
         return found
+
+    def _by_word(self, codebook: Codebook, block: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """A block's terms, summed for each cell and word. Twins share one by their magnitudes."""
+        if self.half == "whole":
+            return terms.reshape(block.shape).sum(axis=2)
+        first, second = map(np.abs, self._twins(codebook, block))
+        per_unit = terms.reshape(first.shape) / (first + second + 1e-30)
+        mirrored = (per_unit * second).sum(axis=2)[self._mirrored_cells(len(block))]
+        return np.hstack([(per_unit * first).sum(axis=2), mirrored])
+
+
+def _unit(code: np.ndarray) -> np.ndarray:
+    return code / (np.linalg.norm(code.ravel()) or f32(1))

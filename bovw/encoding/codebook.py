@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bovw.encoding.coders import CODERS, Coder
+from bovw.encoding.coders import CODERS, Coder, Fisher
 from bovw.encoding.projection import Projection, point_width
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes
@@ -41,27 +41,41 @@ class Codebook:
     settings: VocabularySettings
     projection: Projection
     coders: Sequence[Coder]
+    #: With Fisher words in mirrored pairs: what mirroring multiplies each dimension by.
+    signs: np.ndarray | None = None
 
     @classmethod
     def learn(
-        cls, sample: np.ndarray, settings: VocabularySettings, n_jobs: int | None = None
+        cls,
+        sample: np.ndarray,
+        settings: VocabularySettings,
+        n_jobs: int | None = None,
+        mirror: np.ndarray | None = None,
     ) -> Self:
-        """Fit to a sample of training descriptors (n, d)."""
+        """Fit to a sample of training descriptors (n, d). With a `mirror`, words come in pairs."""
         if len(sample) < settings.words:
             raise TooFewDescriptorsError(
                 f"K (words) = {settings.words} is above the {len(sample)} descriptors sampled from "
                 "the training images (blank areas give none); lower words or step, or add images."
             )
         with single_threaded_libraries():
-            projection = Projection.learn(sample, settings)
+            projection = Projection.learn(sample, settings, mirror)
             parts = list(projection.apply(sample, settings))
+            if mirror is not None:
+                signs = projection.signs(mirror)
+                return cls(settings, projection, [Fisher.learn(parts[0], settings, signs)], signs)
             coder = CODERS[settings.encoder]
             coders = list(parallel_map(lambda points: coder.learn(points, settings), parts, n_jobs))
         return cls(settings, projection, coders)
 
     @classmethod
     def stored(
-        cls, archive: Archive, prefix: str, length: int, settings: VocabularySettings
+        cls,
+        archive: Archive,
+        prefix: str,
+        length: int,
+        settings: VocabularySettings,
+        mirror: np.ndarray | None,
     ) -> Self:
         """From the `arrays` of a model file, for descriptors of this length."""
         coder: Any = CODERS[settings.encoder]
@@ -73,7 +87,10 @@ class Codebook:
             coder(**{name: archive.array(f"{prefix}.{n}.{name}", *shapes[name]) for name in shapes})
             for n in range(settings.vocabularies)
         ]
-        return cls(settings, Projection(mean, matrix), coders)
+        projection = Projection(mean, matrix)
+        return cls(
+            settings, projection, coders, None if mirror is None else projection.signs(mirror)
+        )
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         """All that was learned, under names that start with `prefix`."""

@@ -93,15 +93,24 @@ class Fisher:
     use_max: ClassVar[bool] = False
 
     @classmethod
-    def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
-        """Expectation-maximisation from k-means, with the same votes that encoding uses."""
+    def learn(
+        cls, points: np.ndarray, settings: VocabularySettings, signs: np.ndarray | None = None
+    ) -> Self:
+        """Expectation-maximisation from k-means, with the same votes that encoding uses.
+
+        Given the `signs` that mirror a point, the later half of the words mirror the first.
+        """
         size, spread = settings.words, points.var(axis=0) + f32(1e-12)
         means = k_means(points, size, settings.seed)
+        if signs is not None:
+            means[size // 2 :] = means[: size // 2] * signs
         even = np.full(size, 1 / size, f32)
         mixture = cls(means, np.full_like(means, spread.mean() / 2), even)
         anywhere = np.zeros((len(points), 2), f32)
         for _ in range(10):
             sums = pool(mixture.vote(points), anywhere, 1, size, cls.moments, cls.use_max)[0]
+            if signs is not None:
+                sums += np.roll(sums, size // 2, axis=0) * np.r_[1, signs, abs(signs)].astype(f32)
             mass = sums[:, :1] + f32(1e-3)
             means, squares = np.split(sums[:, 1:] / mass, 2, axis=1)
             variances = np.maximum(squares - means**2, 0) + f32(0.01) * spread.mean()

@@ -28,8 +28,13 @@ class Projection:
     matrix: np.ndarray  # (d, dimensions)
 
     @classmethod
-    def learn(cls, sample: np.ndarray, settings: VocabularySettings) -> Self:
-        """PCA, half whitened: each component is divided by the square root of its deviation."""
+    def learn(
+        cls, sample: np.ndarray, settings: VocabularySettings, mirror: np.ndarray | None = None
+    ) -> Self:
+        """PCA, half whitened: each component is divided by the square root of its deviation.
+
+        With `Extractor.mirror`, it is the PCA of the sample and its mirror image together.
+        """
         parts, length = settings.vocabularies, sample.shape[1]
         dimensions = parts * point_width(length, settings)
         if not dimensions:
@@ -40,13 +45,24 @@ class Projection:
             return cls(np.zeros(length, f32), np.eye(length, dimensions, dtype=f32))
         rows = _as_floats(_plain(sample[:: -(-len(sample) // _PCA_SAMPLE)]), settings.root)
         mean = rows.mean(axis=0, dtype=np.float64).astype(f32)
+        if mirror is not None:
+            mean = (mean + mean[mirror]) / 2
         rows -= mean
-        variances, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64) / len(rows))
+        covariance = (rows.T @ rows).astype(np.float64) / len(rows)
+        if mirror is not None:
+            # The nudge parts axes of equal variance into those that a mirror keeps and reverses.
+            nudge = 1e-9 * (covariance.trace() + 1e-9) * np.eye(length)[mirror]
+            covariance = (covariance + covariance[mirror][:, mirror]) / 2 + nudge
+        variances, axes = np.linalg.eigh(covariance)
         # Dealt out like cards, so that every vocabulary gets strong and weak components.
         order = length - 1 - np.arange(dimensions).reshape(-1, parts).T.ravel()
         floor = 1e-4 * variances[-1] + 1e-20
         matrix = axes[:, order] / np.maximum(variances[order], floor) ** 0.25
         return cls(mean, np.ascontiguousarray(matrix, f32))
+
+    def signs(self, mirror: np.ndarray) -> np.ndarray:
+        """What mirroring multiplies each dimension by, if it was learned with this `mirror`."""
+        return np.where((self.matrix * self.matrix[mirror]).sum(axis=0) < 0, f32(-1), f32(1))
 
     def apply(self, descriptors: np.ndarray, settings: VocabularySettings) -> np.ndarray:
         """The points (vocabularies, n, dimensions each) of descriptors (n, d)."""

@@ -22,15 +22,42 @@ class Votes(NamedTuple):
 
 
 def pool(
-    votes: Votes, positions: np.ndarray, side: int, n_words: int, moments: int, use_max: bool
+    votes: Votes,
+    positions: np.ndarray,
+    side: int,
+    n_words: int,
+    moments: int,
+    use_max: bool,
+    rings: bool = False,
 ) -> np.ndarray:
     """Sums (side², words, 1 + moments × d) of weight, weight × x and weight × x², in that order.
 
-    With `use_max`, the first holds the largest weight instead of the sum.
+    With `use_max`, the first holds the largest weight instead of the sum. With `rings`, the cells
+    are `side` rings.
     """
-    sums = np.zeros((side * side, n_words, 1 + moments * votes.points.shape[1]), f32)
-    _accumulate(*votes, *cell_shares(positions, side), moments, use_max, sums)
+    sums = np.zeros(
+        (side if rings else side * side, n_words, 1 + moments * votes.points.shape[1]), f32
+    )
+    _accumulate(*votes, *shares_of(positions, side, rings), moments, use_max, sums)
     return sums
+
+
+def shares_of(positions: np.ndarray, side: int, rings: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The cells or rings around each position, and its share of each."""
+    return ring_shares(positions, side) if rings else cell_shares(positions, side)
+
+
+@kernel
+def ring_shares(positions: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """As `cell_shares`, for rings about the middle. The corners, which a turn changes, fade out."""
+    rings, shares = np.empty((len(positions), 2), np.uint32), np.empty((len(positions), 2), f32)
+    for i in range(len(positions)):
+        radius = 2 * np.sqrt((positions[i, 0] - 0.5) ** 2 + (positions[i, 1] - 0.5) ** 2)
+        place = min(max(radius * count - 0.5, 0), count - 1)
+        fade, outward = min(max((1.15 - radius) / 0.3, 0), 1), place - int(place)
+        rings[i, 0], rings[i, 1] = int(place), min(int(place) + 1, count - 1)
+        shares[i, 0], shares[i, 1] = fade * (1 - outward), fade * outward
+    return rings, shares
 
 
 def centre_weights(side: int, strength: float) -> np.ndarray:
@@ -71,7 +98,7 @@ def _accumulate(
     for i in range(count):
         for rank in range(len(words)):
             word = np.uint32(words[rank, i])
-            for corner in range(4):
+            for corner in range(cells.shape[1]):
                 cell, weight = cells[i, corner], weights[rank, i] * shares[i, corner]
                 so_far = sums[cell, word, 0]
                 sums[cell, word, 0] = max(so_far, weight) if use_max else so_far + weight

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from bovw.data.pictures import Framing, Source
 from bovw.encoding.channel import Channel, Evidence
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
-from bovw.features.extractor import Described
+from bovw.features.extractor import Described, describe_all
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
@@ -43,9 +44,7 @@ class Vectoriser:
 
     def describe(self, source: Source) -> Described:
         """The descriptors that the channels need."""
-        image = self.framing.image(source)
-        extractors = dict.fromkeys(channel.extractor for channel in self.channels)
-        return {extractor: extractor.describe(image) for extractor in extractors}
+        return describe_all((c.extractor for c in self.channels), self.framing.image(source))
 
     def fitted(
         self, described: Callable[[int], Described], count: int, n_jobs: int | None = None
@@ -59,7 +58,8 @@ class Vectoriser:
 
         def learn(place: int) -> Codebook:
             inner_jobs = n_jobs if len(owners) == 1 else None
-            return Codebook.learn(samples[place], owners[place].encoding, inner_jobs)
+            owner = owners[place]
+            return Codebook.learn(samples[place], owner.encoding, inner_jobs, owner.mirror)
 
         drawn = parallel_map(sample, sampled_pictures(count), n_jobs, "Sampling descriptors")
         samples = [np.concatenate(own) for own in zip(*drawn, strict=True)]
@@ -74,23 +74,28 @@ class Vectoriser:
 
     def vector(self, described: Described) -> np.ndarray:
         """One picture's vector: its channels' vectors, end to end."""
-        votes = {
-            key: self.codebooks[key].vote(described[channel.extractor].values)
-            for key, channel in {c.words_key: c for c in self.channels}.items()
-        }
-        parts = []
+        votes, pooled, parts = {}, {}, []
         for channel in self.channels:
-            key, positions = channel.words_key, described[channel.extractor].positions
-            parts.append(channel.vector(self.codebooks[key], votes[key], positions))
+            key, (values, positions, _) = channel.words_key, described[channel.extractor]
+            codebook = self.codebooks[key]
+            if key not in votes:
+                votes[key] = codebook.vote(values)
+            if channel.pooling_key not in pooled:
+                pooled[channel.pooling_key] = channel.pooled(codebook, votes[key], positions)
+            parts.append(channel.vector(codebook, pooled[channel.pooling_key]))
         return np.concatenate(parts)
+
+    def spans(self) -> list[slice]:
+        """Where each channel lies in a vector."""
+        ends = np.cumsum([0, *(channel.length for channel in self.channels)]).tolist()
+        return [slice(start, stop) for start, stop in pairwise(ends)]
 
     def evidence(self, described: Described, terms: np.ndarray) -> list[Evidence]:
         """`Channel.evidence` of every channel, given a number for each entry of the vector."""
-        ends = np.cumsum([channel.length for channel in self.channels])
         found = []
-        for channel, own in zip(self.channels, np.split(terms, ends[:-1]), strict=True):
+        for channel, span in zip(self.channels, self.spans(), strict=True):
             codebook = self.codebooks[channel.words_key]
-            found += channel.evidence(codebook, described[channel.extractor], own)
+            found += channel.evidence(codebook, described[channel.extractor], terms[span])
         return found
 
     def saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -111,7 +116,9 @@ class Vectoriser:
         if plan.framing.size not in range(8, 2049):
             raise ValueError("the size is impossible")
         codebooks = {
-            c.words_key: Codebook.stored(archive, str(place), c.extractor.length, c.encoding)
+            c.words_key: Codebook.stored(
+                archive, str(place), c.extractor.length, c.encoding, c.mirror
+            )
             for place, c in plan._owners().items()
         }
         return replace(plan, codebooks=codebooks)

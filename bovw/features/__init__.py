@@ -4,5 +4,6 @@
 EXTRACTORS = {
     "dense": "bovw.features.sift:Sift",
     "opencv": "bovw.features.opencv_sift:OpenCvSift",
+    "pyramid": "bovw.features.pyramid_sift:PyramidSift",
     "colour": "bovw.features.colour:Colour",
 }

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bovw.data.pixels import resize
 from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.sift import CELLS, span
 from bovw.support.parameters import parameter
@@ -21,13 +22,24 @@ class Colour(Extractor):
 
     step: int = parameter(6, "pixels between grid points", 1, 2048)
     scales: tuple[int, ...] = parameter((4, 8), "cell sizes in pixels", 1, 512)
+    shrink: bool = parameter(False, "read each scale from a picture shrunk to cells of 2 pixels")
 
     length = LENGTH
     needs_colour = True
 
     def describe(self, image: np.ndarray) -> Descriptors:
+        if self.shrink:
+            return Descriptors.stacked(self._shrunken(image, cell) for cell in self.scales)
         found = [colour_descriptors(image, self.step, cell) for cell in self.scales]
         return Descriptors.joined(found, [span(cell) for cell in self.scales], image.shape)
+
+    def _shrunken(self, image: np.ndarray, cell: int) -> Descriptors:
+        small = resize(image, *(max(round(side * 2 / cell), 1) for side in image.shape[1::-1]))
+        found = colour_descriptors(small, max(round(self.step * 2 / cell), 1), 2)
+        return Descriptors.joined([found], [2 * CELLS], small.shape)
+
+    def mirror(self) -> np.ndarray:
+        return np.arange(LENGTH).reshape(-1, CELLS)[:, ::-1].ravel()
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Colour has fewer dimensions that matter than SIFT, and depends less on position."""

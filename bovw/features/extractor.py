@@ -1,7 +1,7 @@
 """What every kind of descriptor has in common. `EXTRACTORS` lists the kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -33,6 +33,15 @@ class Descriptors(NamedTuple):
         fractions = np.divide.outer(widths, shape[1::-1]).astype(np.float32)
         return cls(values, centres, fractions.repeat([len(part) for part, _ in found], axis=0))
 
+    @classmethod
+    def stacked(cls, parts: Iterable[Self]) -> Self:
+        """Several sets as one."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+#: One picture's descriptors, by their extractor.
+Described = Mapping["Extractor", Descriptors]
+
 
 class Extractor(Parameters, ABC):
     """Describes a working image. A subclass is a `@dataclass(unsafe_hash=True)` of parameters.
@@ -52,6 +61,15 @@ class Extractor(Parameters, ABC):
         """The descriptors of a uint8 image, which is RGB if any of the extractors needs that."""
 
     @classmethod
+    def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
+        """`describe` for each of several, for a kind whose members can share work."""
+        return {extractor: extractor.describe(image) for extractor in extractors}
+
+    def mirror(self) -> np.ndarray | None:
+        """The order of a descriptor's entries that describes the mirrored patch, if there is one."""
+        return None
+
+    @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
         """The extractors of this kind that the flat settings stand for."""
         return [cls()]
@@ -66,8 +84,12 @@ class Extractor(Parameters, ABC):
         return {"name": names[f"{type(self).__module__}:{type(self).__name__}"], **self.values()}
 
 
-#: One picture's descriptors, by their extractor.
-Described = Mapping[Extractor, Descriptors]
+def describe_all(extractors: Iterable[Extractor], image: np.ndarray) -> Described:
+    """The descriptors of each extractor."""
+    distinct, described = list(dict.fromkeys(extractors)), dict[Extractor, Descriptors]()
+    for kind in set(map(type, distinct)):
+        described |= kind.describe_together([e for e in distinct if type(e) is kind], image)
+    return described
 
 
 def restored_extractor(saved: Mapping[str, Any]) -> Extractor:

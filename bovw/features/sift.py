@@ -69,22 +69,48 @@ def dense_sift(
     Returns uint8 descriptors (n, 128), of length about 512, and their centres (n, 2) as x, y in
     pixels, row by row. Blank patches are left out; an image under `span(cell)` has no patches.
     """
-    rows, columns = (len(range(0, side - span(cell) + 1, step)) for side in image.shape)
-    descriptors = np.empty((rows * columns, LENGTH), np.uint8)
-    centres = np.empty((rows * columns, 2), f32)
-    if not len(centres):
-        return descriptors, centres
-    smooth = cv2.GaussianBlur(image * f32(1 / 255), (0, 0), cell / 6)
-    # Every cell centre lies on a lattice of this pitch. A triangle `cell` pixels wide is a sum of
-    # triangles `pitch` wide, so pixels vote once and only the small lattice is filtered.
+    if min(image.shape) < span(cell):
+        return np.empty((0, LENGTH), np.uint8), np.empty((0, 2), f32)
+    # Every cell centre lies on a lattice of this pitch.
     pitch = gcd(step, cell)
+    return upright_sift(
+        cell_lattice(image, cell, pitch), image.shape, step, cell, pitch, min_contrast
+    )
+
+
+def cell_lattice(image: np.ndarray, cell: int, pitch: int) -> np.ndarray:
+    """The orientation histograms (rows, columns × 8) of a cell centred on every `pitch`th pixel.
+
+    A triangle `cell` pixels wide is a sum of triangles `pitch` wide, so pixels vote once and only
+    the small lattice is filtered.
+    """
+    smooth = cv2.GaussianBlur(image * f32(1 / 255), (0, 0), cell / 6)
     padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     votes = orientation_votes(padded[None], ORIENTATIONS, pitch, 0.0, f32(0.5))
-    cells = _triangle_filter(votes, cell // pitch)
+    return _triangle_filter(votes, cell // pitch)
+
+
+def upright_sift(
+    cells: np.ndarray,
+    shape: tuple[int, ...],
+    step: int,
+    cell: int,
+    pitch: int,
+    min_contrast: float = MIN_CONTRAST,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`dense_sift`, from the `cell_lattice` of an image of this shape."""
+    grid = rows, columns = grid_shape(shape, step, cell)
+    descriptors = np.empty((rows * columns, LENGTH), np.uint8)
+    centres = np.empty((rows * columns, 2), f32)
     min_mass = f32(min_contrast * span(cell) ** 2)
-    grid = (rows, columns)
-    count = _gather(cells, grid, step, cell, pitch, _window(cell), min_mass, descriptors, centres)
+    count = _gather(cells, grid, step, cell, pitch, window(cell), min_mass, descriptors, centres)
     return descriptors[:count], centres[:count]
+
+
+def grid_shape(shape: tuple[int, ...], step: int, cell: int) -> tuple[int, int]:
+    """The rows and columns of grid points in an image of this shape."""
+    rows, columns = (len(range(0, side - span(cell) + 1, step)) for side in shape)
+    return rows, columns
 
 
 def span(cell: int) -> int:
@@ -93,7 +119,7 @@ def span(cell: int) -> int:
 
 
 @cache
-def _window(cell: int) -> np.ndarray:
+def window(cell: int) -> np.ndarray:
     """The mean over each cell of a Gaussian with σ = 1.5 cells, for each of the 128 entries."""
     offsets = np.arange(1 - cell, cell) / cell + (np.arange(CELLS)[:, None] - 1.5)
     weights = np.exp(-0.5 * (offsets / 1.5) ** 2).mean(axis=1)
@@ -137,12 +163,10 @@ def _gather(
     descriptors: np.ndarray,
     centres: np.ndarray,
 ) -> int:
-    """Collect each point's cells, normalise, cap at 0.2 and normalise again. Returns the count."""
+    """Collect each point's cells, and `finish` them. Returns the count."""
     rows, columns = grid
     hop, gap = step // pitch, cell // pitch
-    # Whole rows pass through each stage together, so the processor overlaps their square roots.
     line = np.empty((columns, len(window)), f32)
-    masses, caps, scales = np.empty(columns, f32), np.empty(columns, f32), np.empty(columns, f32)
     pairs_in, pairs_out = cells.view(np.uint64), line.view(np.uint64)  # copy two floats at a time
     count = 0
     for y in range(rows):
@@ -153,27 +177,46 @@ def _gather(
                     start = np.uint64((x * hop + i * gap) * 4)
                     for k in range(4):
                         pairs_out[x, (j * CELLS + i) * 4 + k] = source[start + np.uint64(k)]
-        for x in range(columns):
-            mass = energy = f32(0)
+        count += finish(line, y, step, cell, window, min_mass, descriptors[count:], centres[count:])
+    return count
+
+
+@kernel
+def finish(
+    line: np.ndarray,
+    y: int,
+    step: int,
+    cell: int,
+    window: np.ndarray,
+    min_mass: np.float32,
+    descriptors: np.ndarray,
+    centres: np.ndarray,
+) -> int:
+    """Normalise the grid's row y, cap it at 0.2 and normalise again. Returns how many are not blank."""
+    # A whole row passes through each stage together, so the processor overlaps its square roots.
+    columns, count = len(line), 0
+    masses, caps, scales = np.empty(columns, f32), np.empty(columns, f32), np.empty(columns, f32)
+    for x in range(columns):
+        mass = energy = f32(0)
+        for k in range(len(window)):
+            value = line[x, k] * window[k]
+            line[x, k] = value
+            mass += value
+            energy += value * value
+        masses[x], caps[x] = mass, f32(0.2) * np.sqrt(energy)
+    for x in range(columns):
+        cap, energy = caps[x], f32(1e-30)
+        for k in range(len(window)):
+            value = min(line[x, k], cap)
+            energy += value * value
+        scales[x] = f32(512) / np.sqrt(energy)
+    for x in range(columns):
+        if masses[x] >= min_mass:
+            scale = scales[x]
+            top = min(caps[x] * scale, f32(255))
             for k in range(len(window)):
-                value = line[x, k] * window[k]
-                line[x, k] = value
-                mass += value
-                energy += value * value
-            masses[x], caps[x] = mass, f32(0.2) * np.sqrt(energy)
-        for x in range(columns):
-            cap, energy = caps[x], f32(1e-30)
-            for k in range(len(window)):
-                value = min(line[x, k], cap)
-                energy += value * value
-            scales[x] = f32(512) / np.sqrt(energy)
-        for x in range(columns):
-            if masses[x] >= min_mass:
-                scale = scales[x]
-                top = min(caps[x] * scale, f32(255))
-                for k in range(len(window)):
-                    descriptors[count, k] = np.int32(min(line[x, k] * scale, top) + f32(0.5))
-                centres[count, 0] = x * step + 1.5 * cell
-                centres[count, 1] = y * step + 1.5 * cell
-                count += 1
+                descriptors[count, k] = np.int32(min(line[x, k] * scale, top) + f32(0.5))
+            centres[count, 0] = x * step + 1.5 * cell
+            centres[count, 1] = y * step + 1.5 * cell
+            count += 1
     return count

@@ -120,11 +120,11 @@ def test_the_mixture_fits_as_well_as_scikit_learns():
 @pytest.mark.parametrize("sample", [cloud(300), np.ones((300, 6), np.float32)])
 def test_vectors_have_unit_length_or_are_zero_when_blank(encoder, sample):
     settings = EncoderSettings(encoder=encoder, words=4, cells=(1, 2))
-    codebook = Codebook.learn(sample, settings)
+    codebook, channel = Codebook.learn(sample, settings), Channel(Sift(), settings, 1)
     for count, length in [(40, 1), (1, 1), (0, 0)]:
         positions = np.full((count, 2), 0.3, np.float32)
-        vector = Channel(Sift(), settings, 1).vector(
-            codebook, codebook.vote(cloud(count)), positions
+        vector = channel.vector(
+            codebook, channel.pooled(codebook, codebook.vote(cloud(count)), positions)
         )
         assert np.linalg.norm(vector) == pytest.approx(length, abs=1e-4)
 
