@@ -9,11 +9,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from bovw.classification.inputs import as_sources
-from bovw.classification.model import Model
+from bovw.classification.model import Answer
 from bovw.classification.model_file import load_model, save_model
 from bovw.classification.presets import PRESETS
 from bovw.classification.settings import Settings, changed, parameter_name
 from bovw.classification.stages import ScoresClasses, TakesCollections
+from bovw.classification.training import Trainer
+from bovw.classification.training_set import TrainingSet
 from bovw.support.errors import InputError
 from bovw.svm.one_versus_all import check_present
 
@@ -66,12 +68,14 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
         check_is_fitted(self)
         save_model(self.model_, path)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the pictures `X` and their labels `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the pictures `X` and their labels `y`. A picture of weight 0 is left out."""
         check_present(y)
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
-        self.model_ = Model.train(as_sources(X, self.channel_order), labels, self, self.n_jobs)
+        sources = as_sources(X, self.channel_order)
+        data = TrainingSet.read(sources, labels, self, self.n_jobs, sample_weight)
+        self.model_ = Trainer(data, self, self.n_jobs).model()
         self.classes_ = np.unique(labels)
         return self
 
@@ -79,6 +83,18 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
         """Calibrated probabilities (N, M), for classes that are equally likely beforehand."""
         scores = self._scores(X)
         return self.model_.calibration.probabilities(scores)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """How strange (N,) each picture is. It is about 0 for one that is typical of a class."""
+        return np.array([answer.novelty for answer in self._answers(X)])
+
+    def unknown(self, X: Any) -> np.ndarray:
+        """Whether (N,) each picture is of none of the classes. About 5% of theirs are, wrongly."""
+        return np.array([answer.unknown for answer in self._answers(X)], bool)
+
+    def _answers(self, X: Any) -> list[Answer]:
+        check_is_fitted(self)
+        return self.model_.answers(as_sources(X, self.channel_order), self.n_jobs)
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from bovw.classification.model import Model
+from bovw.classification.novelty import Novelty
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Prints
@@ -21,7 +22,10 @@ FORMAT, VERSION = "bovw classifier", 2
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model to exactly this path, replacing an earlier file only once it is whole."""
     header, arrays = model.vectoriser.saved()
+    novelty, examples = model.novelty.saved()
     header |= {
+        **novelty,
+        "findings": model.findings,
         "settings": model.settings.values(),
         "classes": model.classes.tolist(),
         "class_sizes": model.class_sizes,
@@ -31,6 +35,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "weights": np.array([svm.weights for svm in model.svms]),
         "biases": np.array([svm.bias for svm in model.svms]),
         "gains": model.calibration.gains,
+        **examples,
         **model.prints.arrays(),
     }
     if model.svms[0].basis is not None:
@@ -56,7 +61,7 @@ def _assemble(header: dict[str, Any], archive: Archive) -> Model:
         Vectoriser.restored(header, archive),
     )
     classes, count = header["classes"], len(header["classes"])
-    if count < 2 or len(set(classes)) != count or len(header["class_sizes"]) != count:
+    if count < 1 or len(set(classes)) != count or len(header["class_sizes"]) != count:
         raise ValueError("the classes do not fit together")
     if settings.kernel == "linear":
         basis, weights = None, archive.array("weights", count, vectoriser.length)
@@ -71,4 +76,6 @@ def _assemble(header: dict[str, Any], archive: Archive) -> Model:
         Calibration(archive.array("gains", count, dtype=float), float(header["sharpness"])),
         [int(size) for size in header["class_sizes"]],
         Prints.stored(archive),
+        Novelty.restored(archive),
+        str(header.get("findings", "")),
     )

@@ -38,6 +38,22 @@ PRESETS: dict[str, dict[str, Any]] = {
         "kernel": "linear",
         "C": 10.0,
     },
+    # Several descriptions of the pictures, weighted by what tells their classes apart.
+    "auto": {
+        "recipe": "auto",
+        "descriptor": "pyramid",
+        "encoder": "fisher",
+        "size": 200,
+        "shape": "keep",
+        "step": 6,
+        "scales": (2, 3, 4, 6, 8, 12, 16, 24),
+        "root": True,
+        "vocabularies": 1,
+        "words": 32,
+        "sample": 15_000,
+        "cells": (4,),
+        "loss": "squared",
+    },
     "accurate": {
         "encoder": "fisher",
         "size": 240,

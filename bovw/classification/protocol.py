@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bovw.classification.model import Model
 from bovw.classification.recipes import planned
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
+from bovw.classification.training import Trainer
+from bovw.classification.training_set import TrainingSet
 from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
@@ -38,20 +39,24 @@ def run_experiment(
     def compute() -> Arrays:
         with timed() as seconds:
             framing = planned(settings).within_limit().framing
-            test = preload([p.source for p in split.test], framing, n_jobs, "Reading test images")
+            test, _ = preload(
+                [p.source for p in split.test], framing, n_jobs, "Reading test images"
+            )
             train = [picture.source for picture in split.train]
-            model = Model.train(train, labels, settings, n_jobs, for_probabilities=False)
-            arrays = {"scores": model.scores(test, n_jobs)}
+            data = TrainingSet.read(train, labels, settings, n_jobs, for_scores_alone=True)
+            model = Trainer(data, settings, n_jobs).model(for_scores_alone=True)
+            arrays = {"scores": model.scores(test, n_jobs), "findings": np.array(model.findings)}
             if with_words:
                 arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
             if with_copies:
                 with stage("Looking for training pictures"):
                     classes = np.array([picture.label for picture in split.test])
-                    seen, shown = Prints.of(train, n_jobs), Prints.of(test, n_jobs)
+                    seen = data.prints if len(data.prints.digests) else Prints.of(train, n_jobs)
+                    shown = Prints.of(test, n_jobs)
                     arrays["repeats"] = np.any(seen.copies_among(shown, classes, n_jobs), axis=0)
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
-    extras = with_words and split.classes, with_copies and [p.label for p in split.test]
+    extras = split.classes if with_words else None, with_copies, [p.label for p in split.test]
     key = fingerprint("experiment", keys, labels, settings.values(), extras)
     arrays = cached(key, compute) if use_cache else compute()
     return Result(
@@ -66,6 +71,7 @@ def run_experiment(
         find_duplicates(split.train + split.test, keys, len(split.train)),
         arrays.get("words"),
         arrays.get("repeats"),
+        str(arrays["findings"]),
     )
 
 

@@ -35,6 +35,8 @@ class Result:
     word_patches: np.ndarray | None = None
     #: Which test pictures are copies or near copies of training pictures, if that was looked into.
     repeats: np.ndarray | None = None
+    #: See `Model.findings`.
+    findings: str = ""
 
     @cached_property
     def truth(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from typing import Any
 from bovw.encoding.settings import WITH_MOMENTS, EncoderSettings
 from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
+from bovw.support.parameters import parameter
 from bovw.svm.settings import ADDITIVE, SvmSettings
 
 #: The grid that courses use with `cv2.SIFT`, which is too slow for the default one.
@@ -22,8 +23,20 @@ CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
     """The whole pipeline."""
 
+    recipe: str = parameter(
+        "flat",
+        "the channels that the other settings spell out, or a list whose weights are learned",
+        choices=("flat", "auto"),
+    )
+
     def check(self) -> None:
         super().check()
+        pairs_words = self.encoder == "fisher" and self.vocabularies == 1 and self.words % 2 == 0
+        if self.recipe == "auto" and not (pairs_words and self.dimensions):
+            raise InputError(
+                "The auto recipe pairs each word with its mirror image; it needs encoder=fisher, "
+                "vocabularies=1, dimensions above 0 and an even K. Start from --preset auto."
+            )
         if self.kernel in ADDITIVE and self.encoder in WITH_MOMENTS:
             raise InputError(
                 f"The {self.kernel} kernel compares histograms, and {self.encoder} vectors "

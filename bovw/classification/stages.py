@@ -13,7 +13,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bovw.classification.inputs import Extracted, as_channels, as_items, as_sources, has_positions
-from bovw.classification.model import stack
 from bovw.data.pictures import Framing, Source
 from bovw.encoding.channel import Channel
 from bovw.encoding.settings import EncoderSettings
@@ -21,6 +20,7 @@ from bovw.encoding.vectoriser import Vectoriser
 from bovw.features.extractor import Described, Descriptors, flat_extractors, framing_for
 from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
+from bovw.support.matrices import stack
 from bovw.support.parallel import parallel_map
 from bovw.svm.one_versus_all import check_present, n_class_SVM_predict, n_class_SVM_train
 from bovw.svm.settings import SvmSettings

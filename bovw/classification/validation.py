@@ -1,24 +1,25 @@
 """Training on all of a user's pictures, estimating how well that does, and testing it later."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from bovw.classification.model import Model, find_copies
+from bovw.classification.model import Model
 from bovw.classification.protocol import find_duplicates
-from bovw.classification.recipes import planned
 from bovw.classification.result import TRAINING_PICTURE, Result
 from bovw.classification.settings import Settings
+from bovw.classification.training import Trainer
+from bovw.classification.training_set import TrainingSet
 from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folds import draw_folds, held_out_sets
-from bovw.data.pictures import Source, preload
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by, stage, timed
 from bovw.support.text import listed
+from bovw.svm.calibration import FOLDS, fair_scores
 
 #: This many held-out pictures put the estimate within about a point; more folds are not run.
 ENOUGH_HELD_OUT = 500
@@ -26,27 +27,32 @@ ENOUGH_HELD_OUT = 500
 
 @dataclass(frozen=True)
 class Estimate:
-    """For each held-out picture, its label and whether it was classified correctly."""
+    """The held-out pictures' positions among the training pictures, classes and scores (n, M)."""
 
-    labels: np.ndarray
-    correct: np.ndarray
+    places: np.ndarray
+    truth: np.ndarray
+    scores: np.ndarray
     #: Near copies share one vote, or a long video would outvote every other view.
     weights: np.ndarray
+
+    @property
+    def correct(self) -> np.ndarray:
+        return self.scores.argmax(axis=1) == self.truth
 
     def accuracy(self, which: np.ndarray | slice = slice(None)) -> float:
         """Of all the held-out pictures, or of some."""
         return float(np.average(self.correct[which], weights=self.weights[which]))
 
-    def by_class(self) -> dict[str, float]:
-        """The accuracy of each class that could be held out."""
-        names = np.unique(self.labels).tolist()
-        return {name: self.accuracy(self.labels == name) for name in names}
+    def by_class(self) -> dict[int, float]:
+        """The accuracy of each class that could be held out, by its score column."""
+        return {c: self.accuracy(self.truth == c) for c in np.unique(self.truth).tolist()}
 
 
 @dataclass(frozen=True)
 class Training:
-    """What was found on the way to a model."""
+    """A model, and what was found on the way."""
 
+    model: Model
     estimate: Estimate | None
     duplicates: list[list[str]]
     #: For each picture, the first of its copies and near copies.
@@ -61,50 +67,78 @@ def train_on_all(
     keep: Callable[[Model], object],
 ) -> Training:
     """Train, hand the model to `keep`, and only then cross-validate, unless `folds` is 0."""
-    labels, sources = np.array([p.label for p in pictures]), [p.source for p in pictures]
-    targets = np.unique(labels, return_inverse=True)[1]
-    images = preload(sources, planned(settings).framing, n_jobs, "Reading images")
-    prints, groups = find_copies(sources, images, targets, n_jobs)
-    keep(replace(Model.train(images, labels, settings, n_jobs, groups=groups), prints=prints))
-    keys, estimate = prints.digests.tolist(), None
-    if folds:
+    labels, sources = [p.label for p in pictures], [p.source for p in pictures]
+    data = TrainingSet.read(sources, labels, settings, n_jobs)
+    trainer = Trainer(data, settings, n_jobs)
+    model, keys, estimate = trainer.model(), data.prints.digests.tolist(), None
+    keep(model)
+    if folds and len(data.classes) > 1:
+        if trainer.audition:
+            scores = _scores_from_vectors(trainer, model, folds)
+        else:
+            del trainer  # its vectors are of no use to a fold that learns its own vocabulary
+            scores = _scores_from_pictures(data, settings, folds, n_jobs)
         # A file that is there twice is one test, not two.
-        once = sorted({pair: i for i, pair in enumerate(zip(labels, keys, strict=True))}.values())
-        distinct = [images[index] for index in once]
-        estimate = _estimate(distinct, labels[once], groups[once], settings, folds, n_jobs)
-    return Training(estimate, find_duplicates(pictures, keys, len(pictures)), groups)
+        once = np.array(
+            sorted({pair: n for n, pair in enumerate(zip(labels, keys, strict=True))}.values())
+        )
+        if len(places := once[~np.isnan(scores[once, 0])]):
+            groups = data.groups[places]
+            weights = 1 / np.bincount(groups)[groups]
+            estimate = Estimate(places, data.targets[places], scores[places], weights)
+    return Training(model, estimate, find_duplicates(pictures, keys, len(pictures)), data.groups)
 
 
-def _estimate(
-    images: list[Source],
-    labels: np.ndarray,
-    groups: np.ndarray,
-    settings: Settings,
-    n_folds: int,
-    n_jobs: int | None,
-) -> Estimate | None:
-    targets = np.unique(labels, return_inverse=True)[1]
-    folds, weights = draw_folds(targets, groups, n_folds), 1 / np.bincount(groups)[groups]
-    held_sets = held_out_sets(folds, targets, ENOUGH_HELD_OUT, groups)
-    if not held_sets:
-        return None
-    correct = []
+def _cross_validated(
+    data: TrainingSet, n_folds: int, score: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Each picture's scores (N, M) from `score(held)`, or NaN if it was never held out."""
+    folds = draw_folds(data.targets, data.groups, n_folds)
+    held_sets = held_out_sets(folds, data.targets, ENOUGH_HELD_OUT, data.groups)
+    scores = np.full((len(folds), len(data.classes)), np.nan)
     with stage("Cross-validating", len(held_sets)) as advance, shown_by(None):
         for held in held_sets:
-            train, test = ([images[i] for i in np.flatnonzero(part)] for part in (~held, held))
-            try:
-                model = Model.train(train, labels[~held], settings, n_jobs, False, groups[~held])
-            except TooFewDescriptorsError:  # only all the pictures together give K of them
-                return None
-            correct.append(model.classes[model.scores(test, n_jobs).argmax(axis=1)] == labels[held])
+            scores[held] = score(held)
             advance(1)
-    tested = np.concatenate([np.flatnonzero(held) for held in held_sets])
-    return Estimate(labels[tested], np.concatenate(correct), weights[tested])
+    return scores
+
+
+def _scores_from_pictures(
+    data: TrainingSet, settings: Settings, n_folds: int, n_jobs: int | None
+) -> np.ndarray:
+    def score(held: np.ndarray) -> np.ndarray:
+        try:
+            trainer = Trainer(data.part(np.flatnonzero(~held)), settings, n_jobs)
+        except TooFewDescriptorsError:  # only all the pictures together give K of them
+            return np.full(len(data.classes), np.nan)
+        images = [data.images[index] for index in np.flatnonzero(held).tolist()]
+        return trainer.model(for_scores_alone=True).scores(images, n_jobs)
+
+    return _cross_validated(data, n_folds, score)
+
+
+def _scores_from_vectors(trainer: Trainer, model: Model, n_folds: int) -> np.ndarray:
+    """The vocabularies, which see no label, are shared. A small set's folds learn new weights.
+
+    In a large set a dozen weights and the calibration's two numbers cannot flatter the result.
+    """
+    data, audition, origins = trainer.data, trainer.audition, trainer.origins
+    if not (audition and audition.is_whole):
+        if n_folds == FOLDS:
+            return model.calibration.adjust(trainer.held_out)
+        scores = trainer.problem.held_out(data.groups[origins], n_folds, ENOUGH_HELD_OUT)
+        return model.calibration.adjust(scores[: len(data.targets)])
+
+    def score(held: np.ndarray) -> np.ndarray:
+        scores = fair_scores(audition.problem(held), held[origins], data.groups[origins])
+        return scores[: held.sum()]
+
+    return _cross_validated(data, n_folds, score)
 
 
 def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
     """Every picture of `dataset`, whose classes must be among the model's."""
-    classes = [str(label) for label in model.classes]
+    classes = model.names
     if unknown := [folder for folder in dataset.classes if not dataset.label_of(folder, classes)]:
         raise InputError(
             f"The model has no class {unknown[0]}; rename or remove that folder. "
@@ -120,7 +154,7 @@ def evaluate(
     model: Model, title: str, test: list[Picture], n_jobs: int | None, with_words: bool
 ) -> Result:
     """Test on these pictures, and find those that repeat training pictures."""
-    classes = [str(label) for label in model.classes]
+    classes = model.names
     sources = [picture.source for picture in test]
     with timed() as seconds:
         scores = model.scores(sources, n_jobs)
@@ -143,4 +177,5 @@ def evaluate(
         duplicates,
         words,
         exact | near,
+        model.findings,
     )

@@ -24,7 +24,7 @@ def telling_words(
     A class's words are those of one vocabulary that add most to its score on its own
     pictures. A word's examples are the patches nearest to it, each from a different picture.
     """
-    columns = [str(label) for label in model.classes]
+    columns = model.names
 
     def of_class(name: str) -> np.ndarray:
         own = [picture for picture in pictures if picture.label == name][:_PICTURES]

@@ -19,7 +19,7 @@ from bovw.support.text import listed, printable
 def explain(options: Namespace) -> None:
     """Draw which regions of a picture vote for a class, and which against."""
     model = load_model(options.model)
-    classes = [str(label) for label in model.classes]
+    classes = model.names
     output = options.output or Path(f"{options.image.stem}_explained.png")
     check_png(output, given_files(options))
     if output.is_file() and digests([output])[0] in model.prints.digests.tolist():

@@ -70,11 +70,15 @@ def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
     return "all" if options.demo or untouched_and_absent else indices
 
 
-def chosen_settings(options: Namespace) -> Settings:
-    """The defaults, changed by --preset, --config and --set in that order."""
-    is_demo = getattr(options, "demo", False) and options.preset == "default"
+def chosen_settings(options: Namespace, unasked: str = "default") -> Settings:
+    """The defaults, changed by --preset, --config and --set in that order.
+
+    With none of the three, the preset is `unasked`.
+    """
+    preset = options.preset or ("default" if options.config or options.set else unasked)
+    is_demo = getattr(options, "demo", False) and preset == "default"
     changes = read_config(options.config) if options.config else {}
-    start = Settings(**(DEMO if is_demo else PRESETS[options.preset]))
+    start = Settings(**(DEMO if is_demo else PRESETS[preset]))
     return changed(changed(start, changes), typed_settings(options))
 
 

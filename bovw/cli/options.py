@@ -67,9 +67,9 @@ def _split_option(group: Any, purpose: str) -> None:
     group.add_argument("--split", metavar="NAME", help=f"of data with splits, the one {purpose}")
 
 
-def _model_options(group: Any) -> None:
+def _model_options(group: Any, default: str = "default") -> None:
     group.add_argument(
-        "--preset", choices=PRESETS, default="default", help="a named group of settings"
+        "--preset", choices=PRESETS, help=f"a named group of settings (default: {default})"
     )
     group.add_argument(
         "--config",
@@ -163,7 +163,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _split_option(parser, "to train on (default: the training split)")
-    _model_options(parser)
+    _model_options(parser, "auto, unless --config or --set is given")
     parser.add_argument(
         "--folds",
         type=lambda text: 0 if text == "0" else arguments.whole_number(2, 100)(text),

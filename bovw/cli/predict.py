@@ -35,21 +35,21 @@ def predict(options: Namespace) -> int:
 
     paths = [picture for path in options.paths for picture in _pictures(path, fail)]
 
-    def answers(scored: Iterable[np.ndarray | InputError]) -> Iterator[Answer]:
+    def answers(scored: Iterable[Any]) -> Iterator[Answer]:
         for path, scores in zip(paths, scored, strict=True):
             if isinstance(scores, InputError):
                 fail(scores)
             else:
-                yield {"path": str(path), **_answer(model, scores, top, options.threshold)}
+                yield {"path": str(path), **_answer(model, scores.scores, top, options.threshold)}
 
     # The answers are the progress; a bar would be drawn across them.
-    with shown_by(None), closing(model.stream_scores(paths, options.jobs)) as scored:
+    with shown_by(None), closing(model.stream(paths, options.jobs)) as scored:
         if options.json:
             lines = _json(answers(scored), failures)
         elif options.csv:
             lines = _csv(answers(scored), top)
         else:
-            lines = _table(answers(scored), [str(label) for label in model.classes])
+            lines = _table(answers(scored), model.names)
         for line in lines:
             print(line, flush=True)
     return 1 if failures else 0

@@ -22,7 +22,10 @@ from bovw.support.text import counted, pad, printable, width
 
 def train(options: Namespace) -> None:
     """Train on every picture, save the model, and print a cross-validated accuracy."""
-    settings, dataset = chosen_settings(options), own_dataset(options.folder, TRAIN, options.split)
+    settings, dataset = (
+        chosen_settings(options, "auto"),
+        own_dataset(options.folder, TRAIN, options.split),
+    )
     classes = dataset.select(listed_classes(options.classes) or range(1, len(dataset.classes) + 1))
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
     check_output(options.output, "-o", [*given_files(options), *(p.source for p in pictures)])
@@ -43,7 +46,9 @@ def train(options: Namespace) -> None:
     note_duplicates(training.duplicates)
 
     estimate = training.estimate
-    by_class = estimate.by_class() if estimate else {}
+    by_class = (
+        {sorted(classes)[c]: rate for c, rate in estimate.by_class().items()} if estimate else {}
+    )
     distinct = Counter(pictures[first].label for first in np.unique(training.groups))
     untested = [name for name in classes if name not in by_class]
     facts = {
@@ -54,6 +59,7 @@ def train(options: Namespace) -> None:
         "near_copies": len(pictures) - distinct.total(),
         "accuracy": estimate and estimate.accuracy(),
         "mean_class_accuracy": estimate and float(np.mean(list(by_class.values()))),
+        "findings": training.model.findings,
         "untested_classes": untested,
         "duplicates": training.duplicates,
     }
@@ -68,6 +74,8 @@ def train(options: Namespace) -> None:
             f"{pad(printable(name), column)}  {len(members):8}  {distinct[name]:8}  {accuracy:>8}"
         )
     print()
+    if training.model.findings:
+        paragraph(f"In these pictures, {training.model.findings}.")
     if facts["near_copies"]:
         paragraph(
             f"Copies and near copies of other pictures make up {facts['near_copies']} of the "
@@ -90,7 +98,7 @@ def evaluate(options: Namespace) -> None:
     model, dataset = load_model(options.model), own_dataset(options.folder, TEST, options.split)
     test = validation.pictures_to_test(model, dataset)
     most = max(Counter(picture.label for picture in test).values())
-    check_matrix_file(options, [str(label) for label in model.classes], most)
+    check_matrix_file(options, model.names, most)
     write_report = None
     if options.report or options.notes:
         from bovw.cli.reporting import prepare_report

@@ -32,11 +32,9 @@ class Prints:
     signatures: np.ndarray
 
     @classmethod
-    def of(
-        cls, sources: Sequence[Source], n_jobs: int | None, decoded: Sequence[Source] = ()
-    ) -> Self:
-        """`decoded` holds the same pictures, if they have been read already."""
-        signatures = parallel_map(_signature, decoded or sources, n_jobs)
+    def of(cls, sources: Sequence[Source], n_jobs: int | None) -> Self:
+        """Read these pictures."""
+        signatures = parallel_map(signature_of, sources, n_jobs)
         return cls(
             np.array(digests(sources, n_jobs), np.uint64),
             np.array(list(signatures), np.uint8).reshape(-1, SIGNATURE_BYTES),
@@ -92,7 +90,8 @@ class Prints:
         return leader[groups]
 
 
-def _signature(source: Source) -> np.ndarray:
+def signature_of(source: Source) -> np.ndarray:
+    """That of a blank picture, if it cannot be read."""
     with suppress(UnreadableImageError):  # whatever uses the picture names it
         return signature(source_pixels(source, colour=False, min_side=128))
     return np.zeros(SIGNATURE_BYTES, np.uint8)

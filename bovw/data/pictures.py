@@ -2,11 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import sqrt
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -61,21 +62,32 @@ def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> 
 
 
 def preload(
-    sources: Sequence[Source], framing: Framing, n_jobs: int | None, stage: str | None
-) -> list[Source]:
+    sources: Sequence[Source],
+    framing: Framing,
+    n_jobs: int | None,
+    stage: str | None,
+    look: Callable[[np.ndarray], Any] = lambda image: None,
+) -> tuple[list[Source], list[Any]]:
     """Decode every picture once, so that bad files are named before long work starts.
 
-    Working images replace their sources while they fit in a fixed budget of memory.
+    Working images replace their sources while they fit in a fixed budget of memory. Beside them
+    comes what `look` finds in each.
     """
-    loaded, errors, room = list(sources), [], _PRELOAD_BYTES
-    for index, image in enumerate(parallel_map(framing.image_or_error, sources, n_jobs, stage)):
+
+    def read(source: Source) -> tuple[np.ndarray | UnreadableImageError, Any]:
+        image = framing.image_or_error(source)
+        return image, look(image) if isinstance(image, np.ndarray) else None
+
+    loaded, seen, errors, room = list(sources), [], [], _PRELOAD_BYTES
+    for index, (image, finding) in enumerate(parallel_map(read, sources, n_jobs, stage)):
+        seen.append(finding)
         if isinstance(image, UnreadableImageError):
             errors.append(str(image))
         elif (room := room - image.nbytes) >= 0:
             loaded[index] = image
     if errors:
         raise UnreadableImageError("\n".join(errors))
-    return loaded
+    return loaded, seen
 
 
 def digests(sources: Sequence[Source], n_jobs: int | None = -1) -> list[int]:

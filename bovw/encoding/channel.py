@@ -89,6 +89,11 @@ class Channel:
         whole = n_cells * encoding.vocabularies * encoding.words * per_word
         return whole if self.half == "whole" else whole // 2
 
+    def sees(self) -> set[str]:
+        """`Extractor.sees`, and "position" if it has a grid of cells."""
+        has_grid = not self.rings and self.encoding.cells != (1,)
+        return self.extractor.sees() | ({"position"} if has_grid else set())
+
     def pooled(
         self, codebook: Codebook, votes: Sequence[Votes], positions: np.ndarray
     ) -> list[np.ndarray]:

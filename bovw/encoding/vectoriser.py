@@ -1,6 +1,6 @@
 """From a picture to one vector: its channels are described, encoded and joined."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Self
@@ -84,6 +84,11 @@ class Vectoriser:
                 pooled[channel.pooling_key] = channel.pooled(codebook, votes[key], positions)
             parts.append(channel.vector(codebook, pooled[channel.pooling_key]))
         return np.concatenate(parts)
+
+    def weighted(self, weights: Iterable[float]) -> Self:
+        """With these weights, and without the channels whose weight is 0."""
+        pairs = zip(self.channels, weights, strict=True)
+        return replace(self, channels=[replace(c, weight=float(w)) for c, w in pairs if w])
 
     def spans(self) -> list[slice]:
         """Where each channel lies in a vector."""

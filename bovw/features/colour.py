@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bovw.data.pixels import resize
 from bovw.features.extractor import Descriptors, Extractor
+from bovw.features.settings import DescriptorSettings
 from bovw.features.sift import CELLS, span
 from bovw.support.parameters import parameter
 
@@ -24,8 +25,13 @@ class Colour(Extractor):
     scales: tuple[int, ...] = parameter((4, 8), "cell sizes in pixels", 1, 512)
     shrink: bool = parameter(False, "read each scale from a picture shrunk to cells of 2 pixels")
 
+    title = "A local colour statistic"
     length = LENGTH
     needs_colour = True
+
+    @classmethod
+    def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
+        return super().from_settings(settings) if settings.descriptor == "colour" else [cls()]
 
     def describe(self, image: np.ndarray) -> Descriptors:
         if self.shrink:
@@ -37,6 +43,9 @@ class Colour(Extractor):
         small = resize(image, *(max(round(side * 2 / cell), 1) for side in image.shape[1::-1]))
         found = colour_descriptors(small, max(round(self.step * 2 / cell), 1), 2)
         return Descriptors.joined([found], [2 * CELLS], small.shape)
+
+    def sees(self) -> set[str]:
+        return {"colour"}
 
     def mirror(self) -> np.ndarray:
         return np.arange(LENGTH).reshape(-1, CELLS)[:, ::-1].ravel()

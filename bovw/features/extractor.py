@@ -49,6 +49,8 @@ class Extractor(Parameters, ABC):
     Channels whose extractors are equal share their descriptors.
     """
 
+    #: What the report calls it.
+    title: ClassVar[str] = "A local descriptor"
     needs_colour: ClassVar[bool] = False
 
     @property
@@ -66,13 +68,17 @@ class Extractor(Parameters, ABC):
         return {extractor: extractor.describe(image) for extractor in extractors}
 
     def mirror(self) -> np.ndarray | None:
-        """The order of a descriptor's entries that describes the mirrored patch, if there is one."""
+        """The order of a descriptor's entries that describes the mirrored patch, if any does."""
         return None
+
+    def sees(self) -> set[str]:
+        """Which of "colour", "texture" and "orientation" its descriptors tell apart."""
+        return {"texture", "orientation"}
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        """The extractors of this kind that the flat settings stand for."""
-        return [cls()]
+        """Those that the flat settings stand for. A parameter takes the setting of its name."""
+        return [cls(**{n: value for n, value in settings.values().items() if n in cls.rules()})]
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Where these descriptors need another encoding than the flat settings ask for."""
@@ -87,7 +93,7 @@ class Extractor(Parameters, ABC):
 def describe_all(extractors: Iterable[Extractor], image: np.ndarray) -> Described:
     """The descriptors of each extractor."""
     distinct, described = list(dict.fromkeys(extractors)), dict[Extractor, Descriptors]()
-    for kind in set(map(type, distinct)):
+    for kind in {type(extractor) for extractor in distinct}:
         described |= kind.describe_together([e for e in distinct if type(e) is kind], image)
     return described
 

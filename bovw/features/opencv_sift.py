@@ -10,6 +10,8 @@ from bovw.features.sift import Sift
 class OpenCvSift(Sift):
     """Its scales are keypoint sizes."""
 
+    title = "OpenCV's SIFT"
+
     def describe_grey(self, grey: np.ndarray) -> Descriptors:
         found = [opencv_sift(grey, self.step, size) for size in self.scales]
         return Descriptors.joined(found, [6 * size for size in self.scales], grey.shape)

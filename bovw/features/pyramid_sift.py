@@ -4,7 +4,7 @@ One vocabulary for all scales lets a texture or a part match at another size. Co
 read from a shrunken picture, so each costs less than the one before.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,19 +24,20 @@ _CELL = 4
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class PyramidSift(Extractor):
-    """`upright` is plain SIFT, `unsigned` takes dark on light for light on dark, and `turned` has no up."""
+    """`upright` is plain SIFT, `unsigned` cannot tell dark from light, and `turned` has no up."""
 
     form: str = parameter("upright", "kind of SIFT", choices=("upright", "unsigned", "turned"))
     step: int = DescriptorSettings.field("step")
     scales: tuple[int, ...] = DescriptorSettings.field("scales")
 
+    title = "Dense SIFT"
+
     @property
     def length(self) -> int:
         return LENGTH // 2 if self.form == "unsigned" else LENGTH
 
-    @classmethod
-    def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        return [cls(step=settings.step, scales=settings.scales)]
+    def sees(self) -> set[str]:
+        return {"texture"} if self.form == "turned" else super().sees()
 
     def mirror(self) -> np.ndarray | None:
         if self.form == "turned":
@@ -50,30 +51,41 @@ class PyramidSift(Extractor):
 
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
-        grey, described = stretched_grey(image), dict[Extractor, Descriptors]()
-        for step, scales in {(extractor.step, extractor.scales) for extractor in extractors}:
-            forms = {extractor.form for extractor in extractors}
-            levels = [_level(grey, step, scale, forms) for scale in scales]
-            for form in forms:
-                key = cls(form=form, step=step, scales=scales)
-                described[key] = Descriptors.stacked([level[form] for level in levels])
-        return described
+        grey, levels = (
+            stretched_grey(image),
+            {extractor: list[Descriptors]() for extractor in extractors},
+        )
+        for scale in sorted({scale for extractor in extractors for scale in extractor.scales}):
+            level = _Level(grey, scale)
+            for extractor, found in levels.items():
+                if scale in extractor.scales:
+                    found.append(level.descriptors(extractor.form, extractor.step))
+        return {extractor: Descriptors.stacked(found) for extractor, found in levels.items()}
 
 
-def _level(grey: np.ndarray, step: int, scale: int, forms: set[str]) -> dict[str, Descriptors]:
-    cell = min(scale, _CELL)
-    width, height = (max(round(side * cell / scale), span(cell)) for side in grey.shape[::-1])
-    pitch = 2 if cell == _CELL else 1
-    cells = cell_lattice(resize(grey, width, height), cell, pitch)
-    geometry = (height, width), pitch * max(round(step * cell / scale / pitch), 1), cell, pitch
-    found = {}
-    if "turned" in forms:
-        found["turned"] = turned_sift(cells, *geometry)
-    if forms != {"turned"}:
-        values, centres = found["upright"] = upright_sift(cells, *geometry)
-        if "unsigned" in forms:
-            found["unsigned"] = _unsigned(values), centres
-    return {form: Descriptors.joined([found[form]], [CELLS * cell], geometry[0]) for form in forms}
+class _Level:
+    """The cells of one scale."""
+
+    def __init__(self, grey: np.ndarray, scale: int) -> None:
+        self.cell = cell = min(scale, _CELL)
+        self.zoom, self.pitch = cell / scale, 2 if cell == _CELL else 1
+        height, width = (max(round(side * self.zoom), span(cell)) for side in grey.shape)
+        self.shape = height, width
+        self.cells = cell_lattice(resize(grey, width, height), cell, self.pitch)
+        self.upright: dict[int, Descriptors] = {}
+
+    def descriptors(self, form: str, step: int) -> Descriptors:
+        if form == "turned":
+            return self._read(turned_sift, step)
+        if step not in self.upright:
+            self.upright[step] = self._read(upright_sift, step)
+        plain = self.upright[step]
+        return plain if form == "upright" else plain._replace(values=_unsigned(plain.values))
+
+    def _read(self, sift: Callable[..., tuple[np.ndarray, np.ndarray]], step: int) -> Descriptors:
+        hop = max(round(step * self.zoom / self.pitch), 1)
+        found = sift(self.cells, self.shape, hop * self.pitch, self.cell, self.pitch)
+        return Descriptors.joined([found], [CELLS * self.cell], self.shape)
 
 
 @kernel

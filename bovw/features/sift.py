@@ -42,6 +42,7 @@ class Sift(Extractor):
         0, "side of a square that the image is stretched to; 0 for none", 0, 2048
     )
 
+    title = "Dense SIFT"
     length = LENGTH
 
     @classmethod
@@ -192,7 +193,7 @@ def finish(
     descriptors: np.ndarray,
     centres: np.ndarray,
 ) -> int:
-    """Normalise the grid's row y, cap it at 0.2 and normalise again. Returns how many are not blank."""
+    """Normalise row y of the grid, cap it at 0.2 and normalise again. Blanks are not counted."""
     # A whole row passes through each stage together, so the processor overlaps its square roots.
     columns, count = len(line), 0
     masses, caps, scales = np.empty(columns, f32), np.empty(columns, f32), np.empty(columns, f32)

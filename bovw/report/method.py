@@ -1,5 +1,6 @@
 """The report's explanations of the pipeline and its parameters."""
 
+from bovw.classification.recipes import planned
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.parameters import show
 from bovw.support.text import counted, listed
@@ -45,7 +46,7 @@ def pipeline(settings: Settings) -> str:
         "keep": f"the area of {square}, in its own proportions",
         "both": f"the area of {square}, both square and in its own proportions",
     }[settings.shape]
-    sift = "Dense SIFT" if settings.descriptor == "dense" else "OpenCV's SIFT"
+    sift = planned(settings).channels[0].extractor.title
     colour = " Local colour statistics are encoded beside it." if settings.colour else ""
     reduced = " after PCA" if settings.dimensions else ""
     grids = listed([f"{side} × {side}" for side in settings.cells])
@@ -54,7 +55,7 @@ def pipeline(settings: Settings) -> str:
         "a vocabulary" if settings.vocabularies == 1 else f"{settings.vocabularies} vocabularies"
     )
     return (
-        f"Each image is resized to {resized}. {sift} describes its grey levels every "
+        f"Each image is resized to {resized}. {sift} describes it every "
         f"{counted(settings.step, 'pixel')} at {counted(len(settings.scales), 'scale')}.{colour} "
         f"From a sample of training descriptors{reduced}, k-means learns {vocabularies} of "
         f"{counted(settings.words, 'word')}. An image becomes {_ENCODINGS[settings.encoder]} over "

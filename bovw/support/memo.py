@@ -18,6 +18,10 @@ class Memo:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Memo, ()
 
+    def peek(self, key: Hashable) -> Any:
+        """The value under `key`, or None."""
+        return self._stored.get(key)
+
     def get(self, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
         """The value under `key`. Of several threads that ask at once, one makes it."""
         with self._locks.setdefault(key, threading.Lock()):

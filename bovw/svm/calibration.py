@@ -12,13 +12,10 @@ from typing import Self
 
 import numpy as np
 
-from bovw.data.folds import draw_folds, held_out_sets
-from bovw.svm.one_versus_all import train_on_gram
+from bovw.svm.problem import Problem
 
-_FOLDS = 5
-_SAMPLE = 2000
-#: Held-out samples, ample for two numbers.
-_ENOUGH = 1000
+#: Folds, and held-out samples that are ample for two numbers.
+FOLDS, ENOUGH = 5, 1000
 _DEFAULT_SHARPNESS = 4.0
 
 
@@ -38,19 +35,12 @@ class Calibration:
         return np.exp(_log_softmax(self.sharpness * adjusted))
 
     @classmethod
-    def learn(
-        cls,
-        gram: np.ndarray,
-        targets: np.ndarray,
-        groups: np.ndarray,
-        C: float,
-        n_jobs: int | None = None,
-    ) -> Self:
-        """Cross-validate SVMs on the kernel matrix of the training set, keeping `groups` whole."""
+    def learn(cls, held_out: np.ndarray, targets: np.ndarray) -> Self:
+        """Fit to the training samples' scores (N, M) from `Problem.held_out`."""
         from scipy.optimize import minimize_scalar
 
-        sizes = np.bincount(targets)
-        scores, truth = _held_out_scores(gram, targets, groups, C, n_jobs)
+        sizes, is_scored = np.bincount(targets), ~np.isnan(held_out[:, 0])
+        scores, truth = held_out[is_scored], targets[is_scored]
         if len(set(truth.tolist())) < 2:  # one class alone would only teach it to favour that class
             return cls(np.ones(len(sizes)))
         # Platt's soft targets: a few flawless answers must not yield certainty.
@@ -71,29 +61,19 @@ class Calibration:
         return min(map(best_with, exponents), key=lambda candidate: candidate[0])[1]
 
 
+def fair_scores(problem: Problem, held: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """`Problem.scores`, adjusted for unequal classes by what the other samples alone show."""
+    scores, targets = problem.scores(held), problem.targets[~held]
+    if not is_uneven(targets):
+        return scores
+    held_out = problem.without(held).held_out(groups, FOLDS, ENOUGH)
+    return Calibration.learn(held_out[~held], targets).adjust(scores)
+
+
 def is_uneven(targets: np.ndarray) -> bool:
     """Whether class sizes differ by enough to bias the scores."""
     sizes = np.bincount(targets)
     return bool(sizes.max() > 1.2 * sizes.min())
-
-
-def calibration_sample(targets: np.ndarray) -> np.ndarray:
-    """About 2,000 of many samples, in the classes' proportions but with some of each."""
-    quotas = np.maximum(np.bincount(targets) * _SAMPLE / len(targets), _FOLDS)
-    order = np.lexsort((np.random.default_rng(0).random(len(targets)), targets))
-    ranks = np.argsort(order) - np.searchsorted(targets[order], targets)
-    return np.flatnonzero(ranks < quotas[targets])
-
-
-def _held_out_scores(
-    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, C: float, n_jobs: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    scores, done = np.empty((len(targets), targets.max() + 1)), np.zeros(len(targets), bool)
-    for held in held_out_sets(draw_folds(targets, groups, _FOLDS), targets, _ENOUGH, groups):
-        weights, biases = train_on_gram(gram[np.ix_(~held, ~held)], targets[~held], C, n_jobs)
-        scores[held] = np.einsum("ij,kj->ik", gram[np.ix_(held, ~held)], weights) + biases
-        done |= held
-    return scores[done], targets[done]
 
 
 def _log_softmax(logits: np.ndarray) -> np.ndarray:

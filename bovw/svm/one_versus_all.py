@@ -1,6 +1,6 @@
 """One binary SVM a class, which separates that class (+1) from all the others (-1)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bovw.support.errors import InputError
-from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.text import listed
 from bovw.svm.kernels import Kernel
-from bovw.svm.large import train_linear
+from bovw.svm.problem import Problem
 from bovw.svm.settings import SvmSettings
 
-#: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
-MAX_LINEAR_GRAM = 4000
 #: The kernel matrix of this many samples takes 1.8 GB.
 MAX_GRAM = 15_000
 
@@ -76,6 +73,8 @@ def n_class_SVM_train(
     degree: int = SvmSettings.degree,
     *,
     gram: np.ndarray | None = None,
+    loss: str = SvmSettings.loss,
+    sample_weight: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> list[BinarySvm]:
     """Train on features (N, D) and labels (N,). Returns the M models, in sorted label order.
@@ -87,23 +86,20 @@ def n_class_SVM_train(
     >>> n_class_SVM_predict([[3, 3]], models)[0].tolist()
     ['cat']
     """
-    settings = SvmSettings(kernel=kernel, C=C, gamma=gamma, degree=degree).checked()
-    rows, function = _as_matrix(features), Kernel.of(settings)
+    settings = SvmSettings(kernel=kernel, C=C, gamma=gamma, degree=degree, loss=loss).checked()
+    rows = _as_matrix(features)
     classes, targets = check_labels(labels, len(rows), kernel)
-    if not uses_gram(kernel, len(rows)):
-        weights, biases = train_linear(rows, targets, settings.C, n_jobs)
-        basis = None
-    else:
-        gram = function.matrix(rows, rows, n_jobs) if gram is None else gram
-        weights, biases = train_on_gram(gram, targets, settings.C, n_jobs)
-        if kernel == "linear":
-            with single_threaded_libraries():
-                weights, basis = weights.astype(rows.dtype) @ rows, None
-        else:
-            used = weights.any(axis=0)
-            weights, basis = weights[:, used], rows[used]
+    if len(classes) < 2:
+        raise InputError(f"Training needs two or more classes, but got {len(classes)} class.")
+    weights = check_weights(sample_weight, targets)
+    return binary_svms(Problem.of(rows, targets, settings, weights, gram, n_jobs), classes)
+
+
+def binary_svms(problem: Problem, classes: Iterable[Any]) -> list[BinarySvm]:
+    """Solve the problem on all of its samples, and give each class's SVM its label."""
+    weights, biases, basis = problem.solution()
     return [
-        BinarySvm(label, weights[i], float(biases[i]), function, basis)
+        BinarySvm(label, weights[i], float(biases[i]), Kernel.of(problem.settings), basis)
         for i, label in enumerate(classes)
     ]
 
@@ -173,16 +169,11 @@ def check_present(labels: Any) -> None:
             raise InputError(f"The label at position {place} is missing ({label}); add or drop it.")
 
 
-def uses_gram(kernel: str, count: int) -> bool:
-    """Whether this many samples are trained on their kernel matrix."""
-    return kernel != "linear" or count <= MAX_LINEAR_GRAM
-
-
 def check_labels(labels: ArrayLike, count: int, kernel: str) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes and each label's place among them, if `count` samples can be trained."""
     classes, targets = np.unique(as_labels(labels, count), return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"Training needs two or more classes, but got {len(classes)} class.")
+    if not count:
+        raise InputError("There are no samples to train on.")
     if kernel != "linear" and count > MAX_GRAM:
         raise InputError(
             f"The {kernel} kernel is limited to {MAX_GRAM:,} training samples, not {count:,}; "
@@ -191,23 +182,16 @@ def check_labels(labels: ArrayLike, count: int, kernel: str) -> tuple[np.ndarray
     return classes, targets
 
 
-def train_on_gram(
-    gram: np.ndarray, targets: np.ndarray, C: float, n_jobs: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (M, N) on the training samples and biases (M,), for targets (N,) in 0..M-1."""
-    from sklearn import config_context
-    from sklearn.svm import SVC
-
-    def train(target: int) -> tuple[np.ndarray, float]:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=C, kernel="precomputed", random_state=0)
-            svm.fit(gram, np.where(targets == target, 1, -1))
-        weights = np.zeros(len(gram))
-        weights[svm.support_] = svm.dual_coef_[0]
-        return weights, svm.intercept_[0]
-
-    weights, biases = zip(*parallel_map(train, range(targets.max() + 1), n_jobs), strict=True)
-    return np.array(weights), np.array(biases)
+def check_weights(sample_weight: ArrayLike | None, targets: np.ndarray) -> np.ndarray:
+    """How much each sample's error counts (N,)."""
+    if sample_weight is None:
+        return np.ones(len(targets))
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != targets.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must hold {len(targets)} numbers of at least 0.")
+    if not np.bincount(targets, weights).all():
+        raise InputError("sample_weight is zero for a whole class; leave that class out instead.")
+    return weights
 
 
 def _as_matrix(features: ArrayLike) -> np.ndarray:

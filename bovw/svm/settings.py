@@ -18,3 +18,6 @@ class SvmSettings(Parameters):
     C: float = parameter(10.0, "the SVM's cost of a training error", 1e-6, 1e6)
     gamma: float = parameter(0.1, "how narrow the rbf kernel is", 1e-12, 1e6)
     degree: int = parameter(2, "degree of the poly kernel", 1, 10)
+    loss: str = parameter(
+        "hinge", "the SVM's loss; squared solves all classes at once", choices=("hinge", "squared")
+    )

@@ -147,8 +147,9 @@ class _Validator:
     def _bench(self, settings: Settings) -> Workbench:
         if bench := self.last_bench.get(identity(settings, DescriptorSettings)):
             return bench
+        images, _ = preload(self.sources, planned(settings).framing, self.n_jobs, None)
         return Workbench(
-            preload(self.sources, planned(settings).framing, self.n_jobs, None),
+            images,
             self.targets,
             self.groups,
             self.matrices,

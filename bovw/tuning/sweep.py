@@ -82,6 +82,8 @@ def read_sweep(path: Path) -> Sweep:
 def _step(table: Mapping[str, Any]) -> Step:
     step = {}
     for name, tried in by_parameter(table).items():
+        if name == "recipe":
+            raise InputError("recipe cannot be swept; choose it with --preset.")
         if not isinstance(tried, list) or not tried:
             raise InputError(
                 f"{name} must be a list of values to try, not {tried!r}; a fixed value goes "

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.model import stack, svm_input
+from bovw.classification.mixing import learn_weights
+from bovw.classification.model import svm_input
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.pictures import Source
@@ -21,13 +22,14 @@ from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.encoding.settings import EncoderSettings, PoolingSettings, VocabularySettings
 from bovw.features.extractor import Described, size_in_bytes
 from bovw.features.settings import DescriptorSettings
+from bovw.support.matrices import stack
 from bovw.support.memo import Memo
 from bovw.support.parallel import single_threaded_libraries
 from bovw.support.parameters import Parameters
 from bovw.support.progress import shown_by, timed
-from bovw.svm.calibration import Calibration, is_uneven
+from bovw.svm.calibration import fair_scores
 from bovw.svm.kernels import Kernel, base_matrix
-from bovw.svm.one_versus_all import train_on_gram
+from bovw.svm.problem import Problem
 
 
 def identity(settings: Settings, group: type[Parameters] = Settings) -> tuple[Any, ...]:
@@ -95,25 +97,28 @@ class Workbench:
 
         def compute(base: str) -> np.ndarray:
             rows = svm_input(encode()[pooling], base)
-            return base_matrix(base, rows, rows)
+            if trials[0].recipe == "flat":
+                return base_matrix(base, rows, rows)
+            plan, train = planned(trials[0]), np.flatnonzero(~held)
+            start = np.array([channel.weight for channel in plan.channels])
+            grams = np.array([rows[:, span] @ rows[:, span].T for span in plan.spans()], float)
+            grams /= start[:, None, None]
+            seen = grams[:, train[:, None], train]
+            weights = learn_weights(seen, self.targets[train], self.groups[train], start)
+            return np.tensordot(weights, grams, 1)
 
         @cache
         def recall(base: str) -> np.ndarray:
             make = partial(compute, base)
             return self.matrices.get((key, base, held.tobytes()), make, lambda made: made.nbytes)
 
-        errors, targets = {}, self.targets[~held]
+        errors, ones, no_rows = {}, np.ones(len(held)), np.empty((len(held), 0))
         for kernel, sharing_kernel in groupby(
             sorted(trials, key=attrgetter("kernel", "gamma", "degree")), Kernel.of
         ):
-            to_train = kernel.from_base(recall(kernel.base)).compress(~held, axis=1)
-            gram = to_train[~held]
+            gram = kernel.from_base(recall(kernel.base))
             for settings in sharing_kernel:
-                weights, biases = train_on_gram(gram, targets, settings.C)
-                scores = to_train[held] @ weights.T + biases
-                if is_uneven(targets):
-                    calibration = Calibration.learn(gram, targets, self.groups[~held], settings.C)
-                    scores = calibration.adjust(scores)
-                wrong = scores.argmax(axis=1) != self.targets[held]
+                problem = Problem(no_rows, gram, self.targets, ones, settings)
+                wrong = fair_scores(problem, held, self.groups).argmax(axis=1) != self.targets[held]
                 errors[identity(settings)] = float(wrong.mean())
         return errors

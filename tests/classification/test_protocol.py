@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bovw.classification.model import Model, stack
 from bovw.classification.protocol import run_experiment
 from bovw.classification.settings import Settings, changed
+from bovw.classification.training import Trainer
 from bovw.data.dataset import from_folders
 from bovw.data.split import split_classes
+from bovw.support.matrices import stack
 from tests.helpers import SMALL, texture
 
 
@@ -54,8 +55,8 @@ def test_class_order_changes_only_the_columns(shapes, split):
 
 
 def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeypatch):
-    first, trainings, train = run(split, use_cache=True), [], Model.train
-    monkeypatch.setattr(Model, "train", lambda *a, **k: trainings.append(1) or train(*a, **k))
+    first, trainings, train = run(split, use_cache=True), [], Trainer.model
+    monkeypatch.setattr(Trainer, "model", lambda *a, **k: trainings.append(1) or train(*a, **k))
     np.testing.assert_array_equal(run(split, use_cache=True).scores, first.scores)
     assert not trainings
     run(split, use_cache=True, C=3)
@@ -66,7 +67,7 @@ def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeyp
 
 
 def test_vectors_past_the_memory_budget_go_to_disk(monkeypatch):
-    monkeypatch.setattr("bovw.classification.model.MAX_VECTOR_BYTES", 10)
+    monkeypatch.setattr("bovw.support.matrices.MAX_MEMORY_BYTES", 10)
     matrix = stack(iter(np.eye(4, dtype=np.float32)), 4)
     assert isinstance(matrix, np.memmap)
     np.testing.assert_array_equal(matrix, np.eye(4))

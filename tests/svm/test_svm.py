@@ -17,6 +17,8 @@ from bovw import (
 from bovw.svm.calibration import Calibration
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
+from bovw.svm.problem import Problem
+from bovw.svm.settings import SvmSettings
 
 REFERENCES = {
     "linear": "linear",
@@ -63,7 +65,7 @@ def test_kernel_matrices_are_whole_across_blocks(kernel):
 def test_the_large_solver_matches_liblinear():
     rows, targets = blobs([150] * 3, width=5000, spread=3)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    weights, biases = train_linear(rows, targets, 5, 2)
+    weights, biases = train_linear(rows, targets, np.full(450, 5.0), False, 2)
     reference = LinearSVC(C=5, loss="hinge", max_iter=10**4, random_state=0).fit(rows, targets)
     np.testing.assert_allclose(
         rows @ weights.T + biases, reference.decision_function(rows), atol=0.1
@@ -140,7 +142,12 @@ def calibrated(sizes, spread):
         blobs([200] * len(sizes), 400, spread, 1),
     )
     raw = n_class_SVM_predict(test, n_class_SVM_train(train, targets))[1]
-    calibration = Calibration.learn(train @ train.T, targets, np.arange(len(train)), 10)
+    calibration = Calibration.learn(
+        Problem.of(train, targets, SvmSettings(), np.ones(len(train))).held_out(
+            np.arange(len(train)), 5, 1000
+        ),
+        targets,
+    )
     return calibration, raw, calibration.adjust(raw), truth
 
 

@@ -1,0 +1,70 @@
+"""Training pictures, read once, with their classes and their groups of near copies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bovw.classification.novelty import contrast
+from bovw.classification.recipes import planned
+from bovw.classification.settings import Settings
+from bovw.data.copies import Prints, signature_of
+from bovw.data.pictures import Source, digests, preload
+from bovw.support.progress import stage
+from bovw.svm.calibration import is_uneven
+from bovw.svm.one_versus_all import check_labels, check_weights
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Every array has a row a picture. `targets` are positions in the sorted `classes`."""
+
+    #: Working images, or beyond a budget of memory, their sources.
+    images: Sequence[Source]
+    classes: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    #: Equal for copies and near copies.
+    groups: np.ndarray
+    contrasts: np.ndarray
+    prints: Prints
+
+    @classmethod
+    def read(
+        cls,
+        sources: Sequence[Source],
+        labels: ArrayLike,
+        settings: Settings,
+        n_jobs: int | None = None,
+        sample_weight: ArrayLike | None = None,
+        for_scores_alone: bool = False,
+    ) -> Self:
+        """Near copies are looked for, unless `for_scores_alone` and no score depends on a fold."""
+        framing = planned(Settings.of(settings)).within_limit().framing
+        classes, targets = check_labels(labels, len(sources), settings.kernel)
+        weights = check_weights(sample_weight, targets)
+        kept = np.flatnonzero(weights).tolist()
+        sources, targets, weights = [sources[n] for n in kept], targets[kept], weights[kept]
+        if for_scores_alone and settings.recipe == "flat" and not is_uneven(targets):
+            images, _ = preload(sources, framing, n_jobs, "Reading images")
+            alone = np.arange(len(sources))
+            return cls(
+                images, classes, targets, weights, alone, np.zeros(len(alone)), Prints.none()
+            )
+        images, seen = preload(
+            sources, framing, n_jobs, "Reading images", lambda i: (signature_of(i), contrast(i))
+        )
+        signatures, contrasts = map(np.array, zip(*seen, strict=True))
+        with stage("Looking for near copies"):
+            prints = Prints(np.array(digests(sources, n_jobs), np.uint64), signatures)
+            groups = prints.groups(targets, n_jobs)
+        return cls(images, classes, targets, weights, groups, contrasts, prints)
+
+    def part(self, chosen: np.ndarray) -> "TrainingSet":
+        """The pictures at these positions, among which must be some of each class."""
+        arrays = (own[chosen] for own in (self.targets, self.weights, self.groups, self.contrasts))
+        targets, weights, groups, contrasts = arrays
+        images = [self.images[index] for index in chosen]
+        return TrainingSet(images, self.classes, targets, weights, groups, contrasts, Prints.none())

@@ -1,0 +1,48 @@
+"""Matrices of vectors, which go to a temporary file when they are too large for memory."""
+
+import mmap
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from bovw.support.files import writing_to
+
+MAX_MEMORY_BYTES = 2 * 2**30
+
+
+def stack(vectors: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """`count` vectors as a float32 matrix, without ever holding them twice."""
+    matrix = np.empty((0, 0), np.float32)
+    for row, vector in enumerate(vectors):
+        if row == 0:
+            matrix = _empty(count, len(vector))
+        matrix[row] = vector
+        if row % 256 == 255:
+            _release(matrix)
+    return matrix
+
+
+def take(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A copy of some rows. Reading a file's rows this way does not fill the memory."""
+    taken = np.asarray(matrix[rows])
+    _release(matrix)
+    return taken
+
+
+def _empty(count: int, length: int) -> np.ndarray:
+    size = 4 * count * length
+    if size <= MAX_MEMORY_BYTES:
+        return np.empty((count, length), np.float32)
+    with writing_to(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as file:
+        if hasattr(os, "posix_fallocate"):  # a full disk would otherwise be a crash
+            os.posix_fallocate(file.fileno(), 0, size)
+        return np.memmap(file, np.float32, "w+", shape=(count, length))
+
+
+def _release(matrix: np.ndarray) -> None:
+    """Hand a mapped file's pages back to the system, which keeps their contents."""
+    if isinstance(matrix.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        matrix.base.madvise(mmap.MADV_DONTNEED)
