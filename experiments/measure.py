@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,15 +67,18 @@ def method(name: str, data_path: Path, *options: object, **environment: str) -> 
     return python("main.py", *common, *options, **environment)
 
 
-def warm_up(data_path: Path) -> None:
+def warm_up(data_path: Path, presets: Sequence[str] = ("default", "accurate")) -> None:
     """Compile every kernel, so that no later run is charged for it."""
-    for preset in ("default", "accurate"):
+    for preset in presets:
         method(preset, data_path, "--classes", "1-2", "--train", 3, "--test", 1)
 
 
-def publish(name: str, rows: list[dict] | pd.DataFrame) -> pd.DataFrame:
-    """Print a table and save it under reports/published."""
+def publish(name: str, rows: list[dict] | pd.DataFrame, key: Sequence[str] = ()) -> pd.DataFrame:
+    """Print a table and save it under reports/published. With a `key`, other rows there stay."""
     table = pd.DataFrame(rows).round(3)
+    if key and (PUBLISHED / f"{name}.csv").exists():
+        both = pd.concat([pd.read_csv(PUBLISHED / f"{name}.csv"), table])
+        table = both.drop_duplicates(list(key), keep="last")
     PUBLISHED.mkdir(parents=True, exist_ok=True)
     table.to_csv(PUBLISHED / f"{name}.csv", index=False)
     print(table.to_string(index=False))

@@ -10,6 +10,7 @@ from bovw.encoding.search import best_words
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary, k_means
+from bovw.support.jit import kernel
 
 f32 = np.float32
 
@@ -122,16 +123,11 @@ class Fisher:
         return {"words": (n_words, width), "variances": (n_words, width), "priors": (n_words,)}
 
     def vote(self, points: np.ndarray) -> Votes:
-        words, scores = best_words(np.hstack([points, points * points]), *self._log_density, 3)
+        words, scores = best_words(_with_squares(points), *self._log_density, 3)
         return Votes(points, words, _softmax(scores))
 
     def code(self, sums: np.ndarray) -> np.ndarray:
-        mass, (first, second) = sums[..., :1], np.split(sums[..., 1:], 2, axis=-1)
-        offsets = first - mass * self.words
-        by_mean = offsets / np.sqrt(self.variances)
-        by_deviation = (second - self.words * (first + offsets)) / self.variances - mass
-        gradients = np.concatenate([by_mean, by_deviation * f32(0.5**0.5)], axis=-1)
-        return gradients / np.sqrt(self.priors)[:, None]
+        return _gradients(sums, self.words, self.variances, self.priors)
 
     @cached_property
     def _log_density(self) -> tuple[np.ndarray, np.ndarray]:
@@ -139,6 +135,40 @@ class Fisher:
         weights = np.hstack([self.words / self.variances, -0.5 / self.variances])
         constant = (self.words**2 / self.variances + np.log(self.variances)).sum(axis=1)
         return weights, np.log(self.priors) - constant / 2
+
+
+@kernel
+def _with_squares(points: np.ndarray) -> np.ndarray:
+    count, width = points.shape
+    both = np.empty((count, 2, width), f32)
+    for i in range(count):
+        for k in range(width):
+            both[i, 0, k], both[i, 1, k] = points[i, k], points[i, k] * points[i, k]
+    return both.reshape(count, 2 * width)
+
+
+@kernel
+def _gradients(
+    sums: np.ndarray, means: np.ndarray, variances: np.ndarray, priors: np.ndarray
+) -> np.ndarray:
+    """By each mean, then by each deviation, from the sums of weight, weight × x and weight × x²."""
+    n_words, width = means.shape
+    code = np.empty((len(sums), n_words, 2, width), f32)
+    for cell in range(len(sums)):
+        for word in range(n_words):
+            mass, first, second = (
+                sums[cell, word, 0],
+                sums[cell, word, 1:],
+                sums[cell, word, 1 + width :],
+            )
+            scale = f32(1) / np.sqrt(priors[word])
+            for k in range(width):
+                mean, variance = means[word, k], variances[word, k]
+                offset = first[k] - mass * mean
+                excess = (second[k] - mean * (first[k] + offset)) / variance - mass
+                code[cell, word, 0, k] = scale * offset / np.sqrt(variance)
+                code[cell, word, 1, k] = scale * excess * f32(0.5**0.5)
+    return code.reshape(len(sums), n_words, 2 * width)
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:

@@ -67,7 +67,7 @@ def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndar
     mean = cv2.blur(lab, (cell, cell))
     deviation = np.sqrt(np.maximum(cv2.blur(lab * lab, (cell, cell)) - mean * mean, 0))
     mean[..., 0] = mean[..., 0] / 4  # lightness varies far more, and mostly with the lighting
-    patches = sliding_window_view(np.dstack([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
+    patches = sliding_window_view(cv2.merge([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
     cells = patches[::step, ::step, :, ::cell, ::cell]
     corners = np.indices(cells.shape[:2])[::-1].reshape(2, -1).T * step
     return cells.reshape(-1, LENGTH), (corners + 1.5 * cell).astype(np.float32)

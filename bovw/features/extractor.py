@@ -27,7 +27,9 @@ class Descriptors(NamedTuple):
         cls, found: list[tuple[np.ndarray, np.ndarray]], widths: list[int], shape: tuple[int, ...]
     ) -> Self:
         """From each scale's descriptors and centres, and its patches' width, all in pixels."""
-        values, centres = (np.concatenate(part) for part in zip(*found, strict=True))
+        values, centres = (
+            found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+        )
         for axis, side in enumerate((shape[1], shape[0])):
             centres[:, axis] = (centres[:, axis] + 0.5) / side
         fractions = np.divide.outer(widths, shape[1::-1]).astype(np.float32)

@@ -9,10 +9,16 @@ from bovw import BovwClassifier
 from bovw.classification.explain import heat_map
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
+from bovw.data.pictures import Framing
+from bovw.encoding.channel import Channel
+from bovw.encoding.settings import EncoderSettings
+from bovw.encoding.vectoriser import Vectoriser
 from bovw.features import EXTRACTORS
+from bovw.features.colour import Colour
 from bovw.features.extractor import Descriptors, Extractor
+from bovw.features.pyramid_sift import PyramidSift
 from bovw.support.parameters import Parameters, parameter
-from tests.helpers import SMALL, drawings
+from tests.helpers import SMALL, drawings, scene
 
 IMAGES, LABELS = drawings(6)
 
@@ -69,3 +75,27 @@ def test_a_file_that_lacks_a_later_parameter_means_the_old_behaviour():
         better: bool = parameter(True, "came with a new behaviour", before=False)
 
     assert Later.restored({"first": 5}).values() == {"first": 5, "harmless": 2, "better": False}
+
+
+@pytest.mark.parametrize("rings", [False, True])
+@pytest.mark.parametrize(
+    "extractor",
+    [
+        PyramidSift(scales=(4,)),
+        PyramidSift(form="unsigned", scales=(4,)),
+        Colour(step=1, scales=(3,)),
+    ],
+)
+def test_a_mirror_keeps_the_even_half_and_reverses_the_odd(extractor, rings):
+    encoding = EncoderSettings(encoder="fisher", words=6, vocabularies=1, dimensions=20, cells=3)
+    halves = [Channel(extractor, encoding.checked(), 1, rings, half) for half in ("even", "odd")]
+    plan, pictures = (
+        Vectoriser(Framing(65, colour=True), halves),
+        [scene(n, 65, 65) for n in range(3)],
+    )
+    fitted = plan.fitted(lambda n: plan.describe(pictures[n]), 3)
+    plain, mirrored = (
+        fitted.vector(plan.describe(image)).reshape(2, -1)
+        for image in (pictures[0], pictures[0][:, ::-1])
+    )
+    assert (plain * mirrored).sum(axis=1) == pytest.approx([1, -1], abs=0.03)

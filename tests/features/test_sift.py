@@ -8,9 +8,10 @@ from scipy import ndimage
 from bovw.features.colour import colour_descriptors
 from bovw.features.gradients import turns
 from bovw.features.opencv_sift import opencv_sift
-from bovw.features.sift import Sift, dense_sift
+from bovw.features.sift import Sift, cell_lattice, dense_sift
+from bovw.features.turned_sift import turned_sift
 from experiments import vlfeat
-from tests.helpers import texture
+from tests.helpers import scene, texture
 
 
 def by_the_formula(image, step, cell):
@@ -87,3 +88,19 @@ def test_colour_descriptors_tell_apart_hues_of_one_lightness():
     red_to_green = values.reshape(-1, 6, 16)[:, 1].mean(axis=1)
     assert (red_to_green[centres[:, 0] < 20] > 40).all()
     assert (red_to_green[centres[:, 0] > 40] < -40).all()
+
+
+@pytest.mark.parametrize("angle", [90, 180, 30, 215])
+@pytest.mark.parametrize("is_mirrored", [False, True])
+def test_turned_sift_is_the_same_at_any_angle(angle, is_mirrored):
+    def middle(image):
+        return turned_sift(cell_lattice(image, 8, 1), image.shape, 12, 8, 1)[0][4] / 512
+
+    cosines = []
+    for image in (scene(seed, 49, 49) for seed in range(15)):
+        turn = cv2.getRotationMatrix2D((24, 24), angle, 1)
+        other = cv2.warpAffine(
+            cv2.flip(image, 1) if is_mirrored else image, turn, (49, 49), borderMode=2
+        )
+        cosines.append(middle(image) @ middle(other))
+    assert np.median(cosines) > 0.96

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC, LinearSVC
 
@@ -165,3 +166,15 @@ def test_confidence_matches_accuracy():
     calibration, _, fair, truth = calibrated([50] * 4, spread=2.5)
     confidence = calibration.probabilities(fair).max(axis=1).mean()
     assert confidence == pytest.approx((fair.argmax(1) == truth).mean(), abs=0.08)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_the_squared_loss_is_ridge_regression(monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("bovw.svm.problem.MAX_LINEAR_GRAM", {"squared": 10})
+    (rows, targets), counts = blobs([60] * 3, width=600, spread=1), np.arange(180) % 3 + 1.0
+    rows = (rows - rows.mean(axis=0)) / 20
+    models = n_class_SVM_train(rows, targets, C=2, loss="squared", sample_weight=counts)
+    ridge = RidgeClassifier(alpha=rows.var(axis=0).sum() / 2).fit(rows, targets, counts)
+    scores = n_class_SVM_predict(rows, models)[1]
+    np.testing.assert_allclose(scores, ridge.decision_function(rows), atol=0.05)
