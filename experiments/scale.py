@@ -1,4 +1,4 @@
-"""Time and memory against the number of images, up to 50,000 made by cropping and mirroring."""
+"""Time and memory against the number of pictures and of classes, made by cropping Caltech101."""
 
 import json
 import tempfile
@@ -30,26 +30,34 @@ def write_augmented(pictures, folder: Path) -> None:
     list(parallel_map(write, range(AUGMENTED), -1))
 
 
+def write_many_classes(pictures, folder: Path, n_classes: int) -> Path:
+    """Five parts of one picture make a class."""
+    for number, picture in enumerate(pictures[:: len(pictures) // n_classes][:n_classes]):
+        image = cv2.resize(cv2.imread(picture.name), (300, 300))
+        (folder / str(number)).mkdir(parents=True)
+        for part, (x, y) in enumerate([(0, 0), (0, 120), (120, 0), (120, 120), (60, 60)]):
+            cv2.imwrite(str(folder / f"{number}/{part}.jpg"), image[y : y + 180, x : x + 180])
+    return folder
+
+
 def main() -> None:
     data_path, rows = command_line(__doc__).parse_args().data_path, []
-    warm_up(data_path)
-    with tempfile.TemporaryDirectory() as scratch:
+    warm_up(data_path, ["auto"])
+    pictures = [p for group in from_folders(data_path).select("all").values() for p in group]
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
 
-        def measure(job, preset, *arguments):
-            run = python("-m", "bovw", *arguments, "--preset", preset, "--json")
-            facts = json.loads(run.output)
-            images = facts["n_train"] + facts.get("n_test", 0)
-            rows.append({"job": job, "preset": preset, "images": images, **run.costs()})
-            rows[-1]["ms_per_image"] = 1000 * run.seconds / images
+        def train(folder):
+            run = python("-m", "bovw", "train", folder, "-o", scratch / "model.npz", "--json")
+            facts, size = json.loads(run.output), (scratch / "model.npz").stat().st_size
+            counts = {"classes": len(facts["classes"]), "pictures": facts["n_train"]}
+            rows.append(counts | run.costs() | {"model_megabytes": size // 2**20})
+            print(rows[-1], facts["accuracy"], flush=True)
 
-        for classes, most in [("1-10", 20), ("1-50", 20), ("all", 20), ("all", 1000)]:
-            options = ["--classes", classes, "--test", most, "--no-cache", "--out", scratch]
-            measure("run", "default", "run", "--data-path", data_path, *options)
-        train = ["-o", Path(scratch, "model.npz"), "--folds", 0]
-        measure("train", "default", "train", data_path, *train)
-        groups = from_folders(data_path).select("all").values()
-        write_augmented([picture for group in groups for picture in group], Path(scratch, "many"))
-        measure("train", "fast", "train", Path(scratch, "many"), *train)
+        for n_classes in (100, 1000):
+            train(write_many_classes(pictures, scratch / str(n_classes), n_classes))
+        write_augmented(pictures, scratch / "many")
+        train(scratch / "many")
     publish("scale", rows)
 
 

@@ -64,9 +64,6 @@ class Vectoriser:
         drawn = parallel_map(sample, sampled_pictures(count), n_jobs, "Sampling descriptors")
         samples = [np.concatenate(own) for own in zip(*drawn, strict=True)]
         with stage("Learning the vocabulary"):
-            # Loaded before threads start: they would race to import it, and miss its thread pools.
-            import sklearn.cluster  # noqa: F401
-
             learned = list(parallel_map(learn, range(len(owners)), n_jobs))
         return replace(
             self, codebooks={c.words_key: b for c, b in zip(owners, learned, strict=True)}

@@ -14,7 +14,7 @@ import numpy as np
 
 from bovw.encoding.search import best_listed_words, best_words
 from bovw.encoding.settings import VocabularySettings
-from bovw.support.parallel import thread_pools
+from bovw.encoding.spatial import Votes, pool
 
 _ITERATIONS = 8
 _TREE_FROM_WORDS = 129
@@ -70,14 +70,13 @@ def _biases(centres: np.ndarray) -> np.ndarray:
 
 
 def k_means(points: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """scikit-learn's k-means, on one thread because its sums depend on the thread count."""
-    from sklearn import config_context
-    from sklearn.cluster import KMeans
-
-    first = points[np.random.default_rng(seed).choice(len(points), count, replace=False)]
-    model = KMeans(count, init=first, n_init=1, max_iter=_ITERATIONS, tol=0, random_state=seed)
-    with (
-        thread_pools().limit(limits=1, user_api="openmp"),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-    ):
-        return np.ascontiguousarray(model.fit(points).cluster_centers_, np.float32)
+    """Lloyd's algorithm from random points. A centre that wins no point moves to a far one."""
+    centres = points[np.random.default_rng(seed).choice(len(points), count, replace=False)]
+    ones, anywhere = np.ones((1, len(points)), np.float32), np.zeros((len(points), 2), np.float32)
+    for _ in range(_ITERATIONS):
+        nearest, scores = best_words(points, centres, _biases(centres), 1)
+        sums = pool(Votes(points, nearest, ones), anywhere, 1, count, 1, False)[0]
+        centres = sums[:, 1:] / np.maximum(sums[:, :1], 1)
+        if len(empty := np.flatnonzero(sums[:, 0] == 0)):
+            centres[empty] = points[np.argsort(scores[0] + _biases(points))[: len(empty)]]
+    return centres

@@ -64,9 +64,7 @@ def single_threaded_libraries() -> Iterator[None]:
             _limits.callback(cv2.setNumThreads, cv2.getNumThreads())
             cv2.setNumThreads(1)
             # Warning filters are process-wide too, so they cannot be set on the worker threads.
-            # Flat pictures repeat descriptors, and k-means copes with that.
             _limits.enter_context(warnings.catch_warnings())
-            warnings.filterwarnings("ignore", "Number of distinct clusters")
             warnings.filterwarnings("ignore", module="PIL")  # a bad file gets our error alone
         blas = thread_pools().select(user_api="blas")
         if any(pool["num_threads"] > 1 for pool in blas.info()):

@@ -1,9 +1,11 @@
 """Vectors and their classes, ready for SVMs to be solved on all of them or on any part."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from bovw.data.folds import draw_folds, held_out_sets
 from bovw.support.matrices import take
@@ -11,6 +13,7 @@ from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
 from bovw.svm.settings import SvmSettings
+from bovw.svm.smo import solve_hinge
 
 #: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
 MAX_LINEAR_GRAM = {"hinge": 4000, "squared": 6000}
@@ -106,8 +109,6 @@ def _least_squares(
     gram: np.ndarray, signs: np.ndarray, costs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Suykens and Vandewalle 1999. Costs count relative to the spread, so any scale will do."""
-    from scipy.linalg import cho_factor, cho_solve
-
     system = gram + BIAS
     # The floor covers the rounding in a kernel matrix of float32 vectors.
     system[np.diag_indices(len(gram))] += spread(gram) / costs + 1e-4 * gram.diagonal().max() + 1e-9
@@ -120,15 +121,6 @@ def _least_squares(
 def _hinge(
     gram: np.ndarray, signs: np.ndarray, costs: np.ndarray, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn import config_context
-    from sklearn.svm import SVC
-
-    def train(own: np.ndarray) -> tuple[np.ndarray, float]:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=1, kernel="precomputed", random_state=0).fit(gram, own, costs)
-        weights = np.zeros(len(gram))
-        weights[svm.support_] = svm.dual_coef_[0]
-        return weights, svm.intercept_[0]
-
-    weights, biases = zip(*parallel_map(train, list(signs), n_jobs), strict=True)
+    solve = partial(solve_hinge, np.ascontiguousarray(gram, float), costs=costs)
+    weights, biases = zip(*parallel_map(solve, list(signs), n_jobs), strict=True)
     return np.array(weights), np.array(biases)

@@ -159,8 +159,4 @@ class _Validator:
         if self.scheduler:
             yield from run_on_cluster(tasks, self.scheduler)
         else:
-            # Loaded before threads start: they would race to import them.
-            import sklearn.cluster
-            import sklearn.svm  # noqa: F401
-
             yield from parallel_map(lambda task: task(), tasks, self.n_jobs)
