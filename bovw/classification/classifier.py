@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from bovw.classification.embedding import vectors_of
 from bovw.classification.inputs import as_sources
 from bovw.classification.model import Answer
 from bovw.classification.model_file import load_model, save_model
@@ -16,17 +18,21 @@ from bovw.classification.settings import Settings, changed, parameter_name
 from bovw.classification.stages import ScoresClasses, TakesCollections
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
+from bovw.data.decode import UnreadableImageError
 from bovw.support.errors import InputError
+from bovw.support.matrices import stack
 from bovw.svm.one_versus_all import check_present
 
 
 # The dataclass writes the constructor from the parameters that `Settings` declares.
 @dataclass(kw_only=True, eq=False, repr=False)
-class BovwClassifier(ScoresClasses, TakesCollections, Settings):
+class BovwClassifier(
+    ScoresClasses, ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesCollections, Settings
+):
     """Classifies pictures by a bag of visual words (Csurka et al. 2004) and one-versus-all SVMs.
 
-    `X` holds paths, Pillow images or arrays of any size: (H, W) or (H, W, 1 to 4 channels), and
-    uint8, uint16 or float. A stack of arrays has the pictures first: (N, H, W).
+    `X` holds paths, encoded bytes, open files, Pillow images or arrays of any size: (H, W) or
+    (H, W, 1 to 4 channels), and uint8, uint16 or float. A stack has the pictures first: (N, H, W).
 
     `bovw settings` and docs/settings.md list the parameters. Beside those, `channel_order` is
     "rgb", or "bgr" for colour arrays from `cv2.imread`, and `n_jobs` counts worker threads.
@@ -91,6 +97,20 @@ class BovwClassifier(ScoresClasses, TakesCollections, Settings):
     def unknown(self, X: Any) -> np.ndarray:
         """Whether (N,) each picture is of none of the classes. About 5% of theirs are, wrongly."""
         return np.array([answer.unknown for answer in self._answers(X)], bool)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The float32 vectors (N, D) that the SVMs see."""
+        check_is_fitted(self)
+        sources, errors = as_sources(X, self.channel_order), list[InputError]()
+        rows = vectors_of(self.model_, sources, self.n_jobs, errors.append)
+        vectors = stack((vector for _, vector in rows), len(sources))
+        if errors:
+            raise UnreadableImageError("\n".join(map(str, errors)))
+        return vectors.reshape(len(sources), self._n_features_out)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.model_.vectoriser.length
 
     def _answers(self, X: Any) -> list[Answer]:
         check_is_fitted(self)

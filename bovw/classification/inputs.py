@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from bovw.data.decode import upright_pixels
+from bovw.data.decode import Encoded, upright_pixels
 from bovw.data.pictures import Source
 from bovw.features.extractor import Descriptors, Extractor
 from bovw.support.errors import InputError
+
+_BYTES = bytes | bytearray | memoryview
 
 
 class Extracted(NamedTuple):
@@ -39,7 +42,12 @@ def as_items(X: Any, kind: str) -> list[Any]:
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 1:
         return list(np.asarray(X, object)[:, 0])
-    if len(shape) == 2 or isinstance(X, str | bytes | os.PathLike) or not isinstance(X, Iterable):
+    if (
+        len(shape) == 2
+        or isinstance(X, str | os.PathLike)
+        or _is_encoded(X)
+        or not isinstance(X, Iterable)
+    ):
         given = f"an array of shape {shape}" if shape else f"one {type(X).__name__}"
         raise InputError(
             f"X must hold one {kind} an item, not {given}; for a single one, pass [X]."
@@ -48,7 +56,7 @@ def as_items(X: Any, kind: str) -> list[Any]:
 
 
 def as_sources(X: Any, channel_order: str) -> list[Source]:
-    """Paths as they are, and everything else as arrays in RGB order."""
+    """Paths as they are, bytes and open files still encoded, and the rest as RGB arrays."""
     if channel_order not in ("rgb", "bgr"):
         raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
     if isinstance(X, np.ndarray) and X.ndim == 3 and _has_pictures_last(*X.shape):
@@ -56,7 +64,33 @@ def as_sources(X: Any, channel_order: str) -> list[Source]:
             f"X has the shape {X.shape}, but pictures must come first. For one colour image pass "
             "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
         )
-    return [_source(item, channel_order == "bgr") for item in as_items(X, "image or path")]
+    return [
+        _encoded(item, f"X[{place}]")
+        if _is_encoded(item)
+        else _source(item, channel_order == "bgr")
+        for place, item in enumerate(as_items(X, "image or path"))
+    ]
+
+
+def _is_encoded(item: Any) -> bool:
+    return isinstance(item, _BYTES) or callable(getattr(item, "read", None))
+
+
+def _encoded(item: Any, name: str) -> Encoded:
+    """A file is read whole and left where it was, if it can seek, so that it can be used again."""
+    if isinstance(item, _BYTES):
+        return Encoded(name, bytes(item))
+    position = data = None
+    with suppress(AttributeError, OSError, ValueError):
+        position = item.tell()
+        item.seek(0)
+    with suppress(ValueError):  # closed, or opened as text
+        data = item.read()
+    with suppress(AttributeError, OSError, TypeError, ValueError):
+        item.seek(position)
+    if not isinstance(data, _BYTES):
+        raise InputError(f'{name} gives no bytes; pass a file that is open in the mode "rb".')
+    return Encoded(name, bytes(data))
 
 
 def _has_pictures_last(first: int, second: int, third: int) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.metrics import Curves, by_class, confusion_counts
 from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
@@ -37,6 +38,8 @@ class Result:
     repeats: np.ndarray | None = None
     #: See `Model.findings`.
     findings: str = ""
+    #: One class against the rest, if that was asked for.
+    curves: Curves | None = None
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -58,9 +61,7 @@ class Result:
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts with a row a true class and a column a predicted class."""
-        from sklearn.metrics import confusion_matrix
-
-        return confusion_matrix(self.truth, self.predicted, labels=range(len(self.classes)))
+        return confusion_counts(self.truth, self.predicted, len(self.classes))
 
     @property
     def n_errors(self) -> int:
@@ -99,6 +100,11 @@ class Result:
         return f"{sentence}; without them the test error is {wrong[~self.repeats].mean():.1%}."
 
 
+def about_findings(findings: str) -> str:
+    """`Model.findings` as a sentence, if there are any."""
+    return findings and f"In the training pictures, {findings}."
+
+
 def leaving_out(classes: list[str]) -> str:
     """The words that follow a figure which does not cover these classes."""
     return f", leaving out {listed(classes)}, which could not be tested" if classes else ""
@@ -120,9 +126,12 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
         data[rate] = float(np.mean(rates))
         if len(results) > 1:
             data[f"{rate}_std"] = float(np.std(rates, ddof=1))
+    confusion = np.sum([result.confusion for result in results], axis=0)
     data |= {
         "classes": first.classes,
-        "confusion_matrix": np.sum([result.confusion for result in results], axis=0).tolist(),
+        "confusion_matrix": confusion.tolist(),
+        "by_class": by_class(confusion, first.classes),
+        "findings": first.findings,
         "n_train": sum(first.train_counts),
         "n_test": len(first.test),
         "seed": first.split_seed,
@@ -131,8 +140,17 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
         "near_copies": None if first.repeats is None else int(first.repeats.sum()),
         "untested_classes": first.untested,
     }
+    if first.curves:
+        data["against_rest"] = first.curves.summary()
     if len(results) > 1:
-        keys = ("seed", "test_error", "mean_class_accuracy", "duplicates", "near_copies")
+        keys = (
+            "seed",
+            "test_error",
+            "mean_class_accuracy",
+            "duplicates",
+            "near_copies",
+            "findings",
+        )
         splits = (summary([result]) for result in results)
         data["splits"] = [{key: split[key] for key in keys} for split in splits]
     return data

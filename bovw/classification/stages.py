@@ -7,7 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -82,6 +87,10 @@ class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
 
         return list(parallel_map(channels, as_sources(X, self.channel_order), self.n_jobs))
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Descriptors fit in no table, so they stay lists whatever a pipeline asks for."""
+        return self
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
@@ -89,7 +98,9 @@ class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
+class WordEncoder(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesCollections, EncoderSettings
+):
     """Each picture's descriptors to one vector: a histogram, soft code, VLAD or Fisher vector.
 
     An item of `X` is what `DenseSift` gives, or your own descriptors: an array (n, d), a tuple
@@ -122,6 +133,10 @@ class WordEncoder(TransformerMixin, TakesCollections, EncoderSettings):
         described = [self._described(picture) for picture in pictures]
         return stack(parallel_map(self.vectoriser_.vector, described, self.n_jobs), len(pictures))
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.vectoriser_.length
+
     def _described(self, picture: list[Extracted]) -> Described:
         pairs = zip(self.vectoriser_.channels, picture, strict=True)
         return {channel.extractor: Descriptors(*own[:3]) for channel, own in pairs}
@@ -133,13 +148,15 @@ class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
 
     n_jobs: int | None = -1
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train one binary SVM a class."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train one binary SVM a class. A sample's weight multiplies its C."""
         if y is not None:
             check_present(y)
         X, y = validate_data(self, X, y)
         check_classification_targets(y)
-        self.models_ = n_class_SVM_train(X, y, **self.values(), n_jobs=self.n_jobs)
+        self.models_ = n_class_SVM_train(
+            X, y, **self.values(), sample_weight=sample_weight, n_jobs=self.n_jobs
+        )
         self.classes_ = np.unique(y)
         return self
 

@@ -1,13 +1,16 @@
 """Training on all of a user's pictures, estimating how well that does, and testing it later."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from bovw.classification.metrics import by_class, confusion_counts
 from bovw.classification.model import Model
 from bovw.classification.protocol import find_duplicates
-from bovw.classification.result import TRAINING_PICTURE, Result
+from bovw.classification.result import TRAINING_PICTURE, Result, about_findings, leaving_out
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
@@ -18,11 +21,13 @@ from bovw.data.folds import draw_folds, held_out_sets
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by, stage, timed
-from bovw.support.text import listed
+from bovw.support.text import counted, listed
 from bovw.svm.calibration import FOLDS, fair_scores
 
 #: This many held-out pictures put the estimate within about a point; more folds are not run.
 ENOUGH_HELD_OUT = 500
+#: Doubtful labels that are shown, and that are ranked in JSON.
+_SHOWN, _RANKED = 12, 50
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,14 @@ class Estimate:
     def correct(self) -> np.ndarray:
         return self.scores.argmax(axis=1) == self.truth
 
-    def accuracy(self, which: np.ndarray | slice = slice(None)) -> float:
-        """Of all the held-out pictures, or of some."""
-        return float(np.average(self.correct[which], weights=self.weights[which]))
+    def accuracy(self) -> float:
+        """Of the held-out pictures."""
+        return float(np.average(self.correct, weights=self.weights))
 
-    def by_class(self) -> dict[int, float]:
-        """The accuracy of each class that could be held out, by its score column."""
-        return {c: self.accuracy(self.truth == c) for c in np.unique(self.truth).tolist()}
+    def confusion(self) -> np.ndarray:
+        """The confusion matrix of the votes."""
+        predicted = self.scores.argmax(axis=1)
+        return confusion_counts(self.truth, predicted, self.scores.shape[1], self.weights)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,73 @@ class Training:
     duplicates: list[list[str]]
     #: For each picture, the first of its copies and near copies.
     groups: np.ndarray
+    pictures: Sequence[Picture]
+
+    def held_out(self, title: str = "") -> Result:
+        """The `estimate`, which there must be, as a test."""
+        assert self.estimate
+        model, test = self.model, [self.pictures[place] for place in self.estimate.places]
+        scores = self.estimate.scores
+        return Result(title, model.names, model.class_sizes, test, scores, model.settings)
+
+    def ranking(self) -> list[dict[str, Any]]:
+        """The held-out pictures with the lowest margins, from the least believable label on."""
+        if not self.estimate:
+            return []
+        result = self.held_out()
+        return [
+            {
+                "path": result.test[row].name,
+                "label": result.test[row].label,
+                "predicted": result.classes[result.predicted[row]],
+                "margin": float(result.margins[row]),
+            }
+            for row in np.argsort(result.margins, kind="stable")[:_RANKED]
+        ]
+
+    def suspects(self) -> list[dict[str, Any]]:
+        """The first few of the `ranking`, as far as they were taken for another class."""
+        return [picture for picture in self.ranking()[:_SHOWN] if picture["margin"] < 0]
+
+    def summary(self) -> dict[str, Any]:
+        """Plain data for JSON."""
+        estimate, names = self.estimate, self.model.names
+        distinct = Counter(self.pictures[first].label for first in np.unique(self.groups))
+        figures = by_class(estimate.confusion() if estimate else np.zeros([len(names)] * 2), names)
+        for name, size in zip(names, self.model.class_sizes, strict=True):
+            figures[name] |= {"pictures": size, "distinct": distinct[name]}
+        recalls = [own["recall"] for own in figures.values() if own["recall"] is not None]
+        return {
+            "classes": names,
+            "n_train": len(self.pictures),
+            "n_held_out": len(estimate.places) if estimate else 0,
+            "near_copies": len(self.pictures) - distinct.total(),
+            "accuracy": estimate and estimate.accuracy(),
+            "mean_class_accuracy": estimate and float(np.mean(recalls)),
+            "by_class": figures,
+            "confusion_matrix": estimate and self.held_out().confusion.tolist(),
+            "findings": self.model.findings,
+            "untested_classes": [name for name in names if figures[name]["recall"] is None],
+            "suspects": self.ranking(),
+            "duplicates": self.duplicates,
+        }
+
+    def in_words(self) -> list[str]:
+        """Paragraphs on the findings, the copies and the accuracy. Some may be empty."""
+        facts, paragraphs = self.summary(), [about_findings(self.model.findings)]
+        if facts["near_copies"]:
+            paragraphs.append(
+                f"Copies and near copies of other pictures make up {facts['near_copies']} of the "
+                f"{facts['n_train']}. All are trained on, but none is tested against its own "
+                "copies, and each group counts once in the rates."
+            )
+        if self.estimate:
+            paragraphs.append(
+                f"The cross-validated accuracy is {facts['accuracy']:.1%} on "
+                f"{counted(facts['n_held_out'], 'held-out picture')} (mean per class: "
+                f"{facts['mean_class_accuracy']:.1%}){leaving_out(facts['untested_classes'])}."
+            )
+        return paragraphs
 
 
 def train_on_all(
@@ -86,7 +159,8 @@ def train_on_all(
             groups = data.groups[places]
             weights = 1 / np.bincount(groups)[groups]
             estimate = Estimate(places, data.targets[places], scores[places], weights)
-    return Training(model, estimate, find_duplicates(pictures, keys, len(pictures)), data.groups)
+    duplicates = find_duplicates(pictures, keys, len(pictures))
+    return Training(model, estimate, duplicates, data.groups, pictures)
 
 
 def _cross_validated(

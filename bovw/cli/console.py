@@ -57,6 +57,15 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+class Failures(list[str]):
+    """The errors of a command that goes on past bad pictures."""
+
+    def add(self, error: Exception) -> None:
+        """Keep the message, and show it at once."""
+        self.append(str(error))
+        note(f"error: {error}")
+
+
 @contextmanager
 def progress_bar(name: str, steps: int) -> Iterator[Advance]:
     """A bar on a terminal; a plain line a stage in a log."""

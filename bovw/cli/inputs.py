@@ -1,7 +1,7 @@
 """From options to the data set, classes and settings that they ask for."""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from bovw.classification.settings import PARAMETERS, Settings, changed, paramete
 from bovw.cli.console import note
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
-from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
+from bovw.data.folders import CALTECH_FOLDER, ClassChoice, find_pictures, loose_pictures
+from bovw.data.names import matching
 from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
 from bovw.support.text import listed
@@ -36,21 +37,46 @@ def data_path(options: Namespace) -> Path:
     return path
 
 
-def own_dataset(path: Path, purpose: str = TRAIN, split: str | None = None) -> Dataset:
-    """The class folders under `path`, with notes on its split and on pictures in no class."""
-    dataset = from_folders(path, purpose, split)
+def own_dataset(
+    path: Path, purpose: str = TRAIN, split: str | None = None, may_be_one_class: bool = False
+) -> Dataset:
+    """The classes at `path`, with notes on its split and on pictures or labels that are unused."""
+    dataset = from_folders(path, purpose, split, may_be_one_class)
     if dataset.split:
         role = "Training" if purpose == TRAIN else "Testing"
         note(f"{role} pictures come from the split {dataset.split} of {path}.")
-    loose = [picture.name for picture in loose_pictures(dataset.folder or path)]
+    loose = [picture.name for picture in loose_pictures(dataset.folder)] if dataset.folder else []
     if loose and not dataset.has_folds:
         note(f"warning: in no class folder, and so left out: {listed(loose)}")
+    if len(dataset.classes) == 1 and (tables := sorted(path.glob("*.csv"))):
+        note(f"warning: there is one class; if {tables[0]} has the labels, give that file instead.")
     return dataset
 
 
 def given_files(options: Namespace) -> list[object]:
     """The files that a classifier's options name as inputs."""
-    return [getattr(options, name, None) for name in ("model", "image", "config", "tune", "notes")]
+    names = "model", "image", "config", "tune", "notes", "folder", "data_path"
+    script = options.script
+    in_script = script and script.folder / Path(script.data_path).expanduser()
+    return [in_script, *(getattr(options, name, None) for name in names)]
+
+
+def given_pictures(options: Namespace, fail: Callable[[InputError], None]) -> list[Path]:
+    """The files among the paths, and the pictures in and below the folders."""
+    pictures = []
+    for path in options.paths:
+        found = list(find_pictures(path, fail)) if path.is_dir() else [path]
+        if not found:
+            fail(InputError(f"{path} holds no pictures; check the path."))
+        pictures += found
+    return pictures
+
+
+def model_class(classes: list[str], typed: str) -> str:
+    """The one of a model's classes that --class means."""
+    if (name := matching(typed, classes)) is None:
+        raise InputError(f"The model has no class {typed}; use {listed(classes, 20)}.")
+    return name
 
 
 def listed_classes(words: list[str] | None) -> list[str]:

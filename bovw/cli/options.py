@@ -11,6 +11,8 @@ from bovw.cli import arguments
 from bovw.cli.detect_options import detect_options
 from bovw.support.parameters import Parameter
 
+_LABELLED = "a folder with one folder a class, or a CSV of file and class"
+
 
 class Script(NamedTuple):
     """The two variables of `main.py`, and the folder that holds it."""
@@ -38,10 +40,11 @@ def build_parser(script: Script | None = None) -> argparse.ArgumentParser:
     parser.set_defaults(script=None)
     commands = [
         ("run", about_run, _run_options),
-        ("train", "Train on a folder of class folders and save the model.", _train_options),
-        ("predict", "Name the class of each picture.", _predict_options),
-        ("evaluate", "Test a saved model on a folder of class folders.", _evaluate_options),
+        ("train", "Train on labelled pictures and save the model.", _train_options),
+        ("predict", "Name each picture's class, and say if it is unknown.", _predict_options),
+        ("evaluate", "Test a saved model on labelled pictures.", _evaluate_options),
         ("explain", "Draw which regions voted for and against a class.", _explain_options),
+        ("embed", "Save a model's vector of each picture.", _embed_options),
         ("detect", "Find objects in scenes: train, test, show or demo.", detect_options),
         ("classes", "List a data set's class numbers, names and sizes.", _classes_options),
         ("settings", "List what --set can change.", _settings_options),
@@ -56,7 +59,7 @@ def _data_options(group: Any) -> None:
         "--data-path",
         type=arguments.path,
         metavar="DIR",
-        help="a folder with one folder a class (default: Caltech101, downloaded once)",
+        help=f"{_LABELLED} (default: Caltech101, downloaded once)",
     )
     source.add_argument(
         "--demo", action="store_true", help="use scikit-learn's digits, with no download"
@@ -152,15 +155,8 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "train"))
-    parser.add_argument("folder", type=arguments.path, metavar="DIR", help="one folder a class")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=arguments.path,
-        required=True,
-        metavar="MODEL",
-        help="such as model.npz",
-    )
+    parser.add_argument("folder", type=arguments.path, metavar="DIR", help=_LABELLED)
+    _npz_output(parser, "MODEL", "model.npz")
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _split_option(parser, "to train on (default: the training split)")
     _model_options(parser, "auto, unless --config or --set is given")
@@ -171,7 +167,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="folds of the accuracy estimate; 0 skips it (default: 5)",
     )
-    arguments.json_option(parser)
+    _output_options(parser, report="also write report.pdf, which shows the doubtful labels")
     arguments.jobs_option(parser)
 
 
@@ -181,12 +177,27 @@ def _saved_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _predict_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(handler=("predict", "predict"))
-    _saved_model(parser)
+def _pictures(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", type=arguments.path, nargs="+", metavar="PATH", help="pictures or folders"
     )
+
+
+def _npz_output(parser: argparse.ArgumentParser, metavar: str, example: str) -> None:
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=arguments.path,
+        required=True,
+        metavar=metavar,
+        help=f"such as {example}",
+    )
+
+
+def _predict_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("predict", "predict"))
+    _saved_model(parser)
+    _pictures(parser)
     parser.add_argument(
         "--top",
         "--top-k",
@@ -198,9 +209,8 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold",
         type=arguments.obeying(Parameter(0.0, "probability", 0, 1)),
-        default=0.0,
         metavar="P",
-        help='answer "unsure" when the best probability is below P, such as 0.8',
+        help='answer "unsure" for an unknown picture, or a best probability below P, such as 0.8',
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--csv", action="store_true", help="print the result as CSV")
@@ -209,10 +219,16 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(handler=("train", "evaluate"))
+    parser.set_defaults(handler=("evaluate", "evaluate"))
     _saved_model(parser)
-    parser.add_argument("folder", type=arguments.path, metavar="DIR", help="one folder a class")
+    parser.add_argument("folder", type=arguments.path, metavar="DIR", help=_LABELLED)
     _split_option(parser, "to test on (default: test, else validation)")
+    parser.add_argument(
+        "--class",
+        dest="name",
+        metavar="NAME",
+        help="this class against the rest: ROC and precision-recall curves, and thresholds",
+    )
     _output_options(parser, report="also write report.pdf")
     arguments.jobs_option(parser)
 
@@ -231,6 +247,14 @@ def _explain_options(parser: argparse.ArgumentParser) -> None:
         metavar="PNG",
         help="default: IMAGE_explained.png, here",
     )
+
+
+def _embed_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=("embed", "embed"))
+    _saved_model(parser)
+    _pictures(parser)
+    _npz_output(parser, "FILE", "vectors.npz")
+    arguments.jobs_option(parser)
 
 
 def _classes_options(parser: argparse.ArgumentParser) -> None:

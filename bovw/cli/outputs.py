@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from bovw.data.folders import is_picture
 from bovw.support.errors import InputError
 from bovw.support.files import check_replaceable
 
@@ -29,6 +30,13 @@ def _is_same(file: Path, source: object) -> bool:
     with suppress(OSError):
         return isinstance(source, str | os.PathLike) and os.path.samefile(file, source)
     return False
+
+
+def check_npz(output: Path, inputs: Iterable[object]) -> None:
+    """Check the -o of a command that saves arrays."""
+    check_output(output, "-o", inputs)
+    if output.is_file() and is_picture(output):
+        raise InputError(f"{output} is a picture; give -o a name that ends in .npz.")
 
 
 def check_png(output: Path, inputs: Iterable[object]) -> None:

@@ -4,105 +4,101 @@ import io
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bovw.classification.model import Model
+from bovw.classification.model import Answer, Model
 from bovw.classification.model_file import load_model
-from bovw.cli.console import note
-from bovw.data.folders import find_pictures
+from bovw.cli.console import Failures, note
+from bovw.cli.inputs import given_pictures
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by
 from bovw.support.tables import csv_line
 from bovw.support.text import pad, printable, width
 
-Answer = dict[str, Any]
+Row = dict[str, Any]
 
 
 def predict(options: Namespace) -> int:
     """Classify files and folders. The status is 1 if any picture got no answer."""
-    model = load_model(options.model)
+    model, failures = load_model(options.model), Failures()
     top = min(options.top or (len(model.svms) if options.json else 3), len(model.svms))
-    failures: list[str] = []
+    paths = given_pictures(options, failures.add)
+    if model.novelty.cut is None:
+        note(
+            "warning: this model is older or had too few pictures, so only featureless ones are "
+            "unknown; train it again."
+        )
 
-    def fail(error: InputError) -> None:
-        failures.append(str(error))
-        note(f"error: {error}")
-
-    paths = [picture for path in options.paths for picture in _pictures(path, fail)]
-
-    def answers(scored: Iterable[Any]) -> Iterator[Answer]:
-        for path, scores in zip(paths, scored, strict=True):
-            if isinstance(scores, InputError):
-                fail(scores)
+    def rows(answers: Iterable[Answer | InputError]) -> Iterator[Row]:
+        for path, answer in zip(paths, answers, strict=True):
+            if isinstance(answer, InputError):
+                failures.add(answer)
             else:
-                yield {"path": str(path), **_answer(model, scores.scores, top, options.threshold)}
+                yield {"path": str(path), **_row(model, answer, top, options.threshold)}
 
     # The answers are the progress; a bar would be drawn across them.
-    with shown_by(None), closing(model.stream(paths, options.jobs)) as scored:
+    with shown_by(None), closing(model.stream(paths, options.jobs)) as answers:
         if options.json:
-            lines = _json(answers(scored), failures)
+            lines = _json(rows(answers), failures)
         elif options.csv:
-            lines = _csv(answers(scored), top)
+            lines = _csv(rows(answers), top)
         else:
-            lines = _table(answers(scored), model.names)
+            lines = _table(rows(answers), model.names)
         for line in lines:
             print(line, flush=True)
     return 1 if failures else 0
 
 
-def _pictures(path: Path, fail: Callable[[InputError], None]) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found = list(find_pictures(path, fail))
-    if not found:
-        fail(InputError(f"{path} holds no pictures; check the path."))
-    return found
-
-
-def _answer(model: Model, scores: np.ndarray, top: int, threshold: float) -> Answer:
+def _row(model: Model, answer: Answer, top: int, threshold: float | None) -> Row:
+    scores = answer.scores
     probabilities = model.calibration.probabilities(scores[None])[0]
     ranked = {str(model.svms[i].label): i for i in np.argsort(-scores, kind="stable")[:top]}
-    unsure = bool(probabilities.max() < threshold)
+    unsure = threshold is not None and bool(answer.unknown or probabilities.max() < threshold)
     return {
         "label": "unsure" if unsure else next(iter(ranked)),
         "unsure": unsure,
+        "novelty": float(answer.novelty),
+        "unknown": bool(answer.unknown),
         "scores": {name: float(scores[index]) for name, index in ranked.items()},
         "probabilities": {name: float(probabilities[index]) for name, index in ranked.items()},
     }
 
 
-def _json(answers: Iterable[Answer], failures: list[str]) -> Iterator[str]:
+def _json(answers: Iterable[Row], failures: list[str]) -> Iterator[str]:
     yield '{"predictions": ['
     for number, answer in enumerate(answers):
         yield ("," if number else " ") + json.dumps(answer)
     yield f'], "errors": {json.dumps(failures)}}}'
 
 
-def _csv(answers: Iterable[Answer], top: int) -> Iterator[str]:
+def _csv(answers: Iterable[Row], top: int) -> Iterator[str]:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file, whatever the console's code page is
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     columns = (f"{kind}_{n + 1}" for n in range(top) for kind in ("class", "probability", "score"))
-    yield csv_line(["path", "label", *columns])
+    yield csv_line(["path", "label", *columns, "novelty", "unknown"])
     for answer in answers:
         cells = [answer["path"], answer["label"]]
         for name, score in answer["scores"].items():
             cells += [name, round(answer["probabilities"][name], 4), round(score, 4)]
-        yield csv_line(cells)
+        yield csv_line([*cells, round(answer["novelty"], 4), json.dumps(answer["unknown"])])
 
 
-def _table(answers: Iterable[Answer], classes: list[str]) -> Iterator[str]:
+def _table(answers: Iterable[Row], classes: list[str]) -> Iterator[str]:
     column = min(20, max(width(name) for name in [*classes, "unsure"]))
+    has_rivals = len(classes) > 1  # or else probability and score say nothing
     for number, answer in enumerate(answers):
         if not number:
-            yield f"{pad('label', column)}  probability  score  path  (runners-up)"
-        score = max(answer["scores"].values())
+            heads = ("  probability  score", "  (runners-up)") if has_rivals else ("", "")
+            yield f"{pad('label', column)}{heads[0]}  novelty  unknown  path{heads[1]}"
         ranked = list(answer["probabilities"].items())
         others = ", ".join(f"{name} {p:.0%}" for name, p in ranked[not answer["unsure"] :])
-        label = pad(answer["label"], max(column, width(answer["label"])))
-        line = f"{label}  {ranked[0][1]:11.1%}  {score:5.2f}  {answer['path']}"
-        yield printable(f"{line}  ({others})" if others else line)
+        line = pad(answer["label"], max(column, width(answer["label"])))
+        if has_rivals:
+            line += f"  {ranked[0][1]:11.1%}  {max(answer['scores'].values()):5.2f}"
+        unknown = "yes" if answer["unknown"] else "no"
+        line += f"  {answer['novelty']:7.2f}  {unknown:7}  {answer['path']}"
+        yield printable(f"{line}  ({others})" if others and has_rivals else line)

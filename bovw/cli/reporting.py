@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 
 from bovw.classification.result import Result
+from bovw.classification.validation import Training
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, chosen_dataset, given_files
 from bovw.cli.outputs import check_output
@@ -12,6 +13,8 @@ from bovw.data.dataset import Picture
 from bovw.data.folders import CALTECH_FOLDER
 from bovw.report.document import report_files, write_report
 from bovw.report.notes import read_notes
+from bovw.report.training import write_training_report
+from bovw.support.errors import InputError
 from bovw.support.progress import stage
 from bovw.tuning.outcome import Tuning
 
@@ -20,10 +23,7 @@ def prepare_report(
     options: Namespace, pictures: Iterable[Picture]
 ) -> Callable[[Result, Tuning | None], None]:
     """Check the notes and the folder before any long work. Returns what writes the report."""
-    notes = read_notes(options.notes)
-    inputs = [*given_files(options), *(picture.source for picture in pictures)]
-    for file in report_files(options.out):
-        check_output(file, "--out", inputs)
+    notes = _checked_notes(options, pictures)
 
     def write(result: Result, tuning: Tuning | None) -> None:
         with stage("Writing the report"):
@@ -31,6 +31,33 @@ def prepare_report(
         note(f"The report is in {path}")
 
     return write
+
+
+def prepare_training_report(
+    options: Namespace, pictures: Iterable[Picture]
+) -> Callable[[str, Training], None]:
+    """As `prepare_report`, for `bovw train`."""
+    notes = _checked_notes(options, pictures)
+    if options.output.resolve() in [file.resolve() for file in report_files(options.out)]:
+        raise InputError(f"The report would replace {options.output}; give -o another name.")
+
+    def write(title: str, training: Training) -> None:
+        if not training.estimate:
+            note("Without an estimate there is no report.")
+            return
+        with stage("Writing the report"):
+            path = write_training_report(options.out, title, training, notes, _command(options))
+        note(f"The report is in {path}")
+
+    return write
+
+
+def _checked_notes(options: Namespace, pictures: Iterable[Picture]) -> dict[str, list[str]]:
+    notes = read_notes(options.notes)
+    inputs = [*given_files(options), *(picture.source for picture in pictures)]
+    for file in report_files(options.out):
+        check_output(file, "--out", inputs)
+    return notes
 
 
 def _command(options: Namespace) -> str:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.metrics import ByClass, percentages
 from bovw.classification.result import (
     TRAINING_PICTURE,
     Result,
+    about_findings,
     leaving_out,
     split_in_words,
     summary,
@@ -24,11 +26,12 @@ from bovw.support.text import counted, listed, pad, printable, width
 
 COLUMNS = 80
 _SHORTEST_NAME = 14
+_MOST_CLASSES = 30
 _MATRIX_FILE = "confusion_matrix.csv"
 
 
 def print_results(results: Sequence[Result], options: Namespace) -> None:
-    """The error in a sentence, then the confusion matrix."""
+    """The error in a sentence, then the confusion matrix, then each class's rates."""
     data = summary(results)
     note_duplicates([group for result in results for group in result.duplicates])
     for result in results:
@@ -44,9 +47,20 @@ def print_results(results: Sequence[Result], options: Namespace) -> None:
         f"{data['n_test']} test images. {split_in_words(results)}"
     )
     print()
-    for sentence in _verdict(results, data).splitlines():
-        paragraph(sentence)
+    paragraph(*_verdict(results, data).splitlines())
     print()
+    _print_confusion(results, confusion, options)
+    print()
+    print_by_class(data["by_class"], {"tested": "support"})
+    findings = dict.fromkeys(about_findings(result.findings) for result in results)
+    for texts in (list(findings), first.curves.in_words() if first.curves else []):
+        if any(texts):
+            print()
+            paragraph(*texts)
+
+
+def _print_confusion(results: Sequence[Result], confusion: np.ndarray, options: Namespace) -> None:
+    first = results[0]
     names = [printable(name) for name in first.classes]
     summed = f", summed over {len(results)} splits" if len(results) > 1 else ""
     if lines := matrix_lines(confusion, names):
@@ -62,9 +76,32 @@ def print_results(results: Sequence[Result], options: Namespace) -> None:
     print(f"The whole confusion matrix is in {path}")
 
 
-def paragraph(text: str) -> None:
-    """Print text wrapped to the terminal."""
-    print(textwrap.fill(printable(text), COLUMNS, break_long_words=False, break_on_hyphens=False))
+def print_by_class(figures: ByClass, counts: dict[str, str]) -> None:
+    """The rates, after the `counts` that are given as heading and key. Of many, the worst."""
+    tested = [name for name, own in figures.items() if own["f1"] is not None]
+    names = list(figures)
+    if tested and len(names) > _MOST_CLASSES:
+        names = sorted(tested, key=lambda name: figures[name]["f1"])[:10]
+        print(f"The lowest F1 among the {len(figures)} classes (--json gives them all)")
+    rows = {name: [figures[name][key] for key in counts.values()] for name in names}
+    if tested:
+        rows = {name: row + percentages(figures[name]) for name, row in rows.items()}
+    print_table([*counts, *(["precision", "recall", "F1"] if tested else [])], rows)
+
+
+def print_table(headings: list[str], rows: dict[str, list[Any]]) -> None:
+    """A row of figures for each class."""
+    sizes = [max(len(heading), 6) + 2 for heading in headings]
+    lines = [("class", headings), *((printable(name), row) for name, row in rows.items())]
+    column = min(COLUMNS - sum(sizes), max(width(name) for name, _ in lines))
+    for name, cells in lines:
+        print(pad(name, column), *map(str.rjust, map(str, cells), sizes), sep="")
+
+
+def paragraph(*texts: str) -> None:
+    """Print each text that is not empty, wrapped to the terminal."""
+    for text in map(printable, filter(None, texts)):
+        print(textwrap.fill(text, COLUMNS, break_long_words=False, break_on_hyphens=False))
 
 
 def note_duplicates(groups: Sequence[Sequence[str]]) -> None:

@@ -1,36 +1,37 @@
-"""`bovw train` and `bovw evaluate`."""
+"""`bovw train`."""
 
 import json
 from argparse import Namespace
-from collections import Counter
+from typing import Any
 
-import numpy as np
-
-from bovw.classification import validation
 from bovw.classification.model import Model
-from bovw.classification.model_file import load_model, save_model
-from bovw.classification.result import leaving_out
+from bovw.classification.model_file import save_model
+from bovw.classification.novelty import FALSE_ALARMS
+from bovw.classification.validation import Training, train_on_all
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_settings, given_files, listed_classes, own_dataset
-from bovw.cli.outputs import check_output
-from bovw.cli.results import check_matrix_file, note_duplicates, paragraph, print_results
-from bovw.data.folders import is_picture
-from bovw.data.split_names import TEST, TRAIN
+from bovw.cli.outputs import check_npz
+from bovw.cli.results import note_duplicates, paragraph, print_by_class
+from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
-from bovw.support.text import counted, pad, printable, width
+from bovw.support.text import pad, printable, width
 
 
 def train(options: Namespace) -> None:
     """Train on every picture, save the model, and print a cross-validated accuracy."""
-    settings, dataset = (
-        chosen_settings(options, "auto"),
-        own_dataset(options.folder, TRAIN, options.split),
-    )
-    classes = dataset.select(listed_classes(options.classes) or range(1, len(dataset.classes) + 1))
+    settings = chosen_settings(options, "auto")
+    dataset = own_dataset(options.folder, TRAIN, options.split, may_be_one_class=True)
+    choice = listed_classes(options.classes) or range(1, len(dataset.classes) + 1)
+    classes = dataset.select(choice, fewest=1)
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
-    check_output(options.output, "-o", [*given_files(options), *(p.source for p in pictures)])
-    if options.output.is_file() and is_picture(options.output):
-        raise InputError(f"{options.output} is a picture; give -o a name such as model.npz.")
+    check_npz(options.output, [*given_files(options), *(p.source for p in pictures)])
+    write_report = None
+    if options.report or options.notes:
+        from bovw.cli.reporting import prepare_training_report
+
+        if not options.folds or len(classes) < 2:
+            raise InputError("The report needs two or more classes and --folds above 0; drop it.")
+        write_report = prepare_training_report(options, pictures)
     saved = []
 
     def keep(model: Model) -> None:
@@ -38,73 +39,47 @@ def train(options: Namespace) -> None:
         saved.append(options.output)
 
     try:
-        training = validation.train_on_all(pictures, settings, options.folds, options.jobs, keep)
+        training = train_on_all(pictures, settings, options.folds, options.jobs, keep)
     except KeyboardInterrupt:
         if saved:
             note(f"The model is whole, and is in {options.output}; only its estimate is missing.")
         raise
     note_duplicates(training.duplicates)
-
-    estimate = training.estimate
-    by_class = (
-        {sorted(classes)[c]: rate for c, rate in estimate.by_class().items()} if estimate else {}
-    )
-    distinct = Counter(pictures[first].label for first in np.unique(training.groups))
-    untested = [name for name in classes if name not in by_class]
-    facts = {
-        "model": str(options.output),
-        "split": dataset.split,
-        "classes": list(classes),
-        "n_train": len(pictures),
-        "near_copies": len(pictures) - distinct.total(),
-        "accuracy": estimate and estimate.accuracy(),
-        "mean_class_accuracy": estimate and float(np.mean(list(by_class.values()))),
-        "findings": training.model.findings,
-        "untested_classes": untested,
-        "duplicates": training.duplicates,
-    }
-    if options.json:
-        print(json.dumps(facts))
-        return
-    column = min(45, max(width(printable(name)) for name in [*classes, "class"]))
-    print(f"{pad('class', column)}  pictures  distinct  accuracy")
-    for name, members in classes.items():
-        accuracy = f"{by_class[name]:.0%}" if name in by_class else "-"
-        print(
-            f"{pad(printable(name), column)}  {len(members):8}  {distinct[name]:8}  {accuracy:>8}"
-        )
-    print()
-    if training.model.findings:
-        paragraph(f"In these pictures, {training.model.findings}.")
-    if facts["near_copies"]:
-        paragraph(
-            f"Copies and near copies of other pictures make up {facts['near_copies']} of the "
-            f"{len(pictures)}. All are trained on, but none is tested against its own copies, "
-            "and each group counts once in the accuracy."
-        )
-    if estimate:
-        paragraph(
-            f"The cross-validated accuracy is {facts['accuracy']:.1%} on "
-            f"{counted(len(estimate.correct), 'held-out picture')} (mean per class: "
-            f"{facts['mean_class_accuracy']:.1%}){leaving_out(untested)}."
-        )
-    elif options.folds:
+    if options.folds and len(classes) > 1 and not training.estimate:
         note("There are too few distinct pictures to estimate the accuracy; add other views.")
+    if write_report:
+        write_report(dataset.title, training)
+    facts = training.summary()
+    if options.json:
+        print(json.dumps({"model": str(options.output), "split": dataset.split, **facts}))
+        return
+    figures = {name: facts["by_class"][name] for name in classes}
+    print_by_class(figures, {"pictures": "pictures", "distinct": "distinct"})
+    print()
+    paragraph(*training.in_words())
+    if len(classes) == 1:
+        paragraph(_about_one_class(training))
+    _print_suspects(training.suspects())
     print(f"The model, trained on all {len(pictures)} pictures, is in {options.output}")
 
 
-def evaluate(options: Namespace) -> None:
-    """Test a saved model on class folders."""
-    model, dataset = load_model(options.model), own_dataset(options.folder, TEST, options.split)
-    test = validation.pictures_to_test(model, dataset)
-    most = max(Counter(picture.label for picture in test).values())
-    check_matrix_file(options, model.names, most)
-    write_report = None
-    if options.report or options.notes:
-        from bovw.cli.reporting import prepare_report
+def _about_one_class(training: Training) -> str:
+    purpose = (
+        f"With one class, the model answers only whether a picture is like "
+        f"{training.model.names[0]}: see novelty and unknown in `bovw predict`."
+    )
+    if training.model.novelty.cut is None:
+        return f"{purpose} There are too few distinct pictures to tell; add other views."
+    return f"{purpose} About {FALSE_ALARMS:.0%} of such pictures will be unknown, wrongly."
 
-        write_report = prepare_report(options, test)
-    result = validation.evaluate(model, dataset.title, test, options.jobs, bool(write_report))
-    if write_report:
-        write_report(result, None)
-    print_results([result], options)
+
+def _print_suspects(suspects: list[dict[str, Any]]) -> None:
+    if not suspects:
+        return
+    print("\nCheck these labels, which their held-out scores contradict most:")
+    rows = [("label", "looks like", "margin", "picture")]
+    rows += [(s["label"], s["predicted"], f"{s['margin']:.2f}", s["path"]) for s in suspects]
+    first, second = (min(18, max(width(printable(row[n])) for row in rows)) for n in (0, 1))
+    for label, predicted, margin, path in (map(printable, row) for row in rows):
+        print(f"{pad(label, first)}  {pad(predicted, second)}  {margin:>6}  {path}")
+    print()

@@ -21,7 +21,9 @@ def data_root(data_path: str | Path) -> Path:
     root = Path(data_path).expanduser()
     if not root.is_dir():
         problem = "is not a folder" if root.exists() else "does not exist"
-        raise InputError(f"The data path {root} {problem}; give a folder with one folder a class.")
+        raise InputError(
+            f"The data path {root} {problem}; give a folder with one folder a class, or a CSV."
+        )
     if (root / CALTECH_FOLDER).is_dir():
         return root / CALTECH_FOLDER
     inside = subfolders(root)

@@ -1,4 +1,4 @@
-"""Named classes of pictures, from folders or from scikit-learn's digits."""
+"""Named classes of pictures, from folders, a table of labels or scikit-learn's digits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.data.class_splits import class_folders, class_splits, data_root
-from bovw.data.folders import ClassChoice, choose_classes, find_pictures
+from bovw.data.folders import ClassChoice, choose_classes, find_pictures, loose_pictures
 from bovw.data.names import folded, matching
 from bovw.data.pictures import Source
 from bovw.data.split_names import TRAIN, choose_split, split_kinds
@@ -64,9 +64,9 @@ class Dataset:
                 found.setdefault(label, []).extend(own)
         return found
 
-    def select(self, choice: ClassChoice) -> dict[str, list[Picture]]:
+    def select(self, choice: ClassChoice, fewest: int = 2) -> dict[str, list[Picture]]:
         """The pictures of each chosen class, in the order given."""
-        names = [self.classes[position] for position in choose_classes(self.classes, choice)]
+        names = [self.classes[place] for place in choose_classes(self.classes, choice, fewest)]
         selection = {name: self.list_class(name) for name in names}
         for name, pictures in selection.items():
             if not pictures:
@@ -74,8 +74,18 @@ class Dataset:
         return selection
 
 
-def from_folders(data_path: str | Path, purpose: str = TRAIN, split: str | None = None) -> Dataset:
-    """The data set with one folder a class. Of several splits, `split` or one for the `purpose`."""
+def from_folders(
+    data_path: str | Path,
+    purpose: str = TRAIN,
+    split: str | None = None,
+    may_be_one_class: bool = False,
+) -> Dataset:
+    """The data set with one folder a class. Of several splits, `split` or one for the `purpose`.
+
+    A CSV of labels will do too, and if it `may_be_one_class`, a folder of pictures alone.
+    """
+    if is_label_table(table := Path(data_path).expanduser()):
+        return _from_table(table, purpose, split)
     root = data_root(data_path)
     splits = class_splits(root)
     kinds = split_kinds((name for name in splits if splits[name]), any_words=True)
@@ -84,13 +94,20 @@ def from_folders(data_path: str | Path, purpose: str = TRAIN, split: str | None 
     if splits and not kinds:
         raise InputError(
             f"The folders of {root} are splits, and have no class folders; put each class's "
-            "pictures in a folder there."
+            "pictures in a folder there, or give a CSV of labels."
         )
     with naming(f"{root} (counting splits with class folders)"):
         chosen = choose_split(kinds, purpose, split) if kinds else None
     folders = splits[chosen] if chosen else class_folders(root)
+    if not folders and may_be_one_class and loose_pictures(root):
+        name = root.resolve().name
+        pictures = [Picture(str(path), path, name) for path in loose_pictures(root)]
+        return Dataset(name, [name], lambda _: pictures)
     if not folders:
-        raise InputError(f"{root} has no class folders; put each class's pictures in a folder.")
+        raise InputError(
+            f"{root} has no class folders; put each class's pictures in a folder, or give a CSV "
+            "of labels."
+        )
     names = list(folders)
     has_folds = names[:20:10] == ["accordion", "brontosaurus"] and names[19:20] == ["chandelier"]
 
@@ -99,6 +116,30 @@ def from_folders(data_path: str | Path, purpose: str = TRAIN, split: str | None 
 
     title = "Caltech101" if has_folds and len(names) == 101 else root.resolve().name
     return Dataset(title, names, list_class, has_folds, folders[names[0]].parent, chosen, kinds)
+
+
+def is_label_table(path: Path) -> bool:
+    """Whether a data path names a table, and no folder."""
+    return path.suffix.lower() in (".csv", ".tsv") and not path.is_dir()
+
+
+def _from_table(table: Path, purpose: str, split: str | None) -> Dataset:
+    from bovw.data.label_table import read_labels
+
+    rows = read_labels(table)
+    kinds = split_kinds(sorted({row.split for row in rows}), any_words=True)
+    if split and not kinds:
+        raise InputError(f"{table} has no column of splits; drop --split.")
+    with naming(table):
+        chosen = choose_split(kinds, purpose, split) if split or len(kinds) > 1 else None
+    classes: dict[str, list[Picture]] = {}
+    for path, label, part in rows:
+        if chosen in (None, part):
+            classes.setdefault(label, []).append(Picture(str(path), path, label))
+    names = sorted(classes, key=lambda name: (folded(name), name))
+    return Dataset(
+        table.name, names, classes.__getitem__, split=chosen, splits=kinds if chosen else {}
+    )
 
 
 def demo_digits() -> Dataset:

@@ -7,6 +7,7 @@ and rotation, and imagecodecs those of them that are over Pillow's process-wide 
 
 import struct
 from contextlib import suppress
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 
@@ -68,16 +69,26 @@ class _RefusedError(Exception):
     """Carries the reason, for a message that also names the file."""
 
 
-def read_image(path: str | Path, colour: bool = False, min_side: int | None = None) -> np.ndarray:
+@dataclass(frozen=True)
+class Encoded:
+    """A picture file's bytes, and what errors call it."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def read_image(
+    path: str | Path | Encoded, colour: bool = False, min_side: int | None = None
+) -> np.ndarray:
     """Read a picture, upright, as uint8 grey (H, W) or RGB (H, W, 3).
 
     With `min_side`, a large JPEG is decoded at a reduced size whose sides are at least that long.
     """
-    path = Path(path)
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise _RefusedError("the file is over the limit of 2 GB; save it smaller")
-        return to_eight_bit(_decode(path.read_bytes(), colour, min_side), colour)
+        return to_eight_bit(_decode(_contents(path), colour, min_side), colour)
     except _RefusedError as refusal:
         reason = str(refusal)
     except NoValuesError:
@@ -99,6 +110,13 @@ def read_size(path: Path) -> tuple[int, int]:
             return (height, width) if orientation in SIDEWAYS else (width, height)
     height, width = read_image(path).shape
     return width, height
+
+
+def _contents(file: str | Path | Encoded) -> bytes:
+    size = len(file.data) if isinstance(file, Encoded) else Path(file).stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise _RefusedError("the file is over the limit of 2 GB; save it smaller")
+    return file.data if isinstance(file, Encoded) else Path(file).read_bytes()
 
 
 def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:

@@ -94,8 +94,8 @@ def subfolders(root: Path) -> list[Path]:
     return [path for path in paths if path.resolve() not in above]
 
 
-def choose_classes(names: Sequence[str], choice: ClassChoice) -> list[int]:
-    """The positions in `names` of two or more chosen classes, in the order given."""
+def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -> list[int]:
+    """The positions in `names` of the chosen classes, in the order given."""
     items = [choice] if isinstance(choice, str | Integral) else choice
     chosen = [position for item in items for position in _resolve(names, str(item).strip())]
     seen: set[int] = set()
@@ -105,7 +105,7 @@ def choose_classes(names: Sequence[str], choice: ClassChoice) -> list[int]:
                 f"Class {position + 1} ({names[position]}) is chosen twice; list each class once."
             )
         seen.add(position)
-    if len(chosen) < 2:
+    if len(chosen) < fewest:
         raise InputError(f"Classifying needs two or more classes, not {len(chosen)}; add another.")
     return chosen
 

@@ -1,4 +1,4 @@
-"""A picture is a file or an array. Either becomes the same small 8-bit working image."""
+"""A picture is a file, its bytes or an array. Each becomes the same small 8-bit working image."""
 
 import hashlib
 import os
@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from bovw.data.decode import MAX_FILE_BYTES, UnreadableImageError, read_image
+from bovw.data.decode import MAX_FILE_BYTES, Encoded, UnreadableImageError, read_image
 from bovw.data.pixels import resize, to_eight_bit
 from bovw.support.parallel import parallel_map
 
-Source = str | os.PathLike[str] | np.ndarray
+Source = str | os.PathLike[str] | Encoded | np.ndarray
 
 #: Where the shape is kept, longer pictures are squeezed to this ratio so that patches still fit.
 MAX_ASPECT = 3
@@ -58,7 +58,7 @@ def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> 
     """The picture as uint8 grey or RGB. With `min_side`, a large file may come reduced."""
     if isinstance(source, np.ndarray):
         return to_eight_bit(source, colour)
-    return read_image(Path(source), colour, min_side)
+    return read_image(source if isinstance(source, Encoded) else Path(source), colour, min_side)
 
 
 def preload(
@@ -100,6 +100,8 @@ def digests(sources: Sequence[Source], n_jobs: int | None = -1) -> list[int]:
 def _sha256(source: Source) -> bytes:
     if isinstance(source, np.ndarray):
         return hashlib.sha256(f"{source.shape}{source.dtype}".encode() + source.tobytes()).digest()
+    if isinstance(source, Encoded):
+        return hashlib.sha256(source.data).digest()
     with suppress(OSError), open(source, "rb") as file:
         if 0 < os.fstat(file.fileno()).st_size <= MAX_FILE_BYTES:
             return hashlib.file_digest(file, "sha256").digest()

@@ -1,4 +1,4 @@
-"""Charts of tuning curves and of the confusion matrix, as SVG."""
+"""Charts of tuning curves, of one class against the rest and of the confusion matrix, as SVG."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from bovw.classification.metrics import Curves
 from bovw.classification.settings import PARAMETERS
 from bovw.report.drawing import ACCENT, INK, house_style, save_pngs, svg
 from bovw.support.parameters import show
@@ -102,6 +103,33 @@ def _write_cells(
         colour = "white" if np.asarray(mesh.norm(number)) > 0.55 else "black"
         text = format(number, form)
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=colour, size=size)
+
+
+@house_style()
+def curves_chart(curves: Curves) -> bytes:
+    """The ROC and precision-recall curves, with the operating points."""
+    figure = Figure((PAGE_WIDTH, 3.1))
+    figure.suptitle(f"{shortened(printable(curves.name), 60)} against the rest", size=9)
+    roc, pr = figure.subplots(1, 2)
+    roc.plot([0, 1], [0, 1], ":", color="0.6", lw=1)
+    roc.plot(curves.false_alarms, curves.recall, color=INK)
+    roc.set(xlabel="false alarms", ylabel="recall", title=f"ROC: area {curves.roc_auc:.3f}")
+    pr.axhline(curves.precision[-1], ls=":", color="0.6", lw=1)
+    pr.step(curves.recall, curves.precision, color=INK)
+    title = f"Average precision {curves.average_precision:.3f}"
+    pr.set(xlabel="recall", ylabel="precision", title=title)
+    for point, mark, size in zip(curves.operating_points(), "os", (8, 5), strict=True):
+        if point["threshold"] is not None:
+            text = f"{point['limit']:.0%}: {curves.unit} ≥ {point['threshold']}"
+            look = {"marker": mark, "ms": size, "ls": "", "mfc": ACCENT, "mec": "black"}
+            roc.plot(point["false_alarms"], point["recall"], label=text, **look)
+            pr.plot(point["recall"], point["precision"], **look)
+            roc.legend(title="False alarms of at most", loc="lower right")
+    for axes in (roc, pr):
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+        axes.title.set_size(8)
+        axes.grid(color="0.92")
+    return svg(figure)
 
 
 @house_style()

@@ -6,16 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.metrics import RATES, ByClass, percentages
 from bovw.classification.result import (
     TRAINING_PICTURE,
     Result,
+    about_findings,
     leaving_out,
     split_in_words,
     summary,
 )
+from bovw.classification.settings import Settings
 from bovw.data.pictures import colour_image
 from bovw.report.analysis import about_confusion, about_curve, error_interval
-from bovw.report.charts import confusion_chart, old_tuning_charts, tuning_charts
+from bovw.report.charts import confusion_chart, curves_chart, old_tuning_charts, tuning_charts
 from bovw.report.drawing import save_pngs
 from bovw.report.method import explanation, pipeline
 from bovw.report.pages import Assets, add_image, typeset, versions
@@ -28,27 +31,45 @@ from bovw.tuning.sweep import own_kernel
 
 
 def report_files(folder: Path) -> list[Path]:
-    """The files that `write_report` writes, with any charts of an earlier tuning."""
-    names = ["report.pdf", "predictions.csv", "result.json", "figures/confusion_matrix.png"]
+    """The files that a report writes, with any charts of an earlier tuning."""
+    names = ["report.pdf", "predictions.csv", "by_class.csv", "result.json"]
+    names += ["figures/confusion_matrix.png"]
     return [*(folder / name for name in names), *old_tuning_charts(folder / "figures")]
 
 
 def write_report(
     folder: Path, result: Result, tuning: Tuning | None, notes: dict[str, list[str]], command: str
 ) -> Path:
-    """Write report.pdf, figures/, predictions.csv and result.json. Returns the PDF's path."""
+    """Write report.pdf and the `report_files` beside it. Returns the PDF's path."""
     charts = {"confusion_matrix": confusion_chart(result.confusion, result.classes)}
     charts |= tuning_charts(tuning) if tuning else {}
-    assets = {f"{stem}.svg": chart for stem, chart in charts.items()}
+    assets = {"curves.svg": curves_chart(result.curves)} if result.curves else {}
+    data: dict[str, Any] = summary([result]) | {"test_error_interval": error_interval(result)}
+    data |= {"seconds": result.seconds, "tuning": tuning and tuning.summary()}
     content = {
         "notes": notes,
         "summary": _summary(result, tuning),
-        "tuning": tuning and _tuning(tuning, list(assets)[1:]),
+        "tuning": tuning and _tuning(tuning, [f"{stem}.svg" for stem in charts][1:]),
         "confusion": about_confusion(result.confusion, result.classes),
+        "by_class": class_rows(data["by_class"]),
+        "curves": result.curves and result.curves.in_words(),
         "classes": [_class(result, index, assets) for index in range(len(result.classes))],
-        "reproduce": _reproduce(result, command),
+        "reproduce": reproduce(result, command),
     }
-    pdf = typeset("report.typ", content, assets)
+    return publish(folder, "report.typ", content, assets, charts, result, data)
+
+
+def publish(
+    folder: Path,
+    template: str,
+    content: dict[str, Any],
+    assets: Assets,
+    charts: dict[str, bytes],
+    result: Result,
+    data: dict[str, Any],
+) -> Path:
+    """Typeset the PDF, and write it with the `charts`, the predictions and `data` beside it."""
+    pdf = typeset(template, content, assets | {f"{stem}.svg": own for stem, own in charts.items()})
     # Nothing is replaced until the document exists, and the document is replaced last.
     save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in charts.items()})
     rows = zip(result.test, result.predicted, result.margins.round(5).tolist(), strict=True)
@@ -59,12 +80,28 @@ def write_report(
             *([p.name, p.label, result.classes[guess], margin] for p, guess, margin in rows),
         ],
     )
-    data = summary([result]) | {"test_error_interval": error_interval(result)}
-    data |= {"seconds": result.seconds, "tuning": tuning and tuning.summary()}
+    keys = [*RATES, "support"]
+    rates = ([name, *(own[key] for key in keys)] for name, own in data["by_class"].items())
+    write_csv(folder / "by_class.csv", [["class", *keys], *rates])
     write_text(folder / "result.json", json.dumps(data) + "\n")
     with atomic_write(folder / "report.pdf") as file:
         file.write(pdf)
     return folder / "report.pdf"
+
+
+def class_rows(figures: ByClass) -> list[list[str]]:
+    """The table of each class's rates."""
+    return [[name, str(own["support"]), *percentages(own)] for name, own in figures.items()]
+
+
+def setting_rows(settings: Settings) -> list[list[str]]:
+    """The table of the settings."""
+    return [[name, show(value).replace(",", ", ")] for name, value in settings.values().items()]
+
+
+def minus(margin: float) -> str:
+    """A margin, with a true minus sign."""
+    return f"{margin:.3f}".replace("-", "−")
 
 
 def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
@@ -76,6 +113,7 @@ def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
         f"{sum(result.train_counts)} training images. {split_in_words([result])}",
         f"Classes: {listed(result.classes, 200)}.",
         pipeline(result.settings),
+        about_findings(result.findings),
     ]
     if result.untested:
         paragraphs.append(f"The figures are for the tested classes{leaving_out(result.untested)}.")
@@ -97,9 +135,7 @@ def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
         "interval": f"{low:.1%} to {high:.1%}",
         "accuracy": f"{result.mean_class_accuracy:.1%}",
         "paragraphs": paragraphs,
-        "settings": [
-            [name, show(v).replace(",", ", ")] for name, v in result.settings.values().items()
-        ],
+        "settings": setting_rows(result.settings),
     }
 
 
@@ -149,7 +185,7 @@ def _class(result: Result, index: int, assets: Assets) -> dict[str, Any]:
             "image": add_image(assets, colour_image(result.test[row].source, 360)),
             "file": Path(result.test[row].name).name,
             "predicted": result.classes[result.predicted[row]],
-            "margin": f"{result.margins[row]:.3f}".replace("-", "−"),
+            "margin": minus(result.margins[row]),
         }
         for row in sorted(wrong, key=lambda row: result.margins[row])[:2]
     ]
@@ -168,12 +204,13 @@ def _side_by_side(patches: np.ndarray) -> np.ndarray:
     return np.concatenate(spaced, axis=1)
 
 
-def _reproduce(result: Result, command: str) -> dict[str, Any]:
+def reproduce(result: Result, command: str, was_split: bool = True) -> dict[str, Any]:
+    """The command, the seeds, the versions and the times."""
     split = "none (file order)" if result.split_seed is None else str(result.split_seed)
     return {
         "command": command,
         "facts": [
-            ["split seed", split],
+            *([["split seed", split]] if was_split else []),
             ["model seed", str(result.settings.seed)],
             *versions().items(),
         ],

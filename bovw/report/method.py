@@ -46,6 +46,29 @@ def pipeline(settings: Settings) -> str:
         "keep": f"the area of {square}, in its own proportions",
         "both": f"the area of {square}, both square and in its own proportions",
     }[settings.shape]
+    describing = _auto(settings) if settings.recipe == "auto" else _flat(settings)
+    return (
+        f"Each image is resized to {resized}. {describing} One SVM a class ({settings.kernel} "
+        f"kernel, C = {show(settings.C)}) separates that class from all the others, and the "
+        "highest score wins."
+    )
+
+
+def _auto(settings: Settings) -> str:
+    return (
+        f"Dense SIFT describes it at {counted(len(settings.scales), 'scale')}: upright, without "
+        "the sign of its gradients, and, at fewer scales, turned to each patch's own direction. "
+        "Local colour statistics describe it too. Each kind of descriptor gets its own vocabulary "
+        f"after PCA, and Fisher vectors are pooled into {len(planned(settings).channels)} "
+        "channels, over a grid of cells or over rings, which ignore turns. Some keep what an image "
+        "shares with its mirror image, and some the rest. The channels' weights are learned from "
+        "the training images, by a few gradient steps on the leave-one-out loss of a "
+        "least-squares SVM, and negligible channels are dropped. Where orientation counts for "
+        "little, a small set also trains on turned copies, unless they cost accuracy."
+    )
+
+
+def _flat(settings: Settings) -> str:
     sift = planned(settings).channels[0].extractor.title
     colour = " Local colour statistics are encoded beside it." if settings.colour else ""
     reduced = " after PCA" if settings.dimensions else ""
@@ -55,10 +78,9 @@ def pipeline(settings: Settings) -> str:
         "a vocabulary" if settings.vocabularies == 1 else f"{settings.vocabularies} vocabularies"
     )
     return (
-        f"Each image is resized to {resized}. {sift} describes it every "
+        f"{sift} describes it every "
         f"{counted(settings.step, 'pixel')} at {counted(len(settings.scales), 'scale')}.{colour} "
         f"From a sample of training descriptors{reduced}, k-means learns {vocabularies} of "
         f"{counted(settings.words, 'word')}. An image becomes {_ENCODINGS[settings.encoder]} over "
-        f"{region}. One SVM a class ({settings.kernel} kernel, C = {show(settings.C)}) separates "
-        "that class from all the others, and the highest score wins."
+        f"{region}."
     )

@@ -60,6 +60,18 @@
 @confusion shows where each class's test images went.
 #paragraphs(data.confusion + notes.confusion)
 
+= Precision and recall
+
+#class-table(data.by_class)
+
+#if data.curves != none [
+  #figure(image("curves.svg"), caption: [
+    One class against the rest, at every threshold on the probability that `bovw predict` gives it.
+    False alarms are a share of the other classes' images. The dotted lines show chance.
+  ])
+  #paragraphs(data.curves)
+]
+
 = The worst mistakes
 
 An image's margin is its own class's score minus the best other score, so the lowest margins are the
@@ -108,23 +120,4 @@ different images.
   )) <words>
 ]
 
-#if notes.conclusion != () [
-  = Conclusion
-  #paragraphs(notes.conclusion)
-]
-
-= How to reproduce it
-
-#command(data.reproduce.command)
-#block(breakable: false, text(9.5pt, grid(
-  columns: (1fr, 1fr),
-  gutter: 0.8cm,
-  figure(
-    caption: [Seeds and versions.],
-    table(columns: (1fr, 1fr), ..data.reproduce.facts.flatten()),
-  ),
-  figure(
-    caption: [Seconds for each stage.],
-    table(columns: (1fr, auto), align: (left, right), ..data.reproduce.seconds.flatten()),
-  ),
-)))
+#closing(notes.conclusion, data.reproduce)

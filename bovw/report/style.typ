@@ -52,3 +52,39 @@
   8.5pt,
   line.split(" ").map(box).join(" "),
 ))
+
+#let class-table(rows) = {
+  show figure: set block(breakable: rows.len() > 20)
+  block(sticky: true)[
+    Precision is the share of the images given a class that belong to it, and recall the share of
+    its own images that were given it. F1 is their harmonic mean.
+  ]
+  figure(caption: [The rates of each class.], text(9.5pt, table(
+    columns: (1fr,) + (2cm,) * 4,
+    align: (x, y) => if x == 0 { left } else { right },
+    table.header([*Class*], [*Tested*], [*Precision*], [*Recall*], [*F1*]),
+    ..rows.flatten().map(name),
+  )))
+}
+
+#let closing(conclusion, reproduce) = [
+  #if conclusion != () [
+    = Conclusion
+    #paragraphs(conclusion)
+  ]
+
+  = How to reproduce it
+
+  #command(reproduce.command)
+  #block(breakable: false, text(9.5pt, grid(
+    columns: (1fr, 1fr),
+    gutter: 0.8cm,
+    figure(caption: [Seeds and versions.], table(columns: (1fr, 1fr), ..reproduce.facts.flatten())),
+    if reproduce.seconds != () {
+      figure(
+        caption: [Seconds for each stage.],
+        table(columns: (1fr, auto), align: (left, right), ..reproduce.seconds.flatten()),
+      )
+    },
+  )))
+]

@@ -1,3 +1,4 @@
+import io
 import pickle
 import warnings
 
@@ -13,7 +14,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
 
-from bovw import BovwClassifier, DenseSift, InputError, OneVersusAllSvm, WordEncoder
+from bovw import (
+    BovwClassifier,
+    DenseSift,
+    InputError,
+    OneVersusAllSvm,
+    WordEncoder,
+    n_class_SVM_predict,
+)
 from bovw.encoding.settings import EncoderSettings
 from bovw.features.settings import DescriptorSettings
 from tests.helpers import SMALL, drawings
@@ -48,7 +56,18 @@ def test_scikit_learns_checks_that_need_no_table(estimator, check):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_the_svm_passes_all_of_scikit_learns_checks():
-    estimator_checks.check_estimator(OneVersusAllSvm(n_jobs=1))
+    inexact = {"check_sample_weight_equivalence_on_dense_data": "the solver stops at 0.001"}
+    estimator_checks.check_estimator(OneVersusAllSvm(n_jobs=1), expected_failed_checks=inexact)
+
+
+def test_a_weight_is_as_good_as_repeats():
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.random((30, 4)), np.arange(30) % 3, rng.integers(0, 4, 30)
+    repeated = OneVersusAllSvm().fit(X.repeat(weights, axis=0), y.repeat(weights))
+    weighted = OneVersusAllSvm().fit(X, y, weights)
+    np.testing.assert_allclose(
+        weighted.decision_function(X), repeated.decision_function(X), atol=0.01
+    )
 
 
 def test_every_form_of_a_picture_gives_the_same_scores(fitted, tmp_path):
@@ -58,6 +77,8 @@ def test_every_form_of_a_picture_gives_the_same_scores(fitted, tmp_path):
     stack, expected = np.array(NEW), fitted.decision_function(NEW)
     forms = [stack, stack / 255, stack.astype(np.uint16) * 257, paths, map(Image.open, paths)]
     forms += [pd.Series(map(str, paths), index=range(9, 15)), pd.DataFrame({"path": paths})]
+    files = [io.BytesIO(path.read_bytes()) for path in paths]
+    forms += [files, files, [file.getvalue() for file in files], [f.getbuffer() for f in files]]
     for form in forms:
         np.testing.assert_array_equal(fitted.decision_function(form), expected)
     bgr = pickle.loads(pickle.dumps(fitted)).set_params(channel_order="bgr")
@@ -89,6 +110,20 @@ def test_the_stages_make_the_classifier(fitted):
     np.testing.assert_allclose(
         pipeline.decision_function(NEW), fitted.decision_function(NEW), atol=1e-4
     )
+
+
+def test_transform_gives_what_the_svms_see(fitted):
+    scores = n_class_SVM_predict(fitted.transform(NEW), fitted.model_.svms)[1]
+    np.testing.assert_allclose(scores, fitted.decision_function(NEW), atol=1e-5)
+    assert fitted.transform([]).shape == (0, len(fitted.get_feature_names_out()))
+
+
+def test_pipelines_can_give_data_frames(fitted):
+    stages = DenseSift(size=48, scales=(4,)), WordEncoder(words=12), OneVersusAllSvm()
+    for steps in (stages, (clone(fitted), OneVersusAllSvm())):
+        pipeline = make_pipeline(*steps).set_output(transform="pandas").fit(IMAGES, LABELS)
+        assert isinstance(pipeline[:-1].transform(NEW), pd.DataFrame)
+        assert pipeline.score(NEW, NEW_LABELS) == 1
 
 
 def test_cross_validation_in_worker_processes(fitted):
@@ -153,9 +188,13 @@ def test_it_prints_nothing_and_leaves_global_state_alone(fitted, capfd):
 def test_bad_input(fitted):
     with pytest.raises(NotFittedError):
         BovwClassifier().predict(NEW)
-    for bad in ("one.png", np.zeros((30, 40))):
+    for bad in ("one.png", b"\x89PNG", io.BytesIO(b"\x89PNG"), np.zeros((30, 40))):
         with pytest.raises(InputError, match=r"pass \[X\]"):
             fitted.predict(bad)
+    with pytest.raises(InputError, match=r"Cannot read X\[1\]: it is damaged"):
+        fitted.transform([NEW[0], b"no picture"])
+    with pytest.raises(InputError, match='mode "rb"'):
+        fitted.predict([io.StringIO("text")])
     for misordered in (NEW[0], np.zeros((48, 48, 10))):
         with pytest.raises(InputError, match="must come first"):
             fitted.predict(misordered)

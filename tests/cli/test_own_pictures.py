@@ -59,10 +59,10 @@ def test_predictions_in_each_form(bovw, model, fresh):
     ] == labels
 
 
-def test_a_threshold_gives_unsure(bovw, model, fresh):
+def test_a_threshold_gives_unsure(bovw, model, shapes):
     Image.fromarray(texture(0)).save("other.png")
     outcome = bovw(
-        "predict", model, "other.png", fresh / "ring/100.png", "--threshold=0.8", "--json"
+        "predict", model, "other.png", shapes / "ring/000.png", "--threshold=0.8", "--json"
     )
     assert [answer["label"] for answer in json.loads(outcome.out)["predictions"]] == [
         "unsure",

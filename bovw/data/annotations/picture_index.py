@@ -58,12 +58,10 @@ class PictureIndex:
 
     def find(self, name: str, bases: Sequence[Path] = ()) -> Path:
         """The picture at this path from one of `bases`, or else the one that the name means."""
-        for base in bases:
-            if os.path.isfile(path := os.path.normpath(base / name.replace("\\", "/"))):
-                return Path(path)
-        found = self._matches(name) or self._matches(unquote(_QUERY.sub("", name)))
+        found = self._candidates(name, bases)
         if not found:
-            raise InputError(f"the picture {name} is missing from {self.root}; add it.")
+            place = self.root if self.root.parts else "this folder"
+            raise InputError(f"the picture {name} is missing from {place}; add it.")
         if len(found) > 1:
             found = [p for p in found if p.name == PureWindowsPath(name).name] or found
             found = in_picture_folder(found, self.root)
@@ -76,6 +74,16 @@ class PictureIndex:
                 "with its folder, or keep one."
             )
         return found[0]
+
+    def holds(self, name: str, bases: Sequence[Path] = ()) -> bool:
+        """Whether the name means one picture or more."""
+        return bool(self._candidates(name, bases))
+
+    def _candidates(self, name: str, bases: Sequence[Path]) -> list[Path]:
+        for base in bases:
+            if os.path.isfile(path := os.path.normpath(base / name.replace("\\", "/"))):
+                return [Path(path)]
+        return self._matches(name) or self._matches(unquote(_QUERY.sub("", name)))
 
     def _matches(self, name: str) -> list[Path]:
         folders, file = _folders(name), PureWindowsPath(name).name

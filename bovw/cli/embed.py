@@ -1,0 +1,27 @@
+"""`bovw embed`."""
+
+from argparse import Namespace
+
+from bovw.classification.embedding import save_vectors, vectors_of
+from bovw.classification.model_file import load_model
+from bovw.cli.console import Failures
+from bovw.cli.inputs import given_files, given_pictures
+from bovw.cli.outputs import check_npz
+from bovw.support.errors import InputError
+from bovw.support.text import counted, printable
+
+
+def embed(options: Namespace) -> int:
+    """Save the vectors of files and folders. The status is 1 if any picture got none."""
+    model, failures = load_model(options.model), Failures()
+    paths = given_pictures(options, failures.add)
+    check_npz(options.output, [*given_files(options), *paths])
+    unreadable: list[InputError] = []
+    try:
+        rows = vectors_of(model, paths, options.jobs, unreadable.append)
+        count, length = save_vectors(options.output, rows)
+    finally:
+        for error in unreadable:  # only now, or they would break into the progress bar
+            failures.add(error)
+    print(printable(f"Wrote {counted(count, 'vector')} of {length:,} numbers to {options.output}"))
+    return 1 if failures else 0
