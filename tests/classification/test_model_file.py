@@ -32,7 +32,7 @@ def test_a_loaded_model_gives_identical_scores(changes):
 
 KINDS = {
     1: ["histogram", "fisher", "soft", "vlad", "default", "textbook", "fast", "accurate"],
-    2: ["flat"],
+    2: ["flat", "auto"],
 }
 
 
