@@ -26,6 +26,8 @@ MOST_PICTURES = 500
 _MOST_TURNED = 3000
 #: Turned copies are tried if the channels that see orientation have less than this share.
 _UPRIGHT = 0.55
+#: Turned copies may narrow the mean held-out margin by this much.
+_NARROWER = 0.05
 #: Limits on the training vectors together, and on the model's weights.
 _VECTOR_BYTES, _MODEL_BYTES = 9e9, 250e6
 
@@ -54,6 +56,7 @@ class Audition:
         self.vectoriser = self.unweighted.weighted(self.weights)
         is_upright = share_of("orientation", self.vectoriser.channels) >= _UPRIGHT
         can_turn = len(data.classes) > 1 and len(data.targets) <= _MOST_TURNED
+        self.turning_harms = False
         if can_turn and not is_upright:
             self._try_turned(encode(self.unweighted, self.sample, True))
 
@@ -99,22 +102,31 @@ class Audition:
         return weights / weights.sum()
 
     def _try_turned(self, turned: np.ndarray) -> None:
-        """Keep the copies, unless they cost accuracy on the pictures as they are."""
-        before, plain = self._errors(), self.grams
+        """Keep the copies, unless they do harm on the pictures as they are."""
+        before, plain = self._margins(), self.grams
         across, among = self._products(self.vectors[0], turned), self._products(turned, turned)
         self.grams = np.block([[plain, across], [across.swapaxes(1, 2), among]])
         self.origins = np.tile(self.sample, 2)
-        if self._errors() <= before + 1 + np.sqrt(before):
-            self.vectors.append(turned)
-        else:
+        self.turning_harms = _is_worse(self._margins(), before)
+        if self.turning_harms:
             self.grams, self.origins = plain, self.sample
+        else:
+            self.vectors.append(turned)
 
-    def _errors(self) -> int:
+    def _margins(self) -> np.ndarray:
+        """Of the pictures that can be held out, as they are."""
         problem, count = self.problem(), len(self.sample)
         scores = problem.held_out(self.data.groups[self.origins], FOLDS, ENOUGH)[:count]
-        return int(
-            (scores.argmax(axis=1) != problem.targets[:count])[~np.isnan(scores[:, 0])].sum()
-        )
+        is_own = problem.targets[:count, None] == np.arange(scores.shape[1])
+        margins = scores[is_own] - np.where(is_own, -np.inf, scores).max(axis=1)
+        return margins[~np.isnan(margins)]
+
+
+def _is_worse(margins: np.ndarray, before: np.ndarray) -> bool:
+    """A few pictures may show no error when 6 and 9 are muddled, but their margins narrow."""
+    errors = (before < 0).sum()
+    has_more_errors = (margins < 0).sum() > errors + 1 + np.sqrt(errors)
+    return bool(has_more_errors or (before - margins).sum() > _NARROWER * len(margins))
 
 
 def turned_copy(image: np.ndarray, index: int) -> np.ndarray:

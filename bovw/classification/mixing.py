@@ -79,10 +79,13 @@ def share_of(aspect: str, channels: Sequence[Channel]) -> float:
     return sum(channel.weight for channel in channels if aspect in channel.sees())
 
 
-def findings(channels: Sequence[Channel], is_grey: bool, is_turned: bool) -> str:
+def findings(
+    channels: Sequence[Channel], is_grey: bool, is_turned: bool, turning_harms: bool
+) -> str:
     """Such as "colour and texture matter; position and orientation do not"."""
     matters = {aspect: share_of(aspect, channels) >= least for aspect, least in _MATTERS.items()}
-    matters["orientation"] &= not is_turned
+    matters["orientation"] = turning_harms or (matters["orientation"] and not is_turned)
+    matters["texture"] |= not any(matters.values())  # what is left when nothing else does
     names = {aspect: aspect for aspect in matters} | ({"colour": "brightness"} if is_grey else {})
     yes = [names[aspect] for aspect in matters if matters[aspect]]
     no = [names[aspect] for aspect in matters if not matters[aspect]]

@@ -90,11 +90,14 @@ class Trainer:
         return [BinarySvm(self.data.classes[0], np.zeros(1), 1.0, kernel, nothing)]
 
     def _findings(self) -> str:
-        if not self.audition or len(self.data.classes) == 1:
+        distinct = self.data.targets[np.unique(self.data.groups, return_index=True)[1]]
+        if not self.audition or (np.bincount(distinct) > 1).sum() < 2:  # no weights were learned
             return ""
         images = (self._plan.framing.image(self.data.images[n]) for n in self.audition.sample[::10])
         is_grey = all(image.ndim == 2 or (image[..., 0] == image[..., 2]).all() for image in images)
-        return findings(self.vectoriser.channels, is_grey, self.is_turned)
+        return findings(
+            self.vectoriser.channels, is_grey, self.is_turned, self.audition.turning_harms
+        )
 
     def _described(self, index: int) -> Described:
         source = self.data.images[index]

@@ -17,7 +17,7 @@ from bovw.classification.training_set import TrainingSet
 from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
-from bovw.data.folds import draw_folds, held_out_sets
+from bovw.data.folds import even_folds, held_out_sets
 from bovw.encoding.codebook import TooFewDescriptorsError
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by, stage, timed
@@ -167,7 +167,7 @@ def _cross_validated(
     data: TrainingSet, n_folds: int, score: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Each picture's scores (N, M) from `score(held)`, or NaN if it was never held out."""
-    folds = draw_folds(data.targets, data.groups, n_folds)
+    folds = even_folds(data.targets, data.groups, n_folds)
     held_sets = held_out_sets(folds, data.targets, ENOUGH_HELD_OUT, data.groups)
     scores = np.full((len(folds), len(data.classes)), np.nan)
     with stage("Cross-validating", len(held_sets)) as advance, shown_by(None):

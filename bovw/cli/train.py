@@ -60,7 +60,8 @@ def train(options: Namespace) -> None:
     if len(classes) == 1:
         paragraph(_about_one_class(training))
     _print_suspects(training.suspects())
-    print(f"The model, trained on all {len(pictures)} pictures, is in {options.output}")
+    trained_on = f"all {len(pictures)} pictures" if len(pictures) > 1 else "one picture"
+    print(f"The model, trained on {trained_on}, is in {options.output}")
 
 
 def _about_one_class(training: Training) -> str:

@@ -24,6 +24,16 @@ def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int 
     return np.where(is_needed, -1, folds)
 
 
+def even_folds(targets: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
+    """`draw_folds`, with no more folds than the largest class has groups.
+
+    More would take from some classes only, whose held-out samples then lose to the classes that
+    stayed whole: with two pictures a class, every time.
+    """
+    largest = np.bincount(targets[np.unique(groups, return_index=True)[1]]).max()
+    return draw_folds(targets, groups, min(most, int(largest)))
+
+
 def held_out_sets(
     folds: np.ndarray, targets: np.ndarray, enough: int, groups: np.ndarray
 ) -> list[np.ndarray]:

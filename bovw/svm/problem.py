@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from bovw.data.folds import draw_folds, held_out_sets
+from bovw.data.folds import even_folds, held_out_sets
 from bovw.support.matrices import take
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.svm.kernels import Kernel
@@ -78,7 +78,7 @@ class Problem:
         """Cross-validated scores (N, M), keeping `groups` whole. Unscored rows are NaN."""
         scores = np.full((len(self.targets), self.targets.max() + 1), np.nan)
         used = np.flatnonzero(self.weights)
-        folds = draw_folds(self.targets[used], groups[used], n_folds)
+        folds = even_folds(self.targets[used], groups[used], n_folds)
         for held in held_out_sets(folds, self.targets[used], enough, groups[used]):
             mask = np.isin(np.arange(len(scores)), used[held])
             scores[mask] = self.scores(mask)

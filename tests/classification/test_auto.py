@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -5,13 +7,15 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 
 from bovw import BovwClassifier, InputError
-from bovw.classification import mixing
+from bovw.classification import audition, mixing
 from bovw.classification.explain import evidence
 from bovw.classification.novelty import sketch
 from bovw.classification.presets import PRESETS
+from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings, changed
 from bovw.classification.validation import train_on_all
 from bovw.data.dataset import Picture
+from bovw.data.folds import even_folds
 from bovw.svm.problem import BIAS
 from bovw.tuning.search import tune
 from bovw.tuning.sweep import Sweep
@@ -53,6 +57,27 @@ def test_a_turn_or_a_mirror_can_tell_classes_apart(change):
     fitted = auto(pictures[:20], np.arange(20) % 2)
     assert fitted.score(pictures[20:], np.arange(30) % 2) == 1
     assert "orientation" in fitted.model_.findings.split(";")[0]
+
+
+def test_turned_copies_that_narrow_the_margins_are_refused_even_without_errors():
+    before = np.full(20, 1.3)
+    assert audition._is_worse(before - np.repeat([0, 0.4], 10), before)
+    assert not audition._is_worse(before - 0.02, before)
+    assert not audition._is_worse(before[:0], before[:0])
+
+
+def test_findings_name_something_and_need_evidence():
+    rings = [replace(planned(changed(Settings(), PRESETS["auto"])).channels[2], weight=0.1)]
+    assert mixing.findings(rings, False, True, False).startswith("texture matters;")
+    assert mixing.findings(rings, False, False, True).startswith("orientation matters;")
+    assert auto(*drawings(1)).model_.findings == ""
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_with_few_pictures_every_fold_takes_from_every_class(size):
+    targets = np.arange(3).repeat(size)
+    folds = even_folds(targets, np.arange(len(targets)), 5)
+    assert all(targets[folds == fold].tolist() == [0, 1, 2] for fold in folds)
 
 
 def test_pictures_at_any_angle_are_learned_from_few():
