@@ -15,7 +15,7 @@ from bovw.support.parallel import parallel_map
 def load_images(
     data_path: str | Path,
     class_indices: ClassChoice = "all",
-    size: int = DescriptorSettings.size,
+    size: int = 256,
     per_class: int | None = None,
     use_cache: bool = True,
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -7,15 +7,24 @@ from bovw.classification.settings import CLASSIC_GRID
 #: The demo's digits are 8 × 8 pixels, so a large S would only cost time.
 DEMO: dict[str, Any] = {"size": 64, "words": 128}
 
+#: Plain SIFT on a grey square, which the other presets start from.
+PLAIN: dict[str, Any] = {
+    "descriptor": "dense",
+    "shape": "square",
+    "colour": 0.0,
+    "dimensions": 64,
+    "centre": 0.4,
+}
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     # What courses teach: one plain histogram of OpenCV's SIFT.
     "textbook": {
+        **PLAIN,
         **CLASSIC_GRID,
         "descriptor": "opencv",
         "size": 200,
         "dimensions": 0,
-        "vocabularies": 1,
         "search": "exact",
         "words": 400,
         "cells": (1,),
@@ -25,13 +34,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "C": 10.0,
     },
     "fast": {
+        **PLAIN,
         "encoder": "fisher",
         "size": 128,
         "step": 4,
         "scales": (4, 8),
         "root": True,
         "dimensions": 48,
-        "vocabularies": 1,
         "words": 16,
         "sample": 15_000,
         "cells": (4,),
@@ -40,6 +49,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # Several descriptions of the pictures, weighted by what tells their classes apart.
     "auto": {
+        **PLAIN,
         "recipe": "auto",
         "descriptor": "pyramid",
         "encoder": "fisher",
@@ -48,13 +58,13 @@ PRESETS: dict[str, dict[str, Any]] = {
         "step": 6,
         "scales": (2, 3, 4, 6, 8, 12, 16, 24),
         "root": True,
-        "vocabularies": 1,
         "words": 32,
         "sample": 15_000,
         "cells": (4,),
         "loss": "squared",
     },
     "accurate": {
+        **PLAIN,
         "encoder": "fisher",
         "size": 240,
         "shape": "both",
@@ -63,7 +73,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "bands": 3,
         "colour": 0.12,
         "root": True,
-        "vocabularies": 1,
         "words": 32,
         "cells": (3,),
         "kernel": "linear",

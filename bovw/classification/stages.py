@@ -67,6 +67,12 @@ class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
     each; `BovwClassifier` avoids that.
     """
 
+    # By default it is plain SIFT, as its name says.
+    size: int = DescriptorSettings.field("size", 256)
+    shape: str = DescriptorSettings.field("shape", "square")
+    descriptor: str = DescriptorSettings.field("descriptor", "dense")
+    scales: tuple[int, ...] = DescriptorSettings.field("scales", (4, 6, 8))
+    colour: float = DescriptorSettings.field("colour", 0.0)
     channel_order: str = "rgb"
     n_jobs: int | None = -1
 

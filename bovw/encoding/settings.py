@@ -26,9 +26,9 @@ class VocabularySettings(Parameters):
         1_000_000,
         start_unset=True,
     )
-    vocabularies: int = parameter(2, "vocabularies, each on its share of the dimensions", 1, 16)
+    vocabularies: int = parameter(1, "vocabularies, each on its share of the dimensions", 1, 16)
     root: bool = parameter(False, "take the square root of descriptors (RootSIFT)")
-    dimensions: int = parameter(64, "PCA dimensions; 0 leaves descriptors as they are", 0, 4096)
+    dimensions: int = parameter(32, "PCA dimensions; 0 leaves descriptors as they are", 0, 4096)
     search: str = parameter(
         "tree", "two-level k-means and word search, or exact", choices=("tree", "exact")
     )
@@ -54,13 +54,13 @@ class PoolingSettings(Parameters):
     """From the words of one picture to its vector."""
 
     cells: tuple[int, ...] = parameter(
-        (6,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
+        (5,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
     )
     power: float = parameter(0.5, "exponent that damps large entries of the vector", 0.05, 1)
     word_norm: float = parameter(
         0.5, "vlad and fisher: how fully each word's block is normalised", 0, 1
     )
-    centre: float = parameter(0.4, "how much less the outer cells count; 0 for equal", 0, 10)
+    centre: float = parameter(0.8, "how much less the outer cells count; 0 for equal", 0, 10)
 
 
 @dataclass(kw_only=True, eq=False)

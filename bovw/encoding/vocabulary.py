@@ -71,6 +71,7 @@ def _biases(centres: np.ndarray) -> np.ndarray:
 
 def k_means(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Lloyd's algorithm from random points. A centre that wins no point moves to a far one."""
+    points = np.ascontiguousarray(points)
     centres = points[np.random.default_rng(seed).choice(len(points), count, replace=False)]
     ones, anywhere = np.ones((1, len(points)), np.float32), np.zeros((len(points), 2), np.float32)
     for _ in range(_ITERATIONS):

@@ -5,5 +5,6 @@ EXTRACTORS = {
     "dense": "bovw.features.sift:Sift",
     "opencv": "bovw.features.opencv_sift:OpenCvSift",
     "pyramid": "bovw.features.pyramid_sift:PyramidSift",
+    "unsigned": "bovw.features.pyramid_sift:UnsignedSift",
     "colour": "bovw.features.colour:Colour",
 }

@@ -31,7 +31,9 @@ class Colour(Extractor):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        return super().from_settings(settings) if settings.descriptor == "colour" else [cls()]
+        if settings.descriptor == "colour":
+            return super().from_settings(settings)
+        return [cls(shrink=settings.descriptor in ("pyramid", "unsigned"))]
 
     def describe(self, image: np.ndarray) -> Descriptors:
         if self.shrink:
@@ -51,9 +53,11 @@ class Colour(Extractor):
         return np.arange(LENGTH).reshape(-1, CELLS)[:, ::-1].ravel()
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """Colour has fewer dimensions that matter than SIFT, and depends less on position."""
-        cells = (min(2, *asked["cells"]),)
-        return {"dimensions": 32, "vocabularies": 1, "root": True, "cells": cells}
+        """Colour has fewer dimensions that matter than SIFT, and gets a shorter vector."""
+        own = {"dimensions": 32, "vocabularies": 1, "root": True}
+        if self.shrink:  # few descriptors, which cannot fill many words
+            return own | {"words": max(asked["words"] // 4, 1)}
+        return own | {"cells": (min(2, *asked["cells"]),)}
 
 
 def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndarray, np.ndarray]:

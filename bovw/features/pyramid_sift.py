@@ -12,8 +12,7 @@ import numpy as np
 
 from bovw.data.pixels import resize
 from bovw.features.extractor import Described, Descriptors, Extractor, stretched_grey
-from bovw.features.settings import DescriptorSettings
-from bovw.features.sift import CELLS, LENGTH, ORIENTATIONS, cell_lattice, span, upright_sift
+from bovw.features.sift import CELLS, LENGTH, ORIENTATIONS, Sift, cell_lattice, span, upright_sift
 from bovw.features.turned_sift import turned_sift
 from bovw.support.jit import kernel
 from bovw.support.parameters import parameter
@@ -23,14 +22,10 @@ _CELL = 4
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
-class PyramidSift(Extractor):
+class PyramidSift(Sift):
     """`upright` is plain SIFT, `unsigned` cannot tell dark from light, and `turned` has no up."""
 
     form: str = parameter("upright", "kind of SIFT", choices=("upright", "unsigned", "turned"))
-    step: int = DescriptorSettings.field("step")
-    scales: tuple[int, ...] = DescriptorSettings.field("scales")
-
-    title = "Dense SIFT"
 
     @property
     def length(self) -> int:
@@ -51,16 +46,24 @@ class PyramidSift(Extractor):
 
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
-        grey, levels = (
-            stretched_grey(image),
-            {extractor: list[Descriptors]() for extractor in extractors},
-        )
-        for scale in sorted({scale for extractor in extractors for scale in extractor.scales}):
-            level = _Level(grey, scale)
-            for extractor, found in levels.items():
-                if scale in extractor.scales:
-                    found.append(level.descriptors(extractor.form, extractor.step))
-        return {extractor: Descriptors.stacked(found) for extractor, found in levels.items()}
+        grey, levels, described = stretched_grey(image), {}, dict[Extractor, Descriptors]()
+        for extractor in extractors:
+            side, found = extractor.square, []
+            for scale in extractor.scales:
+                if (side, scale) not in levels:
+                    levels[side, scale] = _Level(resize(grey, side, side) if side else grey, scale)
+                found.append(levels[side, scale].descriptors(extractor.form, extractor.step))
+            described[extractor] = Descriptors.stacked(found)
+        return described
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class UnsignedSift(PyramidSift):
+    """An outline is the same on a lighter and a darker ground, so few pictures go further."""
+
+    form: str = parameter("unsigned", "kind of SIFT", choices=("unsigned",))
+
+    title = "Dense SIFT, with opposite gradients counted together,"
 
 
 class _Level:

@@ -11,23 +11,23 @@ from bovw.support.parameters import Parameters, parameter
 class DescriptorSettings(Parameters):
     """From a picture to local descriptors."""
 
-    size: int = parameter(256, "S: images are resized to S x S pixels", 8, 2048)
+    size: int = parameter(160, "S: images are resized to S x S pixels", 8, 2048)
     shape: str = parameter(
-        "square",
+        "keep",
         "stretch to a square, keep the aspect ratio at the same area, or describe both",
         choices=("square", "keep", "both"),
     )
     descriptor: str = parameter(
-        "dense",
-        "this package's dense SIFT, cv2.SIFT on a grid, or colour alone",
+        "unsigned",
+        "the kind of local descriptor",
         choices=EXTRACTORS,
     )
     step: int = parameter(4, "pixels between grid points", 1, 2048)
     scales: tuple[int, ...] = parameter(
-        (4, 6, 8), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
+        (3, 4, 6, 8, 12), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
     )
     bands: int = parameter(1, "groups of neighbouring scales, each encoded apart", 1, 16)
-    colour: float = parameter(0.0, "share of the vector given to colour descriptors", 0, 1)
+    colour: float = parameter(0.15, "share of the vector given to colour descriptors", 0, 1)
 
     def check(self) -> None:
         super().check()

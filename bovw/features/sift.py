@@ -43,7 +43,10 @@ class Sift(Extractor):
     )
 
     title = "Dense SIFT"
-    length = LENGTH
+
+    @property
+    def length(self) -> int:
+        return LENGTH
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:

@@ -1,7 +1,7 @@
 """Declaring a parameter once, with what is needed to explain it, parse it and check it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -113,9 +113,11 @@ class Parameters:
         return cls(**{n: saved.get(n, rule.before) for n, rule in cls.rules().items()}).checked()
 
     @classmethod
-    def field(cls, name: str) -> Any:
-        """A field for another group that has this parameter too."""
-        return field(default=cls.rules()[name].default, metadata={"parameter": cls.rules()[name]})
+    def field(cls, name: str, default: Any = None) -> Any:
+        """A field for another group that has this parameter too, perhaps with another default."""
+        rule = cls.rules()[name]
+        rule = rule if default is None else replace(rule, default=default)
+        return field(default=rule.default, metadata={"parameter": rule})
 
     def checked(self) -> Self:
         """A copy whose values are allowed and fit together."""
