@@ -35,7 +35,7 @@ class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
         if self.recipe == "auto" and not (pairs_words and self.dimensions):
             raise InputError(
                 "The auto recipe pairs each word with its mirror image; it needs encoder=fisher, "
-                "vocabularies=1, dimensions above 0 and an even K. Start from --preset auto."
+                "vocabularies=1, dimensions above 0 and an even K."
             )
         if self.kernel in ADDITIVE and self.encoder in WITH_MOMENTS:
             raise InputError(

@@ -160,9 +160,9 @@ def test_words_follow_the_encoder_unless_set():
 
 
 def test_the_limit_on_a_vector_counts_every_channel():
-    long = {"words": 40_000, "cells": 10}  # 8 million numbers a channel
-    with pytest.raises(InputError, match="48,000,000 numbers"):
-        BovwClassifier(**long, shape="both", bands=3).fit(IMAGES, LABELS)
+    long = {"words": 40_000, "cells": 10}  # 4 million numbers a channel
+    with pytest.raises(InputError, match="24,000,000 numbers"):
+        BovwClassifier(**long, shape="both", bands=3, colour=0).fit(IMAGES, LABELS)
 
 
 def test_it_prints_nothing_and_leaves_global_state_alone(fitted, capfd):

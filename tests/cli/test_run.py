@@ -88,7 +88,7 @@ def test_the_matrix_fits_80_columns(count):
         ("--train 12", "none to test"),
         ("--train 0", "1 or more"),
         ("--jobs 0", "--jobs"),
-        ("--set S=20", "too small for the largest scale"),
+        ("--set S=20 --set descriptor=dense", "too small for the largest scale"),
         ("--set K=60000", "above the 2000 descriptors"),
         ("--set K=1500 --train 2", "descriptors sampled"),
         ("--set kernal=rbf", "did you mean kernel"),

@@ -42,7 +42,7 @@ class Blocks(Extractor):
 
 def test_a_new_extractor_is_one_class_and_one_line(monkeypatch):
     monkeypatch.setitem(EXTRACTORS, "blocks", f"{__name__}:Blocks")
-    classifier = BovwClassifier(**SMALL, descriptor="blocks").fit(IMAGES, LABELS)
+    classifier = BovwClassifier(**SMALL, descriptor="blocks", colour=0).fit(IMAGES, LABELS)
     classifier.save("model")
     loaded, (fresh, truth) = BovwClassifier.load("model"), drawings(5, first=50)
     assert loaded.score(fresh, truth) > 0.7
