@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from bovw.encoding.search import BLOCK
 from bovw.encoding.settings import VocabularySettings
 from bovw.support.errors import InputError
 from bovw.support.jit import kernel
@@ -13,6 +12,8 @@ from bovw.support.jit import kernel
 f32 = np.float32
 
 _PCA_SAMPLE = 25_000
+#: This many descriptors at a time stay in the processor's cache.
+_BLOCK = 1024
 
 
 def point_width(length: int, settings: VocabularySettings) -> int:
@@ -74,7 +75,9 @@ class Projection:
         parts = settings.vocabularies
         points = np.empty((parts, len(descriptors), self.matrix.shape[1] // parts), f32)
         offset, to_unit_length = self.mean @ self.matrix, settings.dimensions > 0
-        _project(_plain(descriptors), settings.root, self.matrix, offset, to_unit_length, points)
+        for start in range(0, len(descriptors), _BLOCK):
+            rows = _as_floats(_plain(descriptors[start : start + _BLOCK]), settings.root)
+            _deal_out(rows @ self.matrix, offset, to_unit_length, points, start)
         return points
 
 
@@ -101,25 +104,19 @@ def _as_floats(descriptors: np.ndarray, root: bool) -> np.ndarray:
 
 
 @kernel
-def _project(
-    descriptors: np.ndarray,
-    root: bool,
-    matrix: np.ndarray,
-    offset: np.ndarray,
-    to_unit_length: bool,
-    points: np.ndarray,
+def _deal_out(
+    block: np.ndarray, offset: np.ndarray, to_unit_length: bool, points: np.ndarray, start: int
 ) -> None:
-    parts, count, width = points.shape
-    for start in range(0, count, BLOCK):
-        block = np.dot(_as_floats(descriptors[start : start + BLOCK], root), matrix)
-        for part in range(parts):
-            first, out = np.uint64(part * width), points[part, start:]
-            for i in range(len(block)):
-                energy = f32(1e-30)
-                for k in range(width):
-                    value = block[i, first + np.uint64(k)] - offset[first + np.uint64(k)]
-                    out[i, k] = value
-                    energy += value * value
-                scale = f32(1) / np.sqrt(energy) if to_unit_length else f32(1)
-                for k in range(width):
-                    out[i, k] *= scale
+    """Write each vocabulary's share of the rows, less the offset, from row `start` on."""
+    parts, _, width = points.shape
+    for part in range(parts):
+        first, out = np.uint64(part * width), points[part, start:]
+        for i in range(len(block)):
+            energy = f32(1e-30)
+            for k in range(width):
+                value = block[i, first + np.uint64(k)] - offset[first + np.uint64(k)]
+                out[i, k] = value
+                energy += value * value
+            scale = f32(1) / np.sqrt(energy) if to_unit_length else f32(1)
+            for k in range(width):
+                out[i, k] *= scale

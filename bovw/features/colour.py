@@ -74,4 +74,4 @@ def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndar
     patches = sliding_window_view(cv2.merge([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
     cells = patches[::step, ::step, :, ::cell, ::cell]
     corners = np.indices(cells.shape[:2])[::-1].reshape(2, -1).T * step
-    return cells.reshape(-1, LENGTH), (corners + 1.5 * cell).astype(np.float32)
+    return cells.reshape(-1, LENGTH), (corners + 1.5 * cell).astype(np.float32, order="C")

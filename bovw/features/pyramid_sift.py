@@ -14,7 +14,6 @@ from bovw.data.pixels import resize
 from bovw.features.extractor import Described, Descriptors, Extractor, stretched_grey
 from bovw.features.sift import CELLS, LENGTH, ORIENTATIONS, Sift, cell_lattice, span, upright_sift
 from bovw.features.turned_sift import turned_sift
-from bovw.support.jit import kernel
 from bovw.support.parameters import parameter
 
 #: The picture is shrunk until a cell has at most this many pixels.
@@ -91,12 +90,11 @@ class _Level:
         return Descriptors.joined([found], [CELLS * self.cell], self.shape)
 
 
-@kernel
 def _unsigned(values: np.ndarray) -> np.ndarray:
     """The mean of each orientation and its opposite."""
-    cells = values.reshape(-1, ORIENTATIONS)
-    means = np.empty((len(cells), ORIENTATIONS // 2), np.uint8)
-    for n in range(len(cells)):
-        for k in range(ORIENTATIONS // 2):
-            means[n, k] = (cells[n, k] + cells[n, k + ORIENTATIONS // 2] + 1) // 2
+    # A cell's first four bytes and its last four, each moved as one number.
+    forward, backward = (
+        half.copy().view(np.uint8) for half in values.view(np.uint32).reshape(-1, 2).T
+    )
+    means = (forward | backward) - ((forward ^ backward) >> 1)  # (a + b + 1) // 2 without overflow
     return means.reshape(len(values), LENGTH // 2)

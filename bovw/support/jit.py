@@ -31,7 +31,9 @@ if hasattr(os, "register_at_fork"):
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while running."""
-    compiled: Any = numba.njit(nogil=True, fastmath=set(_FAST_MATH), error_model="numpy")(function)
+    compiled: Any = numba.njit(
+        function, nogil=True, fastmath=set(_FAST_MATH), error_model="numpy", no_cfunc_wrapper=True
+    )
     # With no folder that can be written, it is compiled anew in each process.
     with suppress(RuntimeError, OSError):
         compiled._cache = _KernelCache(function)
