@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def tune(
         trials = [trial for c in combinations(step) if (trial := allowed(current, c))]
         # With none left, an earlier winner has ruled them all out; `changed` says how.
         trials = trials or [changed(current, combinations(step)[0])]
-        curve = Curve(step, validator.run(trials, f"Tuning {' x '.join(step)}"))
+        curve = Curve(step, validator.run(trials, f"Tuning {' x '.join(step)}"), current)
         curves.append(curve)
         on_curve(curve)
         best = curve.best
@@ -71,6 +72,22 @@ def tune(
             current = replace(current, gamma=best.settings.gamma, degree=best.settings.degree)
     classes = sorted({picture.label for picture in pictures})
     return Tuning(classes, len(pictures), curves, current, validator.all_alike)
+
+
+def validated(
+    pictures: Sequence[Picture],
+    settings_list: Sequence[Settings],
+    n_jobs: int | None,
+    folds: int = 5,
+    repeats: int = 5,
+    log_path: Path | None = None,
+) -> list[Trial]:
+    """A trial for each of the settings, on the same folds."""
+    with TemporaryDirectory() as scratch:
+        path, sweep = log_path or Path(scratch, "trials.csv"), Sweep([], folds, repeats)
+        return _Validator(pictures, sweep, path, n_jobs, None, True).run(
+            [*settings_list], "Validating"
+        )
 
 
 def _check_values(sweep: Sweep, start: Settings) -> None:
