@@ -9,16 +9,32 @@ import numpy as np
 
 from bovw.classification.model import Model, svm_input
 from bovw.data.pictures import Source
-from bovw.encoding.channel import Evidence
+from bovw.encoding.channel import Channel, Evidence
 from bovw.svm.one_versus_all import BinarySvm
 
+#: Of the heat maps that a report keeps, whatever the picture's proportions.
+MAP_SHAPE = 48, 48
 
-def evidence(model: Model, source: Source, column: int) -> list[Evidence]:
-    """For the class in this score column. The amounts add up to its score less a constant."""
+
+def evidence(model: Model, source: Source, column: int, rival: int | None = None) -> list[Evidence]:
+    """For the class in this score column. The amounts add up to its score less a constant.
+
+    With a `rival` column, they add up to its lead over that class instead.
+    """
     described = model.vectoriser.describe(source)
     vector = svm_input(model.vectoriser.vector(described), model.settings.kernel)
-    terms = _linear_weights(model.svms[column], vector) * vector * model.calibration.gains[column]
-    return model.vectoriser.evidence(described, terms)
+
+    def terms(own: int) -> np.ndarray:
+        return _linear_weights(model.svms[own], vector) * vector * model.calibration.gains[own]
+
+    lead = terms(column) if rival is None else terms(column) - terms(rival)
+    return model.vectoriser.evidence(described, lead)
+
+
+def channels_behind(model: Model) -> list[Channel]:
+    """The channel of each part of the `evidence`."""
+    channels, codebooks = model.vectoriser.channels, model.vectoriser.codebooks
+    return [channel for channel in channels for _ in codebooks[channel.words_key].coders]
 
 
 def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:
@@ -35,7 +51,12 @@ def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:
 
 def heat_map(model: Model, source: Source, column: int, shape: tuple[int, int]) -> np.ndarray:
     """The evidence spread over a (height, width) map: above 0 for the class, below 0 against."""
-    heat, found = np.zeros(shape), evidence(model, source, column)
+    return spread(evidence(model, source, column), shape)
+
+
+def spread(found: list[Evidence], shape: tuple[int, int]) -> np.ndarray:
+    """A map on which each patch's amount is blurred over the patch."""
+    heat = np.zeros(shape)
     for patches, _, _, amounts in found:
         for size in np.unique(patches.sizes, axis=0):
             chosen = (patches.sizes == size).all(axis=1)

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from bovw.classification.result import Result
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
-from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests, preload
@@ -26,7 +26,7 @@ def run_experiment(
     settings: Settings,
     n_jobs: int | None = -1,
     use_cache: bool = True,
-    with_words: bool = False,
+    with_reasons: bool = False,
     with_copies: bool = False,
 ) -> Result:
     """Fit a model to `split.train` alone, and score `split.test` with it.
@@ -35,6 +35,13 @@ def run_experiment(
     """
     labels = [picture.label for picture in split.train]
     keys = digests([picture.source for picture in split.train + split.test], n_jobs)
+    if with_reasons:
+        from bovw.classification.reasons import Reasons, find_reasons
+
+    def scored(scores: np.ndarray) -> Result:
+        counts = [n_train for n_train, _ in split.counts().values()]
+        scores = scores[:, np.searchsorted(np.sort(split.classes), split.classes)]
+        return Result(title, split.classes, counts, split.test, scores, settings, split.seed)
 
     def compute() -> Arrays:
         with timed() as seconds:
@@ -44,10 +51,14 @@ def run_experiment(
             )
             train = [picture.source for picture in split.train]
             data = TrainingSet.read(train, labels, settings, n_jobs, for_scores_alone=True)
-            model = Trainer(data, settings, n_jobs).model(for_scores_alone=True)
+            trainer = Trainer(data, settings, n_jobs)
+            model = trainer.model(for_scores_alone=True)
+            vectors = trainer.problem.rows if with_reasons else None
+            del trainer
             arrays = {"scores": model.scores(test, n_jobs), "findings": np.array(model.findings)}
-            if with_words:
-                arrays["words"] = telling_words(model, split.train, split.classes, n_jobs)
+            if with_reasons:
+                result = scored(arrays["scores"])
+                arrays |= find_reasons(model, result, n_jobs, split.train, vectors)
             if with_copies:
                 with stage("Looking for training pictures"):
                     classes = np.array([picture.label for picture in split.test])
@@ -56,22 +67,16 @@ def run_experiment(
                     arrays["repeats"] = np.any(seen.copies_among(shown, classes, n_jobs), axis=0)
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
-    extras = split.classes if with_words else None, with_copies, [p.label for p in split.test]
+    extras = split.classes if with_reasons else None, with_copies, [p.label for p in split.test]
     key = fingerprint("experiment", keys, labels, settings.values(), extras)
     arrays = cached(key, compute) if use_cache else compute()
-    return Result(
-        title,
-        split.classes,
-        [n_train for n_train, _ in split.counts().values()],
-        split.test,
-        arrays["scores"][:, np.searchsorted(np.sort(split.classes), split.classes)],
-        settings,
-        split.seed,
-        json.loads(str(arrays["seconds"])),
-        find_duplicates(split.train + split.test, keys, len(split.train)),
-        arrays.get("words"),
-        arrays.get("repeats"),
-        str(arrays["findings"]),
+    return replace(
+        scored(arrays["scores"]),
+        seconds=json.loads(str(arrays["seconds"])),
+        duplicates=find_duplicates(split.train + split.test, keys, len(split.train)),
+        reasons=Reasons.of(arrays, split.train) if with_reasons else None,
+        repeats=arrays.get("repeats"),
+        findings=str(arrays["findings"]),
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
 from bovw.svm.one_versus_all import margins
+
+if TYPE_CHECKING:
+    from bovw.classification.reasons import Reasons
 
 #: Stands in `duplicates` for a picture whose name a model does not know.
 TRAINING_PICTURE = "one of the model's training pictures"
@@ -32,8 +35,8 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     #: Names of byte-identical pictures that are in two classes, or in both training and test.
     duplicates: list[list[str]] = field(default_factory=list)
-    #: See `words.telling_words`. Only reports need them.
-    word_patches: np.ndarray | None = None
+    #: Only reports need them.
+    reasons: "Reasons | None" = None
     #: Which test pictures are copies or near copies of training pictures, if that was looked into.
     repeats: np.ndarray | None = None
     #: See `Model.findings`.

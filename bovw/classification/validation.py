@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,11 @@ import numpy as np
 from bovw.classification.metrics import by_class, confusion_counts
 from bovw.classification.model import Model
 from bovw.classification.protocol import find_duplicates
+from bovw.classification.reasons import Reasons, find_reasons
 from bovw.classification.result import TRAINING_PICTURE, Result, about_findings, leaving_out
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
-from bovw.classification.words import telling_words
 from bovw.data.copies import Prints
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folds import even_folds, held_out_sets
@@ -225,31 +225,26 @@ def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
 
 
 def evaluate(
-    model: Model, title: str, test: list[Picture], n_jobs: int | None, with_words: bool
+    model: Model, title: str, test: list[Picture], n_jobs: int | None, with_reasons: bool
 ) -> Result:
     """Test on these pictures, and find those that repeat training pictures."""
     classes = model.names
     sources = [picture.source for picture in test]
     with timed() as seconds:
         scores = model.scores(sources, n_jobs)
-        words = telling_words(model, test, classes, n_jobs) if with_words else None
+        result = Result(title, classes, model.class_sizes, test, scores, model.settings)
+        reasons = Reasons.of(find_reasons(model, result, n_jobs)) if with_reasons else None
     with stage("Looking for training pictures"):
         prints, labels = Prints.of(sources, n_jobs), np.array([p.label for p in test])
         exact, near = model.prints.copies_among(prints, labels, n_jobs)
     duplicates = find_duplicates(test, prints.digests.tolist(), 0)
     for index in np.flatnonzero(exact):
         duplicates.append([test[index].name, TRAINING_PICTURE])
-    return Result(
-        title,
-        classes,
-        model.class_sizes,
-        test,
-        scores,
-        model.settings,
-        None,
-        seconds,
-        duplicates,
-        words,
-        exact | near,
-        model.findings,
+    return replace(
+        result,
+        seconds=seconds,
+        duplicates=duplicates,
+        reasons=reasons,
+        repeats=exact | near,
+        findings=model.findings,
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from bovw.classification.explain import evidence
+from bovw.classification.explain import MAP_SHAPE, channels_behind, evidence, spread
 from bovw.classification.model import Model
 from bovw.data.dataset import Picture
 from bovw.data.pictures import colour_image
@@ -18,23 +19,31 @@ _PICTURES = 8
 
 def telling_words(
     model: Model, pictures: Sequence[Picture], classes: Sequence[str], n_jobs: int | None
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """RGB patches (classes, WORDS, EXAMPLES, size, size, 3), white where there is none to show.
 
     A class's words are those of one vocabulary that add most to its score on its own
-    pictures. A word's examples are the patches nearest to it, each from a different picture.
+    pictures. A word's examples are the patches nearest to it, each from a different picture,
+    and are grey if their channel sees no colour.
+
+    With them comes each class's mean heat map over the same pictures.
     """
     columns = model.names
 
-    def of_class(name: str) -> np.ndarray:
+    def of_class(name: str) -> tuple[np.ndarray, np.ndarray]:
         own = [picture for picture in pictures if picture.label == name][:_PICTURES]
-        return _patches(model, own, columns.index(name))
+        explained = [evidence(model, picture.source, columns.index(name)) for picture in own]
+        heat = spread([part for parts in explained for part in parts], MAP_SHAPE)
+        return _patches(model, own, explained), heat / max(len(own), 1)
 
-    return np.array(list(parallel_map(of_class, classes, n_jobs, "Finding telling words")))
+    found = parallel_map(of_class, classes, n_jobs, "Finding telling words")
+    patches, heat = map(np.array, zip(*found, strict=True))
+    return patches, heat
 
 
-def _patches(model: Model, pictures: Sequence[Picture], column: int) -> np.ndarray:
-    explained = [evidence(model, picture.source, column) for picture in pictures]
+def _patches(
+    model: Model, pictures: Sequence[Picture], explained: list[list[Evidence]]
+) -> np.ndarray:
     sheet = np.full((WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3), 255, np.uint8)
     if not explained:
         return sheet
@@ -44,6 +53,10 @@ def _patches(model: Model, pictures: Sequence[Picture], column: int) -> np.ndarr
     for _, _, votes, amounts in found:
         totals += np.bincount(votes.words.ravel(), amounts.ravel(), len(centres))
     images = [colour_image(picture.source, 400) for picture in pictures]
+    if not channels_behind(model)[shown].extractor.needs_colour:
+        images = [
+            cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, 2) for image in images
+        ]
     for row, word in enumerate(np.argsort(-totals)[: min(WORDS, (totals > 0).sum())]):
         examples = []
         for image, (patches, _, votes, amounts) in zip(images, found, strict=True):

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from bovw.classification.result import Result
 from bovw.classification.validation import Training
@@ -16,18 +17,25 @@ from bovw.report.notes import read_notes
 from bovw.report.training import write_training_report
 from bovw.support.errors import InputError
 from bovw.support.progress import stage
+from bovw.tuning.ablation import Ablation
 from bovw.tuning.outcome import Tuning
 
 
-def prepare_report(
-    options: Namespace, pictures: Iterable[Picture]
-) -> Callable[[Result, Tuning | None], None]:
+class WriteReport(Protocol):
+    """Writes the report, and says where it is."""
+
+    def __call__(
+        self, result: Result, tuning: Tuning | None, ablation: Ablation | None = None
+    ) -> None: ...
+
+
+def prepare_report(options: Namespace, pictures: Iterable[Picture]) -> WriteReport:
     """Check the notes and the folder before any long work. Returns what writes the report."""
     notes = _checked_notes(options, pictures)
 
-    def write(result: Result, tuning: Tuning | None) -> None:
+    def write(result: Result, tuning: Tuning | None, ablation: Ablation | None = None) -> None:
         with stage("Writing the report"):
-            path = write_report(options.out, result, tuning, notes, _command(options))
+            path = write_report(options.out, result, tuning, ablation, notes, _command(options))
         note(f"The report is in {path}")
 
     return write

@@ -37,9 +37,9 @@ def run(options: Namespace) -> None:
 def _test(options: Namespace, dataset: Dataset, split: Split, settings: Settings) -> Result:
     # Caltech101 and the digits are fixed protocols, whose pictures are used as they come.
     with_copies = not (dataset.has_folds or options.demo)
-    use_cache, with_words = not options.no_cache, options.report
+    use_cache, with_reasons = not options.no_cache, options.report
     return run_experiment(
-        dataset.title, split, settings, options.jobs, use_cache, with_words, with_copies
+        dataset.title, split, settings, options.jobs, use_cache, with_reasons, with_copies
     )
 
 
@@ -85,6 +85,7 @@ def _test_split(
 def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settings) -> None:
     from bovw.cli.reporting import prepare_report
     from bovw.cli.tuning import run_tuning
+    from bovw.tuning.ablation import ablate
 
     (split,) = _splits(options, dataset)
     write_report = prepare_report(options, split.train + split.test)
@@ -104,6 +105,8 @@ def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settin
             {"Tuning" if steps else "Tuning (reused)": sum(steps.values())},
         )
     result = _test(options, dataset, split, settings)
-    result = replace(result, seconds=seconds | result.seconds)
-    write_report(result, tuning)
+    with timed() as validating:
+        ablation = ablate(split.train, settings, options.jobs, not options.no_cache)
+    result = replace(result, seconds=seconds | result.seconds | validating)
+    write_report(result, tuning, ablation)
     print_results([result], options)

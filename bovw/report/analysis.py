@@ -6,8 +6,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from bovw.classification.result import Result
+from bovw.support.parameters import show
 from bovw.support.text import counted, listed
-from bovw.tuning.outcome import Curve, as_number
+from bovw.tuning.outcome import Curve, Trial, as_number
 
 
 def error_interval(result: Result) -> tuple[float, float]:
@@ -18,28 +19,33 @@ def error_interval(result: Result) -> tuple[float, float]:
 
 def about_curve(curve: Curve) -> str:
     """What a tuning curve shows."""
-    best = curve.best
-    others = [trial for trial in curve.trials if trial is not best]
-    if not others:
+    best, worst = curve.best, max(curve.trials, key=lambda trial: trial.error)
+    if len(curve.trials) == 1:
         return f"Only {curve.spelt(best)} was tried; its validation error is {best.error:.1%}."
-    worst = max(others, key=lambda trial: trial.error)
     if worst.error == best.error:
-        return f"Every value gives a validation error of {best.error:.1%}, so the cheapest wins."
+        return f"It makes no difference here: every value gives an error of {best.error:.1%}."
     sentences = [
-        f"The validation error is lowest at {curve.spelt(best)} ({best.error:.1%}) and highest "
-        f"at {curve.spelt(worst)} ({worst.error:.1%}).",
-        _trend(curve),
+        f"The error runs from {best.error:.1%} at {curve.spelt(best)} to {worst.error:.1%} at "
+        f"{curve.spelt(worst)}."
     ]
-    if ties := sum(trial.error == best.error for trial in others):
-        sentences.append(f"The winner ties with {counted(ties, 'costlier value')}.")
-    near = sum(0 < trial.error - best.error <= best.standard_error for trial in others)
-    if worst.error - best.error <= best.standard_error:
-        sentences.append("All values lie within one standard error of the best.")
-    elif near:
-        sentences.append(f"Within one standard error of the best: {counted(near, 'more value')}.")
-    elif not ties:
-        sentences.append("Every other value is worse by more than one standard error.")
+    close = [trial for trial in curve.trials if trial is not best and not best.beats(trial)]
+    if len(close) == len(curve.trials) - 1:
+        return f"{sentences[0]} Even so, no value is clearly worse than the best."
+    sentences.append(_trend(curve))
+    if not close:
+        sentences.append("Every other value is clearly worse than the best.")
+    elif len(curve.step) > 1:
+        others = counted(len(close), "other combination")
+        sentences.append(f"Allowing for noise, {others} would do as well.")
+    else:
+        values = listed([_value(curve, trial) for trial in close], 9)
+        sentences.append(f"Allowing for noise, {values} would do as well.")
     return " ".join(filter(None, sentences))
+
+
+def _value(curve: Curve, trial: Trial) -> str:
+    (value,) = curve.varied(trial).values()
+    return f"({show(value)})" if "," in show(value) else show(value)
 
 
 def _trend(curve: Curve) -> str:
@@ -56,11 +62,12 @@ def _trend(curve: Curve) -> str:
 
 
 def about_confusion(confusion: np.ndarray, classes: list[str]) -> list[str]:
-    """Paragraphs on the best and worst classes, the confused pairs, and where errors go."""
+    """The easiest and hardest classes, the most confused pair, and where errors go."""
     errors = confusion - np.diag(confusion.diagonal())
     if not errors.any():
         return ["Every test image was classified correctly, so no two classes are confused."]
-    return [_extremes(confusion, classes), _pairs(errors, classes), _attractor(errors, classes)]
+    paragraph = _extremes(confusion, classes), _pair(errors, classes), _attractor(errors, classes)
+    return [" ".join(filter(None, paragraph))]
 
 
 def _extremes(confusion: np.ndarray, classes: list[str]) -> str:
@@ -69,45 +76,43 @@ def _extremes(confusion: np.ndarray, classes: list[str]) -> str:
     if accuracy.min() == accuracy.max():
         return f"Every tested class has the same accuracy, {accuracy[0]:.0%}."
     sentences = []
-    for word, level in (("best", accuracy.max()), ("worst", accuracy.min())):
+    for word, level in (("easiest", accuracy.max()), ("hardest", accuracy.min())):
         names = [classes[index] for index in tested[accuracy == level]]
         subject = "class is" if len(names) == 1 else "classes are"
         sentences.append(f"The {word} {subject} {listed(names)}, with {level:.0%} correct.")
     return " ".join(sentences)
 
 
-def _pairs(errors: np.ndarray, classes: list[str]) -> str:
-    both = np.triu(errors + errors.T)
-    pairs = sorted(np.argwhere(both).tolist(), key=lambda pair: -both[tuple(pair)])
-    shown, sentences = (
-        pairs[:3],
-        [f"Errors occur between {counted(len(pairs), 'pair')} of classes."],
+def most_confused(confusion: np.ndarray) -> list[list[int]]:
+    """The pairs of classes with the most errors both ways together, if that is more than one."""
+    both = np.triu(confusion + confusion.T, 1)
+    return np.argwhere(both == max(both.max(), 2)).tolist()
+
+
+def _pair(errors: np.ndarray, classes: list[str]) -> str:
+    if not (pairs := most_confused(errors)):
+        return "No two classes are confused more than once."
+    (a, b), *ties = pairs
+    a, b = (a, b) if errors[a, b] >= errors[b, a] else (b, a)
+    lead = "No pair is confused more than" if ties else "The pair most often confused is"
+    reverse = f"and the reverse happens {times(errors[b, a])}"
+    return (
+        f"{lead} {classes[a]} and {classes[b]}: {classes[a]} is taken for {classes[b]} "
+        f"{times(errors[a, b])}, {reverse if errors[b, a] else 'but never the reverse'}."
     )
-    for rank, pair in enumerate(shown):
-        a, b = pair if errors[pair[0], pair[1]] >= errors[pair[1], pair[0]] else pair[::-1]
-        total = both[tuple(pair)]
-        lead = "Next come" if rank else "The most confused are"
-        if rank and total == both[tuple(shown[rank - 1])]:
-            lead = "Equally confused are"
-        ways = (
-            f"both ways: {classes[a]} is taken for {classes[b]} {counted(errors[a, b], 'time')}, "
-            f"and the reverse {counted(errors[b, a], 'time')}"
-            if errors[b, a]
-            else f"one way only: {classes[a]} is taken for {classes[b]}"
-        )
-        sentences.append(
-            f"{lead} {classes[a]} and {classes[b]} ({counted(total, 'error')}), {ways}."
-        )
-    if level := sum(both[tuple(pair)] == both[tuple(shown[-1])] for pair in pairs[3:]):
-        sentences.append(f"That last count is shared by {counted(level, 'more pair')}.")
-    return " ".join(sentences)
+
+
+def times(count: int) -> str:
+    """Such as "twice"."""
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
 def _attractor(errors: np.ndarray, classes: list[str]) -> str:
     received = errors.sum(axis=0)
-    top, share = np.flatnonzero(received == received.max()), f"{received.max()} of {errors.sum()}"
-    if len(top) == 1:
-        sources = counted(int(np.count_nonzero(errors[:, top[0]])), "other class")
-        return f"The class that attracts most errors is {classes[top[0]]}: {share}, from {sources}."
-    names = listed([classes[index] for index in top])
-    return f"No single class attracts most errors: {names} each receive {share}."
+    top = received.argmax()
+    if (received == received[top]).sum() > 1 or np.count_nonzero(errors[:, top]) < 2:
+        return ""
+    return (
+        f"When the model errs, its most common answer is {classes[top]}, which draws "
+        f"{received[top]} of the {errors.sum()} errors."
+    )

@@ -16,16 +16,20 @@ from bovw.classification.result import (
     summary,
 )
 from bovw.classification.settings import Settings
-from bovw.data.pictures import colour_image
 from bovw.report.analysis import about_confusion, about_curve, error_interval
 from bovw.report.charts import confusion_chart, curves_chart, old_tuning_charts, tuning_charts
+from bovw.report.conclusion import conclusion, stage_table
 from bovw.report.drawing import save_pngs
+from bovw.report.heat import tinted
 from bovw.report.method import explanation, pipeline
+from bovw.report.mistakes import confusion_cards, gallery_cards
 from bovw.report.pages import Assets, add_image, typeset, versions
+from bovw.report.votes import about_border, at_the_border
 from bovw.support.files import atomic_write, write_text
 from bovw.support.parameters import show
 from bovw.support.tables import write_csv
 from bovw.support.text import counted, listed
+from bovw.tuning.ablation import Ablation
 from bovw.tuning.outcome import Curve, Tuning
 from bovw.tuning.sweep import own_kernel
 
@@ -38,7 +42,12 @@ def report_files(folder: Path) -> list[Path]:
 
 
 def write_report(
-    folder: Path, result: Result, tuning: Tuning | None, notes: dict[str, list[str]], command: str
+    folder: Path,
+    result: Result,
+    tuning: Tuning | None,
+    ablation: Ablation | None,
+    notes: dict[str, list[str]],
+    command: str,
 ) -> Path:
     """Write report.pdf and the `report_files` beside it. Returns the PDF's path."""
     charts = {"confusion_matrix": confusion_chart(result.confusion, result.classes)}
@@ -46,14 +55,22 @@ def write_report(
     assets = {"curves.svg": curves_chart(result.curves)} if result.curves else {}
     data: dict[str, Any] = summary([result]) | {"test_error_interval": error_interval(result)}
     data |= {"seconds": result.seconds, "tuning": tuning and tuning.summary()}
+    at_border = at_the_border(result.classes, result.reasons.class_heat) if result.reasons else []
+    data |= {"stages": ablation and ablation.summary(), "evidence_at_border": at_border}
+    galleries = enumerate(gallery_cards(result, assets))
     content = {
         "notes": notes,
         "summary": _summary(result, tuning),
         "tuning": tuning and _tuning(tuning, [f"{stem}.svg" for stem in charts][1:]),
         "confusion": about_confusion(result.confusion, result.classes),
+        "confusions": confusion_cards(result, assets),
+        "has_training": bool(result.reasons and result.reasons.train),
+        "stages": ablation and stage_table(ablation),
+        "border": about_border(at_border),
+        "conclusion": conclusion(result, tuning, ablation, at_border),
         "by_class": class_rows(data["by_class"]),
         "curves": result.curves and result.curves.in_words(),
-        "classes": [_class(result, index, assets) for index in range(len(result.classes))],
+        "classes": [_class(result, n, assets) | {"mistakes": own} for n, own in galleries],
         "reproduce": reproduce(result, command),
     }
     return publish(folder, "report.typ", content, assets, charts, result, data)
@@ -97,11 +114,6 @@ def class_rows(figures: ByClass) -> list[list[str]]:
 def setting_rows(settings: Settings) -> list[list[str]]:
     """The table of the settings."""
     return [[name, show(value).replace(",", ", ")] for name, value in settings.values().items()]
-
-
-def minus(margin: float) -> str:
-    """A margin, with a true minus sign."""
-    return f"{margin:.3f}".replace("-", "−")
 
 
 def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:
@@ -155,20 +167,28 @@ def _tuning(tuning: Tuning, charts: list[str]) -> dict[str, Any]:
         {
             "title": curve.title.replace(" x ", " × "),
             "paragraphs": [*map(explanation, curve.step), _choice(curve, tuning)],
-            "chosen": curve.spelt(curve.best),
             "chart": chart,
             "caption": about_curve(curve) + _beyond_two(curve),
         }
         for curve, chart in zip(tuning.curves, charts, strict=True)
     ]
-    return {"method": tuning.in_words(), "classes": listed(tuning.classes, 20), "steps": steps}
+    text = (
+        f"The errors come from {tuning.in_words()}: {listed(tuning.classes, 20)}. No validation "
+        "image shapes the vocabulary or the SVMs that judge it."
+    )
+    rule = f"{tuning.rule_in_words()} Each step keeps the choices of the steps before it."
+    return {"paragraphs": [text, rule], "steps": steps}
 
 
 def _choice(curve: Curve, tuning: Tuning) -> str:
-    sentences = curve.edges()
+    sentences = [curve.choice_in_words(), *curve.edges()]
     if kernel := own_kernel(curve.step).get("kernel"):
         unused = "" if kernel == tuning.chosen.kernel else ", which the final model does not use"
-        sentences.insert(0, f"Swept with the {kernel} kernel{unused}.")
+        sentences.append(f"This step uses the {kernel} kernel{unused}.")
+    costs = sorted({trial.settings.C for trial in curve.trials})
+    if len(costs) > 1 and "C" not in curve.step:
+        low, high = f"{costs[0]:g}", f"{costs[-1]:g}"
+        sentences.append(f"Each value gets a C that suits it, from {low} to {high}.")
     return " ".join(sentences)
 
 
@@ -178,24 +198,14 @@ def _beyond_two(curve: Curve) -> str:
 
 
 def _class(result: Result, index: int, assets: Assets) -> dict[str, Any]:
-    own = result.truth == index
-    wrong = np.flatnonzero(own & (result.predicted != index))
-    mistakes = [
-        {
-            "image": add_image(assets, colour_image(result.test[row].source, 360)),
-            "file": Path(result.test[row].name).name,
-            "predicted": result.classes[result.predicted[row]],
-            "margin": minus(result.margins[row]),
-        }
-        for row in sorted(wrong, key=lambda row: result.margins[row])[:2]
-    ]
-    words = [] if result.word_patches is None else result.word_patches[index]
+    tested, pictures = int(result.confusion[index].sum()), []
+    if reasons := result.reasons:
+        pictures = [tinted(reasons.class_heat[index]), *map(_side_by_side, reasons.words[index])]
     return {
         "name": result.classes[index],
-        "errors": len(wrong),
-        "tested": int(own.sum()),
-        "mistakes": mistakes,
-        "words": [add_image(assets, _side_by_side(patches)) for patches in words],
+        "errors": tested - int(result.confusion[index, index]),
+        "tested": tested,
+        "evidence": [add_image(assets, picture) for picture in pictures],
     }
 
 

@@ -1,10 +1,23 @@
-"""A picture beside the heat map of its votes for one class."""
+"""Heat maps of votes: orange for, and purple against."""
 
+import cv2
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from bovw.report.drawing import house_style, svg
 from bovw.support.text import shortened
+
+_COLOURS = "PuOr_r"
+
+
+def tinted(heat: np.ndarray, picture: np.ndarray | None = None) -> np.ndarray:
+    """The map in RGB, stretched over a picture in grey if there is one."""
+    if picture is not None:
+        heat = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    colours = colormaps[_COLOURS](0.5 + 0.45 * heat / (np.abs(heat).max() or 1))[..., :3]
+    ground = 255 if picture is None else 130 + picture.mean(axis=2, keepdims=True) * 125 / 255
+    return (colours * ground).astype(np.uint8)
 
 
 @house_style()
@@ -16,7 +29,7 @@ def heat_chart(picture: np.ndarray, heat: np.ndarray, left_title: str, right_tit
     limit = np.abs(heat).max() or 1
     left.imshow(picture)
     right.imshow(picture.mean(axis=2), cmap="gray", vmin=-100, vmax=255)
-    overlay = right.imshow(heat, cmap="PuOr_r", vmin=-limit, vmax=limit, alpha=0.7)
+    overlay = right.imshow(heat, cmap=_COLOURS, vmin=-limit, vmax=limit, alpha=0.7)
     bar = figure.colorbar(overlay, ax=[left, right], shrink=0.7, pad=0.02)
     bar.set_ticks([-limit, 0, limit], labels=["against", "neutral", "for"])
     for axes, title in ((left, left_title), (right, right_title)):

@@ -7,23 +7,23 @@ from bovw.support.text import counted, listed
 
 _EXPLANATIONS = {
     "size": "Images are resized to S × S pixels, or to that area. A larger S keeps finer detail "
-    "and gives more descriptors, each covering less of the object. Time grows with S².",
-    "step": "The distance in pixels between the points at which SIFT is computed. Halving it gives "
-    "four times as many descriptors, and so steadier statistics, at up to four times the cost.",
+    "and gives more descriptors, each covering less of the object.",
+    "step": "The distance in pixels between the points at which SIFT is computed. A smaller step "
+    "gives more descriptors, which take longer and overlap more.",
     "scales": "The sizes at which each grid point is described. Small patches see texture and "
     "large ones shape; several sizes let a part match when it appears larger or smaller.",
-    "words": "The number of visual words in each vocabulary. With too few, unlike patches share a "
-    "word. With too many, like patches are split between words and their counts are noisy.",
+    "words": "The number of visual words in each vocabulary. Few words lump unlike patches "
+    "together; many keep them apart, but leave fewer patches to count for each.",
     "cells": "The image is divided into this many cells a side, and words are pooled in each. One "
     "cell ignores position; more record the layout but forgive less movement.",
     "kernel": "How the SVM measures likeness. Linear takes the dot product; rbf and poly bend it; "
     "chi2 and intersection compare two histograms bin by bin.",
     "C": "The price that the SVM pays for a training image inside its margin. A small C gives a "
     "wide margin that tolerates errors; a large one fits the training images closely.",
-    "gamma": "The rbf kernel is exp(−gamma × squared distance). With a small gamma it acts like a "
-    "linear kernel; with a large one, only very close images count as alike.",
+    "gamma": "The rbf kernel is exp(−gamma × squared distance), so gamma sets how close two images "
+    "must be to count as alike. A small gamma flattens the kernel, and so needs a larger C.",
     "degree": "The poly kernel is (dot product + 1) raised to this degree. Higher degrees give "
-    "weight to combinations of more words, and can overfit few images.",
+    "weight to combinations of more words.",
 }
 _ENCODINGS = {
     "histogram": "a histogram of the nearest words",
@@ -46,7 +46,7 @@ def pipeline(settings: Settings) -> str:
         "keep": f"the area of {square}, in its own proportions",
         "both": f"the area of {square}, both square and in its own proportions",
     }[settings.shape]
-    describing = _auto(settings) if settings.recipe == "auto" else _flat(settings)
+    describing = _RECIPES.get(settings.recipe, _channels)(settings)
     return (
         f"Each image is resized to {resized}. {describing} One SVM a class ({settings.kernel} "
         f"kernel, C = {show(settings.C)}) separates that class from all the others, and the "
@@ -68,19 +68,42 @@ def _auto(settings: Settings) -> str:
     )
 
 
+def _channels(settings: Settings) -> str:
+    titles = dict.fromkeys(channel.extractor.title for channel in planned(settings).channels)
+    return " ".join(f"{title} describes it." for title in titles)
+
+
 def _flat(settings: Settings) -> str:
-    sift = planned(settings).channels[0].extractor.title
-    colour = " Local colour statistics are encoded beside it." if settings.colour else ""
-    reduced = " after PCA" if settings.dimensions else ""
-    grids = listed([f"{side} × {side}" for side in settings.cells])
-    region = "the whole image" if settings.cells == (1,) else f"{grids} cells"
+    channels = planned(settings).channels
+    first, last = channels[0], channels[-1]
+    reduced = f", which PCA reduces to {settings.dimensions} dimensions" * bool(settings.dimensions)
     vocabularies = (
         "a vocabulary" if settings.vocabularies == 1 else f"{settings.vocabularies} vocabularies"
     )
-    return (
-        f"{sift} describes it every "
-        f"{counted(settings.step, 'pixel')} at {counted(len(settings.scales), 'scale')}.{colour} "
-        f"From a sample of training descriptors{reduced}, k-means learns {vocabularies} of "
-        f"{counted(settings.words, 'word')}. An image becomes {_ENCODINGS[settings.encoder]} over "
-        f"{region}."
+    grid = f"every {counted(settings.step, 'pixel')} at {counted(len(settings.scales), 'scale')}"
+    if settings.descriptor in ("pyramid", "unsigned"):
+        grid += "; the coarse scales are read from a shrunken copy, on a sparser grid"
+    outer = ", of which the outer ones count for less" * bool(
+        settings.centre and max(settings.cells) > 2
     )
+    text = (
+        f"{first.extractor.title} describes it {grid}. From a sample of training "
+        f"descriptors{reduced}, k-means learns {vocabularies} of "
+        f"{counted(settings.words, 'word')}. An image becomes {_ENCODINGS[settings.encoder]} over "
+        f"{_region(settings.cells)}{outer}."
+    )
+    if settings.colour and settings.descriptor != "colour":
+        text += (
+            " Local colour statistics are encoded likewise, with "
+            f"{counted(last.encoding.words, 'word')} of their own over "
+            f"{_region(last.encoding.cells)}, and carry {settings.colour:.0%} of the weight."
+        )
+    return text
+
+
+def _region(cells: tuple[int, ...]) -> str:
+    grids = listed([f"{side} × {side}" for side in cells])
+    return "the whole image" if cells == (1,) else f"{grids} cells"
+
+
+_RECIPES = {"flat": _flat, "auto": _auto}

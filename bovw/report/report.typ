@@ -15,14 +15,34 @@
 
 #settings-table([The settings of the tested model.], data.summary.settings)
 
-#if data.tuning != none [
-  = Tuning
+#if data.stages != none {
+  together[
+    = What each stage buys
 
-  Each step below starts from the winners of the steps before it. Errors come from
-  #data.tuning.method: #data.tuning.classes. The vocabulary and every other fitted part are learned
-  anew on each fold's training images. The lowest error wins, and ties go to the cheaper value. In
-  the charts, values are evenly spaced, bars show one standard error, and a star or a frame marks
-  the winner.
+    @stages #data.stages.text
+    #figure(
+      caption: [
+        Validation error, with its standard error, as the stages are added. A change counts as
+        noise unless it exceeds two standard errors of the difference over the same folds.
+      ],
+      text(9.5pt, table(
+        columns: (auto, 1fr, auto, auto, auto),
+        align: (x, y) => if x in (2, 3) { right } else { left },
+        table.header([*Stage*], [*Settings*], [*Error*], [*Change*], [*Verdict*]),
+        ..data.stages.rows.flatten(),
+      )),
+    ) <stages>
+  ]
+}
+
+#if data.tuning != none [
+  #opening[
+    = Tuning
+
+    #paragraphs(data.tuning.paragraphs)
+    In the charts, values are evenly spaced and bars show one standard error. A dotted line marks
+    the start, and a star or a frame the choice; the grey numbers above are each value's cost.
+  ]
   #paragraphs(notes.tuning)
 
   #for step in data.tuning.steps {
@@ -33,7 +53,7 @@
         #heading(level: 2, step.title)
         #set text(10pt)
         #paragraphs(step.paragraphs.slice(0, -1))
-        *Chosen: #step.chosen.* #step.paragraphs.last()
+        *Choice:* #step.paragraphs.last()
       ],
       figure(image(step.chart), caption: step.caption, gap: 0.2em),
     ))
@@ -43,22 +63,50 @@
   #paragraphs(notes.tuning)
 ]
 
-= Confusion matrix
+#together[
+  = Confusion matrix
 
-#let many = data.classes.len() > 25
-// The figure floats, so that text fills the page where it does not fit.
-#figure(
-  image("confusion_matrix.svg"),
-  placement: auto,
-  caption: if many [
+  #figure(image("confusion_matrix.svg"), caption: if data.classes.len() > 25 [
     The confusion matrix, as a share of each true class. Columns are numbered as the rows are.
   ] else [
     The confusion matrix. Each number counts the test images of the row's class that were given
     the column's class; an empty square is zero.
-  ],
-) <confusion>
-@confusion shows where each class's test images went.
+  ])
+]
 #paragraphs(data.confusion + notes.confusion)
+
+#let panels(card) = grid(
+  columns: (1fr,) * 3,
+  column-gutter: 0.12cm,
+  row-gutter: 0.3em,
+  align: center,
+  ..range(3).map(n => if n < card.panels.len() { photo(card.panels.at(n).first(), 0.9) }),
+  ..card.panels.map(panel => text(7pt, name(panel.last()))),
+)
+
+#if data.confusions != () {
+  opening[
+    == Why the commonest confusions happen
+
+    A score is a sum over an image's patches, so a mistake can be traced to them. Each row shows one
+    image from a confusion, and its text sums up the worst ten at most. Beside the image is a map of
+    its votes: orange patches favour the class that won, and purple ones the true class.
+    #if data.has_training [
+      Then comes the most similar training image of the class that won. Similarity is the cosine
+      between the two images' vectors, from 0 for nothing in common to 1.
+    ] else [
+      A model file holds no training images, so their look-alikes cannot be shown.
+    ]
+  ]
+  for card in data.confusions {
+    together(above: 1.1em, grid(
+      columns: (9.5cm, 1fr),
+      gutter: 0.5cm,
+      figure(panels(card), kind: image, gap: 0.5em, caption: name(card.title)),
+      text(9.5pt, name(card.why)),
+    ))
+  }
+}
 
 = Precision and recall
 
@@ -72,52 +120,63 @@
   #paragraphs(data.curves)
 ]
 
-= The worst mistakes
-
-An image's margin is its own class's score minus the best other score, so the lowest margins are the
-most confident mistakes. The figures show up to two for each class.
-#paragraphs(notes.errors)
-
-#let mistake(it) = [
-  #photo(it.image, 1)
-  #v(-0.7em)
-  #text(8.5pt)[#name(it.file) \ predicted #strong(name(it.predicted)) \ margin #it.margin]
-]
-#let card(class) = figure(
-  grid(columns: (1fr, 1fr), gutter: 0.2cm, ..class.mistakes.map(mistake)),
-  kind: image,
-  gap: 0.5em,
-  caption: [#strong(name(class.name)) had #class.errors of #class.tested misclassified.],
-)
 #let flawless = data.classes.filter(class => class.errors == 0 and class.tested > 0)
 #let untested = data.classes.filter(class => class.tested == 0)
-#if flawless != () {
-  par[#flawless.map(class => strong(class.name)).join(", ", last: " and ") had no errors.]
-}
-#if untested != () { par[No test images: #untested.map(class => class.name).join(", ").] }
-#for pair in data.classes.filter(class => class.errors > 0).chunks(2) {
-  block(breakable: false, above: 1.1em, grid(columns: (1fr, 1fr), gutter: 0.8cm, ..pair.map(card)))
+#opening[
+  = The worst mistakes
+
+  #if data.confusions != () [
+    An image's margin is its own class's score minus the best other score, so the lowest margins
+    are the most confident mistakes. Up to two are shown for each class, laid out as above.
+  ]
+  #if flawless != () [
+    #flawless.map(class => strong(class.name)).join(", ", last: " and ") had no errors.
+  ]
+  #if untested != () [No test images: #untested.map(class => class.name).join(", ").]
+]
+#paragraphs(notes.errors)
+
+#let mistake(card) = align(left)[
+  #panels(card)
+  #v(-0.5em)
+  #text(8.5pt)[Taken for #strong(name(card.predicted)), with margin #card.margin. #name(card.why)]
+]
+#for class in data.classes.filter(class => class.errors > 0) {
+  together(above: 1.3em, figure(
+    grid(columns: (1fr, 1fr), gutter: 0.6cm, ..class.mistakes.map(mistake)),
+    kind: image,
+    gap: 0.6em,
+    caption: [
+      The model missed #class.errors of the #class.tested
+      #if class.tested == 1 [image] else [images] of #strong(name(class.name)).
+    ],
+  ))
 }
 
-= What the model sees
+#block(breakable: data.classes.len() > 16)[
+  #opening[
+    = What the model sees
 
-A class's score is a sum over visual words. @words shows, for each class, the words that add most to
-its score on its own images. Each word is shown by the patches nearest to it, from up to three
-different images.
+    @words shows where each class's votes lie, on average over a few of its own images, and the
+    visual words that add most to its score. A word is shown by the patches nearest to it, from up
+    to three images, in grey if its descriptor sees no colour. #data.border
+  ]
+  #show figure: set block(breakable: true)
+  #figure(
+    kind: image,
+    caption: [Where each class's evidence lies (orange), and its most telling words, strongest first.],
+    table(
+      columns: (1fr, 1.3cm) + (3.1cm,) * 4,
+      align: (x, y) => horizon + if x == 0 { left } else { center },
+      inset: (x: 4pt, y: 2.5pt),
+      table.header([*Class*], [*Where*], ..range(1, 5).map(rank => [*Word #rank*])),
+      ..data.classes.map(class => (
+        table.cell(breakable: false, text(9.5pt, name(class.name))),
+        ..class.evidence.map(file => image(file, width: 100%)),
+      )).flatten(),
+    ),
+  ) <words>
+]
 #paragraphs(notes.words)
 
-#[
-  #show figure: set block(breakable: true)
-  #figure(kind: image, caption: [The most telling visual words of each class, strongest first.], table(
-    columns: (1fr,) + (3.3cm,) * 4,
-    align: (x, y) => horizon + if x == 0 { left } else { center },
-    inset: (x: 4pt, y: 2.5pt),
-    table.header([*Class*], ..range(1, 5).map(rank => [*Word #rank*])),
-    ..data.classes.map(class => (
-      table.cell(breakable: false, text(9.5pt, name(class.name))),
-      ..class.words.map(file => image(file, width: 100%)),
-    )).flatten(),
-  )) <words>
-]
-
-#closing(notes.conclusion, data.reproduce)
+#closing(data.conclusion + notes.conclusion, data.reproduce)

@@ -29,6 +29,10 @@
 
 #let paragraphs(texts) = for words in texts { if words != "" { par(words) } }
 
+// What must not be split between pages, and a heading with its text, which also stays with what follows.
+#let together = block.with(breakable: false, width: 100%, above: 1.8em)
+#let opening = together.with(sticky: true)
+
 #let panel = block.with(fill: luma(243), inset: 9pt, radius: 3pt, width: 100%)
 
 #let headlines(pairs) = panel(grid(

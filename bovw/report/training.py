@@ -6,8 +6,9 @@ from bovw.classification.validation import Training
 from bovw.data.pictures import colour_image
 from bovw.report.analysis import about_confusion
 from bovw.report.charts import confusion_chart
-from bovw.report.document import class_rows, minus, publish, reproduce, setting_rows
+from bovw.report.document import class_rows, publish, reproduce, setting_rows
 from bovw.report.method import pipeline
+from bovw.report.mistakes import minus
 from bovw.report.pages import Assets, add_image
 
 

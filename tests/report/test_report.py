@@ -38,7 +38,8 @@ def test_the_report_tells_this_runs_story(report):
     text, saved = text_of("reports/report.pdf"), json.loads(Path("reports/result.json").read_text())
     assert saved["confusion_matrix"] == printed["confusion_matrix"]
     expected = [*NAMES, "My $5 <report>", "One _a_", "#Two", f"{printed['test_error']:.1%}"]
-    expected += ["Figure 1", "1 of", "classes overlap", "had no errors", "Chosen: C =", "--report"]
+    expected += ["Figure 1", "1 of", "classes overlap", "had no errors", "Choice: C =", "--report"]
+    expected += ["The sweep starts", "textbook pipeline", "wrong votes", "most similar training"]
     assert [phrase for phrase in expected if phrase not in text] == []
 
     rows = list(csv.DictReader(Path("reports/predictions.csv").read_text("utf-8-sig").splitlines()))
@@ -48,7 +49,7 @@ def test_the_report_tells_this_runs_story(report):
     lowest = []
     for name in {row["true_class"] for row in wrong}:
         lowest += sorted(float(row["margin"]) for row in wrong if row["true_class"] == name)[:2]
-    shown = [-float(number) for number in re.findall(r"margin −([\d.]+)", text)]
+    shown = [-float(number) for number in re.findall(r"margin −(\d+\.\d+)", text)]
     assert sorted(shown) == pytest.approx(sorted(lowest), abs=1e-3)
 
 
@@ -87,17 +88,16 @@ def test_bad_notes_are_refused_before_any_work(report):
 def test_the_analysis_follows_the_numbers():
     confusion = np.array([[10, 0, 0], [4, 4, 2], [1, 1, 8]])
     text = " ".join(about_confusion(confusion, ["ant", "bee", "cat"]))
-    assert "best class is ant, with 100%" in text
-    assert "worst class is bee, with 40%" in text
-    assert "most confused are bee and ant (4 errors), one way only" in text
-    assert "bee is taken for cat 2 times, and the reverse 1 time" in text
-    assert "attracts most errors is ant: 5 of 8" in text
+    assert "easiest class is ant, with 100%" in text
+    assert "hardest class is bee, with 40%" in text
+    assert "confused is bee and ant: bee is taken for ant 4 times, but never the reverse" in text
+    assert "answer is ant, which draws 5 of the 8 errors" in text
 
 
 @given(arrays(int, (4, 4), elements=st.integers(0, 2)))
 def test_the_analysis_claims_only_what_holds(confusion):
     text = " ".join(about_confusion(confusion, list("WXYZ")))
     assert ("classified correctly" in text) == (confusion.sum() == confusion.trace())
-    for true, predicted in re.findall(r"one way only: (\w) is taken for (\w)", text):
+    for true, predicted in re.findall(r"(\w) is taken for (\w) [\w ]+, but never", text):
         a, b = "WXYZ".index(true), "WXYZ".index(predicted)
         assert confusion[a, b] > 0 == confusion[b, a]
