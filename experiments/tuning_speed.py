@@ -1,4 +1,7 @@
-"""A sweep beside GridSearchCV over the same estimator, grid and folds, on fold 1."""
+"""A sweep beside GridSearchCV over the same estimator, grid and folds, on fold 1.
+
+The errors differ a little, as the sweep's vocabularies come from halves of the pictures.
+"""
 
 import tempfile
 import time
@@ -12,11 +15,12 @@ from bovw.classification.settings import Settings
 from bovw.data.copies import Prints
 from bovw.data.dataset import FOLD_1, from_folders
 from bovw.data.split import split_classes
-from bovw.tuning.search import repeated_folds, tune
+from bovw.tuning.search import tune
 from bovw.tuning.sweep import Sweep
+from bovw.tuning.trials import Design
 from experiments.measure import command_line, publish
 
-FOLDS = 3
+FOLDS = 5
 GRIDS = [
     {"C": [0.1, 1.0, 10.0, 100.0, 1000.0]},
     {"C": [1.0, 10.0, 100.0], "gamma": [0.1, 0.3, 1.0], "kernel": ["rbf"]},
@@ -30,7 +34,7 @@ def main() -> None:
     pictures, rows = split_classes(dataset.select(FOLD_1)).train, []
     paths, labels = [p.source for p in pictures], [p.label for p in pictures]
     targets = np.unique(labels, return_inverse=True)[1]
-    held = repeated_folds(targets, Prints.of(paths, -1).groups(targets), FOLDS, 1)[0]
+    held = Design.drawn(targets, Prints.of(paths, -1).groups(targets), FOLDS, 1).held[0]
     folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
 
     def grid_search(grid):

@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from bovw.classification.config import write_config
-from bovw.classification.settings import Settings
+from bovw.classification.settings import Settings, changed
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_classes, given_files, listed_classes, typed_settings
 from bovw.cli.outputs import check_output
@@ -15,7 +15,7 @@ from bovw.data.split import split_classes
 from bovw.report.charts import old_tuning_charts, save_tuning_charts
 from bovw.support.errors import InputError
 from bovw.support.parameters import show
-from bovw.tuning.outcome import Curve, Tuning
+from bovw.tuning.outcome import RULE, Curve, Tuning, start_in_words
 from bovw.tuning.search import tune
 from bovw.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
 
@@ -46,6 +46,9 @@ def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuni
     inputs = [*given_files(options), *(picture.source for picture in split.train + split.test)]
     for file in (folder / "trials.csv", folder / "chosen.toml", *old_tuning_charts(folder)):
         check_output(file, "--out", inputs)
+    if not options.json:
+        paragraph(f"{start_in_words(changed(settings, sweep.start))} {RULE}")
+        print()
     tuning = tune(
         split.train,
         settings,
@@ -72,17 +75,21 @@ def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuni
 
 def _print_curve(curve: Curve) -> None:
     kernel = "".join(f", {name} kernel" for name in own_kernel(curve.step).values())
-    print(f"{curve.title}{kernel}: validation error +/- standard error")
+    print(f"{curve.title}{kernel}: validation error +/- standard error, CPU ms a picture")
     labels = [" x ".join(map(show, curve.varied(trial).values())) for trial in curve.trials]
-    column, best = max(map(len, labels)), curve.best
+    column = max(map(len, labels))
+    roles = {"start": curve.start, "best": curve.best, "chosen": curve.chosen}
     for text, trial in zip(labels, curve.trials, strict=True):
-        mark = "  <- best" if trial is best else ""
-        print(f"  {text:>{column}}  {trial.error:6.1%} +/- {trial.standard_error:.1%}{mark}")
+        marks = ", ".join(role for role, holder in roles.items() if holder is trial)
+        error = f"{trial.error:6.1%} +/- {trial.standard_error:.1%}"
+        print(
+            f"  {text:>{column}}  {error}  {trial.milliseconds:5.1f} ms{marks and '  <- '}{marks}"
+        )
     if skipped := len(combinations(curve.step)) - len(curve.trials):
         print(
             f"Left out, as they do not fit the data or the other settings: {skipped} of the values."
         )
-    for sentence in curve.edges():
+    for sentence in [curve.choice_in_words(), *curve.edges()]:
         paragraph(sentence)
     print(flush=True)
 

@@ -51,15 +51,19 @@ class Codebook:
         settings: VocabularySettings,
         n_jobs: int | None = None,
         mirror: np.ndarray | None = None,
+        projection: Projection | None = None,
     ) -> Self:
-        """Fit to a sample of training descriptors (n, d). With a `mirror`, words come in pairs."""
+        """Fit to a sample of training descriptors (n, d). With a `mirror`, words come in pairs.
+
+        A `projection` that was learned from the same sample is not learned again.
+        """
         if len(sample) < settings.words:
             raise TooFewDescriptorsError(
                 f"K (words) = {settings.words} is above the {len(sample)} descriptors sampled from "
                 "the training images (blank areas give none); lower words or step, or add images."
             )
         with single_threaded_libraries():
-            projection = Projection.learn(sample, settings, mirror)
+            projection = projection or Projection.learn(sample, settings, mirror)
             parts = list(projection.apply(sample, settings))
             if mirror is not None:
                 signs = projection.signs(mirror)
@@ -99,5 +103,8 @@ class Codebook:
 
     def vote(self, descriptors: np.ndarray) -> list[Votes]:
         """The votes of descriptors (n, d) in each vocabulary."""
-        parts = self.projection.apply(descriptors, self.settings)
+        return self.vote_points(self.projection.apply(descriptors, self.settings))
+
+    def vote_points(self, parts: np.ndarray) -> list[Votes]:
+        """`vote`, for descriptors that are projected already."""
         return [coder.vote(points) for coder, points in zip(self.coders, parts, strict=True)]

@@ -10,6 +10,7 @@ import numpy as np
 from bovw.data.pictures import Framing, Source
 from bovw.encoding.channel import Channel, Evidence
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
+from bovw.encoding.settings import VocabularySettings
 from bovw.features.extractor import Described, describe_all
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
@@ -51,32 +52,41 @@ class Vectoriser:
     ) -> Self:
         """With codebooks from a bounded sample of `count` pictures, `described` by their index."""
         owners = list(self._owners().values())
+        # Codebooks that differ only in their words share a sample, and the first one's projection.
+        leaders = {_points_key(owner): owner for owner in reversed(owners)}
+        followers = [owner for owner in owners if leaders[_points_key(owner)] is not owner]
+        books: dict[Hashable, Codebook] = {}
 
         def sample(index: int) -> list[np.ndarray]:
-            found = described(index)
-            return [draw(found[c.extractor].values, index, count, c.encoding) for c in owners]
+            found, own = described(index), leaders.values()
+            return [draw(found[c.extractor].values, index, count, c.encoding) for c in own]
 
-        def learn(place: int) -> Codebook:
-            inner_jobs = n_jobs if len(owners) == 1 else None
-            owner = owners[place]
-            return Codebook.learn(samples[place], owner.encoding, inner_jobs, owner.mirror)
+        def learn(owner: Channel) -> Codebook:
+            key, inner_jobs = _points_key(owner), n_jobs if len(owners) == 1 else None
+            led = books.get(leaders[key].words_key)
+            projection = led.projection if led else None
+            return Codebook.learn(
+                samples[key], owner.encoding, inner_jobs, owner.mirror, projection
+            )
 
         drawn = parallel_map(sample, sampled_pictures(count), n_jobs, "Sampling descriptors")
-        samples = [np.concatenate(own) for own in zip(*drawn, strict=True)]
+        samples = dict(zip(leaders, map(np.concatenate, zip(*drawn, strict=True)), strict=True))
         with stage("Learning the vocabulary"):
-            learned = list(parallel_map(learn, range(len(owners)), n_jobs))
-        return replace(
-            self, codebooks={c.words_key: b for c, b in zip(owners, learned, strict=True)}
-        )
+            for wave in ([c for c in owners if leaders[_points_key(c)] is c], followers):
+                learned = list(parallel_map(learn, wave, n_jobs))
+                books |= zip((owner.words_key for owner in wave), learned, strict=True)
+        return replace(self, codebooks=books)
 
     def vector(self, described: Described) -> np.ndarray:
         """One picture's vector: its channels' vectors, end to end."""
-        votes, pooled, parts = {}, {}, []
+        points, votes, pooled, parts = {}, {}, {}, []
         for channel in self.channels:
             key, (values, positions, _) = channel.words_key, described[channel.extractor]
             codebook = self.codebooks[key]
             if key not in votes:
-                votes[key] = codebook.vote(values)
+                if (shared := id(codebook.projection)) not in points:
+                    points[shared] = codebook.projection.apply(values, codebook.settings)
+                votes[key] = codebook.vote_points(points[shared])
             if channel.pooling_key not in pooled:
                 pooled[channel.pooling_key] = channel.pooled(codebook, votes[key], positions)
             parts.append(channel.vector(codebook, pooled[channel.pooling_key]))
@@ -129,3 +139,13 @@ class Vectoriser:
         """The first channel of each codebook, by its place."""
         keys = [channel.words_key for channel in self.channels]
         return {keys.index(key): self.channels[keys.index(key)] for key in keys}
+
+
+def _points_key(channel: Channel) -> Hashable:
+    """Equal for channels whose sample and projection are the same."""
+    names = [n for n in VocabularySettings.rules() if n not in ("encoder", "words", "search")]
+    return (
+        channel.extractor,
+        channel.half == "whole",
+        *(getattr(channel.encoding, n) for n in names),
+    )

@@ -44,9 +44,12 @@ def save_tuning_charts(tuning: Tuning, folder: Path) -> None:
 
 @house_style()
 def curve_chart(curve: Curve) -> bytes:
-    """Validation error against one parameter, or a heat map for a grid."""
+    """Validation error against one parameter, or a heat map for a grid.
+
+    A star or a frame marks the choice, and a dotted line the start.
+    """
     is_grid = len(curve.step) > 1
-    figure = Figure((3.9, 2.8 if is_grid else 1.7))
+    figure = Figure((3.9, 2.8 if is_grid else 1.9))
     (_draw_grid if is_grid else _draw_curve)(figure.subplots(), curve)
     return svg(figure)
 
@@ -58,8 +61,16 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
     ordered = all(as_number(name, value) is not None for value in tried)
     line = "o-" if ordered else "o"
     axes.errorbar(range(len(tried)), errors, spreads, fmt=line, color=INK, ms=4, lw=1, capsize=2)
-    best = curve.trials.index(curve.best)
-    axes.plot(best, errors[best], "*", ms=13, mfc=ACCENT, mec="black", mew=0.7, zorder=5)
+    chosen = curve.trials.index(curve.chosen)
+    axes.plot(chosen, errors[chosen], "*", ms=13, mfc=ACCENT, mec="black", mew=0.7, zorder=5)
+    if curve.start:
+        axes.axvline(curve.trials.index(curve.start), ls=":", color="0.6", lw=1, zorder=1)
+    times = axes.secondary_xaxis("top")
+    places = _tick_places(len(tried))
+    times.set_xticks(places, [f"{curve.trials[place].milliseconds:.1f}" for place in places])
+    times.set_xlabel("CPU time (ms a picture)", color="0.4")
+    times.tick_params(length=0, labelcolor="0.4")
+    times.spines[:].set_visible(False)
     _label_ticks(axes, [show(value) for value in tried], 0)
     axes.set(xlabel=label(name), ylabel="validation error (%)", xlim=(-0.4, len(tried) - 0.6))
     axes.margins(y=0.12)
@@ -71,24 +82,28 @@ def _draw_grid(axes: Axes, curve: Curve) -> None:
     # Beyond two parameters, each square shows the best over the others.
     down, across = list(curve.step)[:2]
     errors = np.full((len(curve.step[down]), len(curve.step[across])), np.nan)
-    best = curve.best
+    chosen = curve.chosen
     for trial in curve.trials:
         row, column = (curve.step[n].index(getattr(trial.settings, n)) for n in (down, across))
         errors[row, column] = np.fmin(errors[row, column], 100 * trial.error)
-        if trial is best:
+        if trial is chosen:
             axes.add_patch(Rectangle((column, row), 1, 1, fill=False, ec=ACCENT, lw=2.5, zorder=3))
     mesh = axes.pcolormesh(errors, cmap="Blues")
     axes.figure.colorbar(mesh, label="validation error (%)")
     if errors.shape[1] <= 8 and errors.shape[0] <= _MAX_TICKS:
         _write_cells(axes, mesh, errors, np.isfinite(errors), ".1f", 7)
     _label_ticks(axes, [show(value) for value in curve.step[across]], 0.5)
-    rows = range(0, len(errors), -(-len(errors) // _MAX_TICKS))
+    rows = _tick_places(len(errors))
     axes.set_yticks(np.add(rows, 0.5), [show(curve.step[down][row]) for row in rows])
     axes.set(xlabel=label(across), ylabel=label(down))
 
 
+def _tick_places(count: int) -> range:
+    return range(0, count, -(-count // _MAX_TICKS))
+
+
 def _label_ticks(axes: Axes, texts: list[str], offset: float) -> None:
-    places = range(0, len(texts), -(-len(texts) // _MAX_TICKS))
+    places = _tick_places(len(texts))
     shown = [shortened(texts[place], 24) for place in places]
     axes.set_xticks(np.add(places, offset), shown)
     if max(map(len, shown)) * len(shown) > 60:

@@ -16,7 +16,7 @@ from bovw.support.files import write_text
 from bovw.support.parameters import show
 from bovw.tuning.outcome import Trial
 
-COLUMNS = ["error", "standard_error", *PARAMETERS, "fold_errors", "data", "key"]
+COLUMNS = ["error", "standard_error", "milliseconds", *PARAMETERS, "fold_errors", "data", "key"]
 
 Row = dict[str, str]
 
@@ -24,25 +24,29 @@ Row = dict[str, str]
 class TrialLog:
     """A row a trial. A row is reused only if its key matches the data, folds, settings and code.
 
-    Several processes may share the table, and a person may add rows and columns to it.
+    Several processes may share the table, and a person may add rows and columns to it. Without a
+    path, the rows stay in memory.
     """
 
-    def __init__(self, path: Path, data: str, folds: int, repeats: int, reuse: bool) -> None:
+    def __init__(self, path: Path | None, data: str, folds: int, repeats: int, reuse: bool) -> None:
         self.path, self.data, self.shape = path, data, (repeats, folds)
-        rows = _read(path)[0] if reuse else []
-        self._fold_errors = {row["key"]: row["fold_errors"] for row in rows}
+        rows = _read(path)[0] if path and reuse else []
+        self._rows = {row["key"]: row for row in rows}
 
     def find(self, settings: Settings) -> Trial | None:
         """The finished trial with these settings, if there is one."""
         with suppress(KeyError, ValueError):
-            errors = self._fold_errors[self._key(settings)].split()
-            return Trial(settings, np.array(errors, float).reshape(self.shape))
+            row = self._rows[self._key(settings)]
+            errors = np.array(row["fold_errors"].split(), float).reshape(self.shape)
+            return Trial(settings, errors, float(row.get("milliseconds") or 0))
         return None
 
     def add(self, trials: list[Trial]) -> None:
         """Record finished trials, on disk at once, beside whatever the table holds by now."""
         new = {row["key"]: row for row in map(self._row, trials)}
-        self._fold_errors |= {key: row["fold_errors"] for key, row in new.items()}
+        self._rows |= new
+        if not self.path:
+            return
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.path.with_name(f".{self.path.name}.lock")):
             rows, is_whole = _read(self.path)
@@ -55,6 +59,7 @@ class TrialLog:
         return {
             "error": f"{trial.error:.5f}",
             "standard_error": f"{trial.standard_error:.5f}",
+            "milliseconds": f"{trial.milliseconds:.2f}",
             # Spaces, since a spreadsheet would read "4,8" as a number.
             **{n: show(v).replace(",", " ") for n, v in trial.settings.values().items()},
             "fold_errors": " ".join(map(repr, trial.fold_errors.ravel().tolist())),

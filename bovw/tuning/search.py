@@ -1,13 +1,11 @@
 """Running a sweep step by step, on this machine's threads or on a Dask cluster."""
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,28 +14,17 @@ from bovw.classification.settings import Settings, changed
 from bovw.data.copies import Prints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds
-from bovw.data.pictures import preload
-from bovw.features.settings import DescriptorSettings
 from bovw.support.cache import fingerprint
 from bovw.support.errors import InputError
-from bovw.support.memo import Memo
-from bovw.support.parallel import parallel_map
 from bovw.support.progress import stage
 from bovw.svm.one_versus_all import MAX_GRAM
-from bovw.tuning.cluster import run_on_cluster
 from bovw.tuning.log import TrialLog
 from bovw.tuning.outcome import Curve, Trial, Tuning
 from bovw.tuning.sweep import Sweep, allowed, combinations, own_kernel
-from bovw.tuning.trials import Workbench, grouped, identity
+from bovw.tuning.trials import Design, Workbench, by_descriptors, by_votes, grouped, identity
 
-
-def repeated_folds(targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> np.ndarray:
-    """Which pictures each fold validates on, as booleans (repeats, folds, N)."""
-    shuffles = np.array([draw_folds(targets, groups, folds, seed) for seed in range(repeats)])
-    used = np.unique(shuffles[shuffles >= 0])
-    if len(used) < 2:
-        raise InputError("Tuning needs a class with two or more different pictures; add some.")
-    return shuffles[:, None] == used[:, None]
+if TYPE_CHECKING:
+    from bovw.tuning.cluster import Cluster
 
 
 def tune(
@@ -53,23 +40,31 @@ def tune(
     """Take the sweep's steps from `settings`, on training `pictures`."""
     current = changed(settings, sweep.start)
     _check_values(sweep, current)
-    validator = _Validator(pictures, sweep, log_path, n_jobs, scheduler, resume)
-    curves, current_error = [], np.inf
-    for step in sweep.steps:
-        trials = [trial for c in combinations(step) if (trial := allowed(current, c))]
-        # With none left, an earlier winner has ruled them all out; `changed` says how.
-        trials = trials or [changed(current, combinations(step)[0])]
-        curve = Curve(step, validator.run(trials, f"Tuning {' x '.join(step)}"), current)
-        curves.append(curve)
-        on_curve(curve)
-        best = curve.best
-        if (
-            own_kernel(step).get("kernel", current.kernel) == current.kernel
-            or best.error < current_error
-        ):
-            current, current_error = best.settings, best.error
-        else:  # the kernel stays; its rival's parameter is kept for a later comparison
-            current = replace(current, gamma=best.settings.gamma, degree=best.settings.degree)
+    curves: list[Curve] = []
+    standing: Trial | None = None
+    with _Validator(pictures, sweep, log_path, n_jobs, scheduler, resume) as validator:
+        for listed in sweep.steps:
+            step = sweep.step_from(current, listed)
+            trials = validator.run(
+                sweep.trials(current, step), current, f"Tuning {' x '.join(step)}"
+            )
+            curve = Curve(step, [trial for trial in trials if np.isfinite(trial.error)], current)
+            if not curve.trials:
+                raise InputError(
+                    "K (words) is above the number of descriptors in every trial; lower words or "
+                    "step, or add images."
+                )
+            curves.append(curve)
+            on_curve(curve)
+            chosen = curve.chosen
+            is_rival = own_kernel(step).get("kernel", current.kernel) != current.kernel
+            if is_rival and standing and not chosen.beats(standing):
+                # The kernel stays; its rival's parameter is kept for a later comparison.
+                current = replace(
+                    current, gamma=chosen.settings.gamma, degree=chosen.settings.degree
+                )
+            else:
+                current, standing = chosen.settings, chosen
     classes = sorted({picture.label for picture in pictures})
     return Tuning(classes, len(pictures), curves, current, validator.all_alike)
 
@@ -82,12 +77,9 @@ def validated(
     repeats: int = 5,
     log_path: Path | None = None,
 ) -> list[Trial]:
-    """A trial for each of the settings, on the same folds."""
-    with TemporaryDirectory() as scratch:
-        path, sweep = log_path or Path(scratch, "trials.csv"), Sweep([], folds, repeats)
-        return _Validator(pictures, sweep, path, n_jobs, None, True).run(
-            [*settings_list], "Validating"
-        )
+    """A trial for each of the settings, on a sweep's folds. Too few descriptors give NaN errors."""
+    with _Validator(pictures, Sweep([], folds, repeats), log_path, n_jobs, None, True) as validator:
+        return validator.run(settings_list, Settings(), "Validating")
 
 
 def _check_values(sweep: Sweep, start: Settings) -> None:
@@ -99,81 +91,49 @@ def _check_values(sweep: Sweep, start: Settings) -> None:
                 planned(changed(start, changes)).within_limit()
 
 
-class _Validator:
+class _Validator(ExitStack):
     """Cross-validates the trials that the log does not hold yet."""
 
     def __init__(
         self,
         pictures: Sequence[Picture],
         sweep: Sweep,
-        log_path: Path,
+        log_path: Path | None,
         n_jobs: int | None,
         scheduler: str | None,
         resume: bool,
     ) -> None:
         if len(pictures) > MAX_GRAM:
             raise InputError(f"Tuning is limited to {MAX_GRAM:,} pictures; lower --train.")
-        self.sources, self.n_jobs, self.scheduler = [p.source for p in pictures], n_jobs, scheduler
-        self.targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
+        super().__init__()
+        self.sources, self.scheduler = [picture.source for picture in pictures], scheduler
+        targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
         prints = Prints.of(self.sources, n_jobs)
-        self.groups = prints.groups(self.targets, n_jobs)
-        self.all_alike = bool(draw_folds(self.targets, self.groups, 2).max() < 0)
+        groups = prints.groups(targets, n_jobs)
+        self.all_alike = bool(draw_folds(targets, groups, 2).max() < 0)
         if self.all_alike:  # each class is one view, so only exact copies can be kept apart
-            self.groups = prints.digests
-        held = repeated_folds(self.targets, self.groups, sweep.folds, sweep.repeats)
-        repeats, folds, _ = held.shape
-        self.held = held.reshape(repeats * folds, -1)
-        data = fingerprint(prints.digests.tolist(), self.targets.tolist(), folds, repeats)
+            groups = prints.digests
+        self.design = Design.drawn(targets, groups, sweep.folds, sweep.repeats)
+        repeats, folds, _ = self.design.held.shape
+        data = fingerprint(prints.digests.tolist(), targets.tolist(), folds, repeats)
         self.log = TrialLog(log_path, "d" + data[:12], folds, repeats, resume)
-        self.matrices = Memo()
-        self.last_bench: dict[tuple[Any, ...], Workbench] = {}
+        self.bench = Workbench(self.sources, self.design, n_jobs)
 
-    def run(self, trials: list[Settings], name: str) -> list[Trial]:
-        groups = grouped((t for t in trials if not self.log.find(t)), DescriptorSettings)
-        if groups:
-            with stage(name, len(groups) * len(self.held)) as advance:
-                self._validate(groups, advance)
-        possible = [t for t in map(self.log.find, trials) if t and np.isfinite(t.error)]
-        if not possible:
-            raise InputError(
-                "K (words) is above the number of descriptors in every trial; lower words or "
-                "step, or add images."
-            )
-        return possible
+    def run(self, trials: Sequence[Settings], home: Settings, name: str) -> list[Trial]:
+        if new := {identity(trial): trial for trial in trials if not self.log.find(trial)}:
+            with stage(name, len(new)) as advance:
+                for finished in self._finished(list(new.values()), home):
+                    self.log.add(finished)
+                    advance(len(finished))
+        return [trial for trial in map(self.log.find, trials) if trial]
 
-    def _validate(self, groups: list[list[Settings]], advance: Callable[[int], object]) -> None:
-        benches = [self._bench(group[0]) for group in groups]
-        self.last_bench = {identity(groups[-1][0], DescriptorSettings): benches[-1]}
-        tasks = [
-            partial(bench.errors, group, held)
-            for bench, group in zip(benches, groups, strict=True)
-            for held in self.held
-        ]
-        with closing(self._start(tasks)) as outcomes:
-            for bench, group in zip(benches, groups, strict=True):
-                folds = []
-                for outcome in islice(outcomes, len(self.held)):
-                    folds.append(outcome)
-                    advance(1)
-                errors = np.array([[fold[identity(t)] for fold in folds] for t in group])
-                errors = errors.reshape(len(group), *self.log.shape)
-                self.log.add([Trial(*pair) for pair in zip(group, errors, strict=True)])
-                if bench is not benches[-1]:
-                    bench.descriptors = Memo()
-
-    def _bench(self, settings: Settings) -> Workbench:
-        if bench := self.last_bench.get(identity(settings, DescriptorSettings)):
-            return bench
-        images, _ = preload(self.sources, planned(settings).framing, self.n_jobs, None)
-        return Workbench(
-            images,
-            self.targets,
-            self.groups,
-            self.matrices,
-        )
-
-    def _start(self, tasks: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
+    def _finished(self, trials: list[Settings], home: Settings) -> Iterator[list[Trial]]:
         if self.scheduler:
-            yield from run_on_cluster(tasks, self.scheduler)
-        else:
-            yield from parallel_map(lambda task: task(), tasks, self.n_jobs)
+            return self._cluster.run(grouped(trials, by_votes), home)
+        return (self.bench.run(group, home) for group in grouped(trials, by_descriptors))
+
+    @cached_property
+    def _cluster(self) -> "Cluster":
+        from bovw.tuning.cluster import Cluster
+
+        return self.enter_context(closing(Cluster(str(self.scheduler), self.sources, self.design)))

@@ -31,12 +31,46 @@ class Sweep:
     repeats: int = 1
     #: Changes to the settings from which the first step starts.
     start: dict[str, Any] = field(default_factory=dict)
+    #: Whether each step also tries the value that it starts from.
+    tries_current: bool = False
+    #: Whether C follows gamma; see `_suited`.
+    suits_c: bool = True
 
     def without(self, names: Collection[str]) -> "Sweep":
         """The sweep that leaves these parameters alone."""
         steps = [{n: tried for n, tried in step.items() if n not in names} for step in self.steps]
         start = {name: value for name, value in self.start.items() if name not in names}
-        return replace(self, steps=[step for step in steps if step], start=start)
+        steps, suits_c = [step for step in steps if step], self.suits_c and "C" not in names
+        return replace(self, steps=steps, start=start, suits_c=suits_c)
+
+    def step_from(self, current: Settings, step: Step) -> Step:
+        """The step as it is taken from these settings."""
+        if not self.tries_current:
+            return step
+        return _step({name: [*tried, getattr(current, name)] for name, tried in step.items()})
+
+    def trials(self, current: Settings, step: Step) -> list[Settings]:
+        """Those of the step's combinations that fit these settings."""
+        trials = [trial for c in combinations(step) if (trial := allowed(current, c))]
+        # With none left, an earlier winner has ruled them all out; `changed` says how.
+        trials = trials or [changed(current, combinations(step)[0])]
+        return [_suited(t, current) for t in trials] if self.suits_c and "C" not in step else trials
+
+
+def _suited(trial: Settings, current: Settings) -> Settings:
+    """With the C that regularises its kernel as much as the current C does the current one.
+
+    A wide rbf kernel is a constant plus 2 gamma x·y, so it needs 1 / (2 gamma) times the linear C.
+    The squared loss needs nothing, as its C is relative to the kernel's spread.
+    """
+    before, after = (
+        min(2 * s.gamma, 1) if s.kernel == "rbf" and s.loss == "hinge" else 1
+        for s in (current, trial)
+    )
+    if before == after:
+        return trial
+    suited, limits = float(f"{trial.C * before / after:.6g}"), PARAMETERS["C"]
+    return replace(trial, C=float(min(max(suited, limits.low), limits.high)))
 
 
 def own_kernel(step: Step) -> dict[str, str]:
@@ -108,16 +142,16 @@ def default_sweep(settings: Settings) -> Sweep:
             "size": [round(settings.size * factor) for factor in (0.625, 0.8, 1, 1.25)],
             "step": [round(settings.step * factor) for factor in (1, 1.5, 2, 3)],
             "scales": [scales[::2], scales[:-1], scales[1:], scales[-1:], scales],
-            "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 1.5)],
+            "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 2)],
             "cells": [*((n,) for n in range(1, max(4, side + 1) + 1)), settings.cells],
         }
-        shipped = replace(shipped, repeats=1, start={})
+        shipped = replace(shipped, repeats=2 if settings.recipe != "flat" else shipped.repeats)
     steps = [
         _step({name: [v for v in around.get(name, tried) if allowed(settings, {name: v})]})
         for step in shipped.steps
         for name, tried in step.items()
     ]
-    return replace(shipped, steps=steps)
+    return replace(shipped, steps=steps, tries_current=True)
 
 
 def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:

@@ -1,124 +1,172 @@
-"""Cross-validating many settings at once, doing each piece of work that they share only once.
+"""Cross-validating many settings at once, on slices of their kernel matrices.
 
-descriptors ⊃ vocabulary and word search ⊃ pooling ⊃ base kernel matrix ⊃ kernel and C
+Each half of the pictures teaches a vocabulary, which encodes them all. A held-out picture is scored
+under the other half's vocabulary, so it shapes nothing that judges it, and a fold costs only SVMs.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from itertools import groupby
-from operator import attrgetter
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from time import thread_time
 
 import numpy as np
 
 from bovw.classification.mixing import learn_weights
-from bovw.classification.model import svm_input
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
+from bovw.data.folds import draw_folds
 from bovw.data.pictures import Source
 from bovw.encoding.codebook import TooFewDescriptorsError
-from bovw.encoding.settings import EncoderSettings, PoolingSettings, VocabularySettings
-from bovw.features.extractor import Described, size_in_bytes
-from bovw.features.settings import DescriptorSettings
-from bovw.support.matrices import stack
-from bovw.support.memo import Memo
-from bovw.support.parallel import single_threaded_libraries
+from bovw.encoding.settings import VocabularySettings
+from bovw.support.errors import InputError
+from bovw.support.parallel import parallel_map, worker_count
 from bovw.support.parameters import Parameters
 from bovw.support.progress import shown_by, timed
 from bovw.svm.calibration import fair_scores
-from bovw.svm.kernels import Kernel, base_matrix
+from bovw.svm.kernels import Kernel
 from bovw.svm.problem import Problem
+from bovw.tuning.encodings import Gram, Half, Shelf, Shelves, channel_key, descriptors_key
+from bovw.tuning.outcome import Trial
+
+#: For the vectors and kernel matrices that one half makes in one pass over the pictures.
+_BATCH_BYTES = 64 * 2**20
 
 
-def identity(settings: Settings, group: type[Parameters] = Settings) -> tuple[Any, ...]:
+def identity(settings: Settings, group: type[Parameters] = Settings) -> Hashable:
     """Equal for settings that agree on `group`'s parameters."""
     return tuple(getattr(settings, name) for name in group.rules())
 
 
-def grouped(trials: Iterable[Settings], group: type[Parameters]) -> list[list[Settings]]:
-    """The trials that agree on `group`'s parameters, together."""
+def grouped(
+    trials: Iterable[Settings], key: Callable[[Settings], Hashable]
+) -> list[list[Settings]]:
+    """The trials with equal keys, together."""
     groups = defaultdict(list)
     for settings in trials:
-        groups[identity(settings, group)].append(settings)
+        groups[key(settings)].append(settings)
     return list(groups.values())
 
 
-@dataclass
-class Workbench:
-    """The tuning pictures under one choice of descriptor settings."""
+def by_descriptors(settings: Settings) -> Hashable:
+    """Equal for trials that share descriptors."""
+    return descriptors_key(planned(settings))
 
-    images: Sequence[Source]
+
+def by_votes(settings: Settings) -> Hashable:
+    """Equal for trials that share descriptors and vocabularies."""
+    return by_descriptors(settings), identity(settings, VocabularySettings)
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which pictures each fold validates on, and which teach each of the two vocabularies."""
+
     targets: np.ndarray
     groups: np.ndarray
-    #: Base kernel matrices are small, so one memo keeps them for the whole sweep.
-    matrices: Memo
-    descriptors: Memo = field(default_factory=Memo)
+    #: Masks (repeats, folds, N) and (2, N).
+    held: np.ndarray
+    teachers: np.ndarray
 
-    def errors(self, trials: list[Settings], held: np.ndarray) -> dict[tuple[Any, ...], float]:
-        """Each trial's error on the `held` pictures, when everything is fitted to the others.
+    @classmethod
+    def drawn(cls, targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> "Design":
+        """Stratified, with each of the `groups` whole in one fold and in one half."""
+        shuffles = np.array([draw_folds(targets, groups, folds, seed) for seed in range(repeats)])
+        used, is_second = np.unique(shuffles[shuffles >= 0]), draw_folds(targets, groups, 2) == 1
+        if len(used) < 2 or not is_second.any():
+            raise InputError("Tuning needs a class with two or more different pictures; add some.")
+        never_held = (shuffles < 0).all(axis=0)
+        teachers = np.array([~is_second, is_second]) | never_held
+        return cls(targets, groups, shuffles[:, None] == used[:, None], teachers)
 
-        It is NaN where those give fewer descriptors than the trial has words.
+
+class Workbench:
+    """The tuning pictures, and what earlier trials have left for later ones."""
+
+    def __init__(self, sources: Sequence[Source], design: Design, n_jobs: int | None) -> None:
+        self._design, self._n_jobs, self._shelves = design, n_jobs, Shelves(sources, n_jobs)
+        self._jobs_each = -(-worker_count(n_jobs) // 2)
+        self._halves = [
+            Half(mask, n == 1, self._jobs_each) for n, mask in enumerate(design.teachers)
+        ]
+
+    def run(self, trials: list[Settings], home: Settings) -> list[Trial]:
+        """Validate trials that share descriptors. Those of `home` are kept for the longest.
+
+        Errors are NaN where a half gives fewer descriptors than the trial has words.
         """
-        errors: dict[tuple[Any, ...], float] = {}
-        with single_threaded_libraries(), shown_by(None), timed():
-            for sharing_words in grouped(trials, VocabularySettings):
-                groups = grouped(sharing_words, PoolingSettings)
-                encode = cache(partial(self._encode, [group[0] for group in groups], held))
-                try:
-                    for index, group in enumerate(groups):
-                        errors |= self._svm_errors(group, held, encode, index)
-                except TooFewDescriptorsError:
-                    errors |= dict.fromkeys(map(identity, sharing_words), np.nan)
-        return errors
+        with shown_by(None), timed():
+            shelf = self._shelves.of(planned(trials[0]), by_descriptors(home))
+            return [trial for batch in self._batches(trials) for trial in self._run(shelf, batch)]
 
-    def _encode(self, poolings: list[Settings], held: np.ndarray) -> list[np.ndarray]:
-        """The vectors under each pooling, which are cut from one vector of all their channels."""
-        plans, train = list(map(planned, poolings)), np.flatnonzero(~held).tolist()
-        joint = replace(plans[0], channels=[channel for plan in plans for channel in plan.channels])
+    def _batches(self, trials: list[Settings]) -> Iterator[list[Settings]]:
+        """As many trials at a time as memory allows, with those that share votes side by side."""
+        count, batch, sizes = len(self._design.targets), list[Settings](), dict[Hashable, int]()
+        for settings in (trial for group in grouped(trials, by_votes) for trial in group):
+            channels = planned(settings).channels
+            own = {channel_key(c): count * (4 * c.length + 8 * count) for c in channels}
+            if batch and own.keys() - sizes and sum((sizes | own).values()) > _BATCH_BYTES:
+                yield batch
+                batch, sizes = [], {}
+            batch.append(settings)
+            sizes |= own
+        yield batch
 
-        def described(index: int) -> Described:
-            make = partial(joint.describe, self.images[index])
-            return self.descriptors.get(index, make, size_in_bytes)
+    def _run(self, shelf: Shelf, batch: list[Settings]) -> list[Trial]:
+        sizes = self._design.held.sum(axis=2)
+        try:
+            halves = parallel_map(partial(self._judge, shelf, batch), self._halves, self._n_jobs)
+            both = list(zip(batch, *halves, strict=True))
+        except TooFewDescriptorsError:
+            if len(groups := grouped(batch, by_votes)) > 1:
+                return [trial for group in groups for trial in self._run(shelf, group)]
+            return [Trial(settings, np.full(sizes.shape, np.nan)) for settings in batch]
+        return [
+            Trial(settings, (wrong + more) / sizes, round(1000 * (seconds + again) / 2, 2))
+            for settings, (wrong, seconds), (more, again) in both
+        ]
 
-        learned = joint.fitted(lambda place: described(train[place]), len(train))
-        vectors = stack((learned.vector(described(n)) for n in range(len(held))), len(held))
-        return np.hsplit(vectors, np.cumsum([plan.length for plan in plans[:-1]], dtype=int))
+    def _judge(
+        self, shelf: Shelf, batch: list[Settings], half: Half
+    ) -> list[tuple[np.ndarray, float]]:
+        """Each trial's mistakes (repeats, folds) outside this half, and a picture's CPU seconds."""
+        encoded = half.encoded(shelf, [(planned(s), Kernel.of(s).base) for s in batch])
+        learned: dict[Hashable, np.ndarray] = {}
 
-    def _svm_errors(
+        def judge(place: int) -> tuple[np.ndarray, float]:
+            grams, seconds = encoded[place]
+            wrong, solving = self._mistakes(batch[place], grams, ~half.teachers, learned)
+            training = solving + sum(gram.seconds for gram in grams)
+            return wrong, seconds + training / len(half.teachers)
+
+        return list(parallel_map(judge, range(len(batch)), self._jobs_each))
+
+    def _mistakes(
         self,
-        trials: list[Settings],
-        held: np.ndarray,
-        encode: Callable[[], list[np.ndarray]],
-        pooling: int,
-    ) -> dict[tuple[Any, ...], float]:
-        key = (identity(trials[0], DescriptorSettings), identity(trials[0], EncoderSettings))
-
-        def compute(base: str) -> np.ndarray:
-            rows = svm_input(encode()[pooling], base)
-            if trials[0].recipe == "flat":
-                return base_matrix(base, rows, rows)
-            plan, train = planned(trials[0]), np.flatnonzero(~held)
-            start = np.array([channel.weight for channel in plan.channels])
-            grams = np.array([rows[:, span] @ rows[:, span].T for span in plan.spans()], float)
-            grams /= start[:, None, None]
-            seen = grams[:, train[:, None], train]
-            weights = learn_weights(seen, self.targets[train], self.groups[train], start)
-            return np.tensordot(weights, grams, 1)
-
-        @cache
-        def recall(base: str) -> np.ndarray:
-            make = partial(compute, base)
-            return self.matrices.get((key, base, held.tobytes()), make, lambda made: made.nbytes)
-
-        errors, ones, no_rows = {}, np.ones(len(held)), np.empty((len(held), 0))
-        for kernel, sharing_kernel in groupby(
-            sorted(trials, key=attrgetter("kernel", "gamma", "degree")), Kernel.of
-        ):
-            gram = kernel.from_base(recall(kernel.base))
-            for settings in sharing_kernel:
-                problem = Problem(no_rows, gram, self.targets, ones, settings)
-                wrong = fair_scores(problem, held, self.groups).argmax(axis=1) != self.targets[held]
-                errors[identity(settings)] = float(wrong.mean())
-        return errors
+        settings: Settings,
+        grams: list[Gram],
+        scored: np.ndarray,
+        learned: dict[Hashable, np.ndarray],
+    ) -> tuple[np.ndarray, float]:
+        """Among the `scored` pictures of each fold; and the CPU seconds of one fold's SVMs."""
+        design, channels, kernel = self._design, planned(settings).channels, Kernel.of(settings)
+        matrices, targets = np.array([gram.matrix for gram in grams]), design.targets
+        start = np.array([channel.weight for channel in channels])
+        gram = kernel.from_base(np.tensordot(start, matrices, 1))
+        ones, no_rows = np.ones(len(targets)), np.empty((len(targets), 0))
+        wrong, seconds = np.zeros(design.held.shape[:2]), []
+        for fold in map(tuple, np.argwhere((design.held & scored).any(axis=2))):
+            held, began = design.held[fold], thread_time()
+            if settings.recipe != "flat":
+                key, train = (fold, *start, *map(channel_key, channels)), np.flatnonzero(~held)
+                if key not in learned:
+                    seen = matrices[:, train[:, None], train]
+                    learned[key] = learn_weights(seen, targets[train], design.groups[train], start)
+                gram = kernel.from_base(np.tensordot(learned[key], matrices, 1))
+                began = thread_time()
+            scores = fair_scores(
+                Problem(no_rows, gram, targets, ones, settings), held, design.groups
+            )
+            wrong[fold] = (scores.argmax(axis=1) != targets[held])[scored[held]].sum()
+            seconds.append(thread_time() - began)
+        return wrong, float(np.median(seconds or [0]))

@@ -6,18 +6,21 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV
+from scipy.stats import ttest_rel
+from sklearn.svm import SVC
 
-from bovw import BovwClassifier
 from bovw.classification.config import read_config
 from bovw.classification.presets import PRESETS
+from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings, changed
 from bovw.data.dataset import from_folders
+from bovw.encoding.projection import Projection
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.tuning import trials
+from bovw.tuning import encodings, trials
 from bovw.tuning.outcome import Curve, Trial
-from bovw.tuning.search import repeated_folds, tune
+from bovw.tuning.search import tune, validated
 from bovw.tuning.sweep import Sweep, default_sweep, read_sweep
+from bovw.tuning.trials import Design
 from tests.helpers import ROOT, SET_SMALL, SMALL, write_classes
 
 START = changed(Settings(), SMALL)
@@ -44,20 +47,90 @@ def counting(monkeypatch, owner, name):
     return calls
 
 
-@pytest.mark.parametrize("dropped", [0, 6])
-def test_errors_equal_grid_search(pictures, tmp_path, dropped):
-    pictures = pictures[dropped:]
-    grid = {"C": [0.1, 10.0], "cells": [(1,), (3,)], "kernel": ["chi2", "rbf"], "words": [4, 20]}
-    (curve,) = tune(pictures, START, Sweep([grid], folds=2), tmp_path / "log.csv").curves
-    labels = [picture.label for picture in pictures]
-    held = repeated_folds(np.unique(labels, return_inverse=True)[1], np.arange(len(labels)), 2, 1)[
-        0
-    ]
-    folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
-    search = GridSearchCV(BovwClassifier(**SMALL, n_jobs=1), grid, cv=folds, refit=False)
-    expected = 1 - search.fit([p.source for p in pictures], labels).cv_results_["mean_test_score"]
-    assert np.ptp(expected) > 0.1
-    np.testing.assert_allclose([trial.error for trial in curve.trials], expected, atol=1e-9)
+def plain_errors(pictures, settings, design):
+    """One trial with nothing shared, and with scikit-learn's SVMs."""
+    plan, targets = planned(settings), design.targets
+    described = [plan.describe(picture.source) for picture in pictures]
+    wrong = np.zeros(design.held.shape[1])
+    for teachers in design.teachers:
+        own = [described[n] for n in np.flatnonzero(teachers)]
+        rows = np.array(list(map(plan.fitted(own.__getitem__, len(own)).vector, described)))
+        for fold, held in enumerate(design.held[0]):
+            svm, tested = SVC(C=settings.C, kernel=settings.kernel, gamma=0.1), held & ~teachers
+            scores = [
+                svm.fit(rows[~held], targets[~held] == c).decision_function(rows) for c in range(3)
+            ]
+            wrong[fold] += (np.argmax(scores, axis=0) != targets)[tested].sum()
+    return wrong / design.held[0].sum(axis=1)
+
+
+def test_errors_equal_those_of_unshared_work(pictures, tmp_path):
+    grid = {"cells": [(1,), (3,)], "kernel": ["linear", "rbf"], "words": [3, 20], "C": [100.0]}
+    start = changed(START, {"descriptor": "dense", "size": 32})
+    (curve,) = tune(pictures, start, Sweep([grid], folds=3), tmp_path / "log.csv").curves
+    targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
+    design = Design.drawn(targets, np.arange(len(targets)), 3, 1)
+    expected = [plain_errors(pictures, trial.settings, design) for trial in curve.trials]
+    assert np.ptp(np.mean(expected, axis=1)) > 0.1
+    np.testing.assert_allclose([trial.fold_errors[0] for trial in curve.trials], expected)
+
+
+def test_neither_workers_nor_memory_nor_company_change_a_result(pictures, monkeypatch):
+    uneven = pictures[6:]
+    tried = [changed(START, c) for c in ({"words": 5}, {}, {"size": 40}, {"kernel": "chi2"}, {})]
+    together = validated(uneven, tried, 4, folds=2, repeats=2)
+    assert all(trial.milliseconds > 0 for trial in together)
+    monkeypatch.setattr(encodings, "_DESCRIPTOR_BYTES", 0)
+    monkeypatch.setattr(encodings, "_KEPT_BYTES", 0)
+    for settings, trial in zip(tried, together, strict=True):
+        (alone,) = validated(uneven, [settings], 1, folds=2, repeats=2)
+        np.testing.assert_array_equal(alone.fold_errors, trial.fold_errors)
+
+
+def test_a_picture_is_scored_once_by_a_vocabulary_that_saw_no_copy_of_it():
+    targets, groups = np.repeat([0, 1, 2], [10, 12, 2]), np.arange(24) // 2
+    design = Design.drawn(targets, groups, 3, 2)
+    for held in design.held.reshape(6, -1):
+        scored = held & ~design.teachers
+        np.testing.assert_array_equal(scored.sum(axis=0), held)
+        for own, teachers in zip(scored, design.teachers, strict=True):
+            assert not set(groups[own]) & set(groups[teachers | ~held])
+
+
+def test_too_large_a_k_does_not_spoil_its_neighbours(pictures):
+    tried = [changed(START, {"step": 40, "words": words}) for words in (4, 1000)]
+    assert [np.isnan(t.error) for t in validated(pictures, tried, 1, 2, 1)] == [False, True]
+
+
+def curve_of(start, mistakes):
+    """Of K, from each value's mistakes in five folds of 40 pictures."""
+    found = [Trial(changed(START, {"words": k}), np.array([m]) / 40) for k, m in mistakes.items()]
+    return Curve({"words": list(mistakes)}, found, changed(START, {"words": start}))
+
+
+@pytest.mark.parametrize(
+    ("start", "chosen", "why"),
+    [(8, 8, "no value"), (4, 4, "within noise"), (2, 4, "beats words = 2"), (99, 4, "cheapest")],
+)
+def test_a_sweep_moves_only_for_more_than_noise(start, chosen, why):
+    curve = curve_of(start, {2: [4, 12, 6, 9, 3], 4: [2, 9, 4, 6, 1], 8: [1, 9, 5, 5, 1]})
+    assert (curve.chosen.settings.words, curve.best.settings.words) == (chosen, 8)
+    assert why in curve.choice_in_words()
+    assert not curve.edges()
+
+
+def test_noise_is_a_paired_t_of_two():
+    for ours, theirs in np.random.default_rng(0).random((50, 2, 1, 5)):
+        expected = ttest_rel(theirs[0], ours[0]).statistic > 2
+        assert Trial(START, ours).beats(Trial(START, theirs)) == expected
+
+
+def test_a_small_gamma_acts_like_the_linear_kernel(pictures, tmp_path):
+    sweep = Sweep([{"kernel": ["linear"]}, {"gamma": [0.001]}], folds=3)
+    tuning = tune(pictures, START, sweep, tmp_path / "log.csv")
+    assert errors(tuning)[0] == errors(tuning)[1]
+    assert (tuning.chosen.kernel, tuning.chosen.C) == ("linear", START.C)
+    assert sweep.without(["C"]).trials(START, {"gamma": [0.001]})[0].C == START.C
 
 
 def test_a_value_with_too_few_descriptors_is_left_out(pictures, tmp_path):
@@ -68,10 +141,13 @@ def test_a_value_with_too_few_descriptors_is_left_out(pictures, tmp_path):
 
 def test_work_is_shared(pictures, tmp_path, monkeypatch):
     described, vocabularies = (counting(monkeypatch, Vectoriser, n) for n in ("describe", "fitted"))
-    grams = counting(monkeypatch, trials, "base_matrix")
+    grams, pcas = (
+        counting(monkeypatch, encodings, "base_matrix"),
+        counting(monkeypatch, Projection, "learn"),
+    )
     steps = [{"words": [4, 8]}, {"C": [0.1, 1.0, 100.0]}, {"gamma": [0.1, 1.0]}]
-    tune(pictures, START, Sweep(steps, folds=3), tmp_path / "log.csv", n_jobs=2)
-    assert (len(described), len(vocabularies), len(grams)) == (36, 3 * 2, 3 * 2)
+    tune(pictures, changed(START, {"colour": 0}), Sweep(steps, 3, 2), tmp_path / "log.csv", 2)
+    assert (len(described), len(vocabularies), len(pcas), len(grams)) == (36, 2, 2, 2 * 2)
 
 
 def test_an_interrupted_sweep_resumes_and_changes_start_afresh(pictures, tmp_path, monkeypatch):
@@ -84,14 +160,14 @@ def test_an_interrupted_sweep_resumes_and_changes_start_afresh(pictures, tmp_pat
     with pytest.raises(KeyboardInterrupt):
         tune(pictures, START, sweep, log, on_curve=interrupt)
     assert pd.read_csv(log)["size"].tolist() == [32, 40]
-    folds_run = counting(monkeypatch, trials.Workbench, "errors")
+    passes = counting(monkeypatch, trials.Workbench, "run")
     assert errors(tune(pictures, START, sweep, log)) == errors(whole)
-    assert len(folds_run) == 2
+    assert len(passes) == 1
     tune(pictures, changed(START, {"power": 1}), sweep, log)
-    assert len(folds_run) == 2 + 6
+    assert len(passes) == 1 + 3
     pictures[0].source.write_bytes(pictures[1].source.read_bytes())
     tune(pictures, START, sweep, log)
-    assert len(folds_run) == 2 + 6 + 6
+    assert len(passes) == 1 + 3 + 3
 
 
 @pytest.mark.parametrize(
@@ -122,7 +198,7 @@ def test_a_users_sweep_leads_to_a_config(bovw, hard, tmp_path):
         path.write_bytes(b"unreadable")
     fixed = [option for option in SET_SMALL if "words" not in option]
     outcome = bovw("run", "--data-path", hard, "--tune", "sweep.toml", *fixed)
-    assert outcome.out.count("<- best") == 2
+    assert outcome.out.count("chosen\n") == 2
     chosen = read_config(tmp_path / "reports/tuning/chosen.toml")
     assert (tmp_path / "reports/tuning/2_C_gamma.png").exists()
     ran = bovw(
