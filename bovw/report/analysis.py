@@ -30,16 +30,19 @@ def about_curve(curve: Curve) -> str:
     ]
     close = [trial for trial in curve.trials if trial is not best and not best.beats(trial)]
     if len(close) == len(curve.trials) - 1:
-        return f"{sentences[0]} Even so, no value is clearly worse than the best."
+        return (
+            f"The error stays between {best.error:.1%} and {worst.error:.1%}, and no value is "
+            "clearly worse than the best."
+        )
     sentences.append(_trend(curve))
     if not close:
         sentences.append("Every other value is clearly worse than the best.")
     elif len(curve.step) > 1:
         others = counted(len(close), "other combination")
-        sentences.append(f"Allowing for noise, {others} would do as well.")
+        sentences.append(f"The best one's lead over {others} is within noise.")
     else:
         values = listed([_value(curve, trial) for trial in close], 9)
-        sentences.append(f"Allowing for noise, {values} would do as well.")
+        sentences.append(f"The best value's lead over {values} is within noise.")
     return " ".join(filter(None, sentences))
 
 

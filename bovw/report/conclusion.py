@@ -5,11 +5,11 @@ from typing import Any
 
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
-from bovw.report.analysis import most_confused
+from bovw.report.analysis import error_interval, most_confused
 from bovw.support.parameters import show
 from bovw.support.text import listed
 from bovw.tuning.ablation import Ablation
-from bovw.tuning.outcome import Trial, Tuning, label
+from bovw.tuning.outcome import NOISE, Trial, Tuning, label
 
 
 def stage_table(ablation: Ablation) -> dict[str, Any]:
@@ -60,26 +60,30 @@ def conclusion(
 ) -> list[str]:
     """Paragraphs on what mattered, what did not, and what to try next."""
     found = [f"The model gets {result.test_error:.1%} of the test images wrong."]
-    found += _about_stages(ablation) if ablation else []
+    found += _about_stages(result, ablation) if ablation else []
     found += _about_tuning(tuning) if tuning else []
     return [" ".join(found), " ".join(_next(result, tuning, ablation, at_border))]
 
 
-def _about_stages(ablation: Ablation) -> list[str]:
+def _about_stages(result: Result, ablation: Ablation) -> list[str]:
     steps = sorted(_steps(ablation), key=lambda step: step[2].error - step[1].error)
     first, *_, last = ablation.trials.values()
     sentences = [
         f"Its validation error is {last.error:.1%}, against {first.error:.1%} for the "
         "textbook pipeline."
     ]
+    if last.error + NOISE * last.standard_error < error_interval(result)[0]:
+        sentences.append(
+            "The test error is clearly higher, so validation flatters the model: the training "
+            "images may be more like each other than like the test images."
+        )
     gains = [f"{n} ({100 * (a.error - b.error):.1f} points)" for n, a, b in steps if b.beats(a)]
     if gains:
         others = f", followed by {listed(gains[1:], 9)}" if gains[1:] else ""
         sentences.append(f"The largest clear gain came from {gains[0]}{others}.")
     if idle := [name for name, *_ in filter(_is_idle, _steps(ablation))]:
-        sentences.append(
-            f"No effect beyond noise can be shown for {_either(idle)}{_joint(ablation)}."
-        )
+        which = "any one stage" if len(idle) == len(steps) > 1 else _either(idle)
+        sentences.append(f"No effect beyond noise can be shown for {which}{_joint(ablation)}.")
     if harmful := [name for name, a, b in steps if a.beats(b)]:
         sentences.append(f"The error rose with {listed(harmful, 9)}.")
     return sentences
@@ -92,7 +96,8 @@ def _joint(ablation: Ablation) -> str:
         before, after = run[0][1], run[-1][2]
         if after.beats(before):
             gain = 100 * (before.error - after.error)
-            return f" alone, though {len(run)} of them in a row gain a clear {gain:.1f} points"
+            span = f"the stages from {run[0][0]} to {run[-1][0]}"
+            return f", though together {span} gain a clear {gain:.1f} points"
     return ""
 
 
@@ -129,7 +134,11 @@ def _next(
         ideas.append(f"test {listed(at_border)} on cropped images, to see if the border is needed")
     if edges := [c.title for c in tuning.curves if c.edges()] if tuning else []:
         ideas.append(f"widen the sweep of {listed(edges)}, where the error still falls at the edge")
-    if harmful := [n for n, a, b in _steps(ablation) if a.beats(b)] if ablation else []:
+    steps = _steps(ablation) if ablation else []
+    # Another recipe does not contain the stages before it, so it cannot undo them.
+    if harmful := [
+        n for n, a, b in steps if a.beats(b) and b.settings.recipe == result.settings.recipe
+    ]:
         ideas.append(f"try undoing the change to {_either(harmful)}")
     if not ideas:
         return ["No confusion recurs, so the next step is a larger test, to find the weak spots."]

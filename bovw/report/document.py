@@ -155,9 +155,9 @@ def _overlap(result: Result, tuning: Tuning) -> str:
     shared = [name for name in result.classes if name in tuning.classes]
     if not shared:
         return "None of those classes is tested here."
-    which = "all the test classes" if shared == result.classes else listed(shared, 10)
+    which = "overlap fully" if shared == result.classes else f"overlap in {listed(shared, 10)}"
     return (
-        f"The tuning and test classes overlap in {which}. No test image was used in tuning, but "
+        f"The tuning and test classes {which}. No test image was used in tuning, but "
         "the settings may suit these classes better than new ones."
     )
 

@@ -35,7 +35,9 @@ def confusion_cards(result: Result, assets: Assets) -> list[dict[str, Any]]:
         count = result.confusion[result.truth[rows[0]], result.predicted[rows[0]]]
         mistakes = [result.reasons.mistakes[row] for row in rows]
         card["title"] = f"{true} was taken for {won} {times(count)}."
-        card["why"] = f"{about_votes(mistakes)} {about_likeness(mistakes, won, true)}"
+        card["why"] = (
+            f"{about_votes(mistakes, card['is_grey'])} {about_likeness(mistakes, won, true)}"
+        )
         cards.append(card)
     return cards
 
@@ -43,6 +45,7 @@ def confusion_cards(result: Result, assets: Assets) -> list[dict[str, Any]]:
 def _card(result: Result, row: int, assets: Assets) -> dict[str, Any]:
     picture, won = result.test[row], result.classes[result.predicted[row]]
     image, why = colour_image(picture.source, _SIDE), ""
+    is_grey = bool((image == image[..., :1]).all())
     panels = [(image, Path(picture.name).name)]
     if result.reasons:
         mistake = result.reasons.mistakes[row]
@@ -50,11 +53,12 @@ def _card(result: Result, row: int, assets: Assets) -> dict[str, Any]:
         if result.reasons.train:
             twin = result.reasons.train[mistake.nearest[0]]
             panels.append((colour_image(twin.source, _SIDE), Path(twin.name).name))
-        why = f"{about_votes([mistake])} {about_likeness([mistake], won, picture.label)}"
+        why = f"{about_votes([mistake], is_grey)} {about_likeness([mistake], won, picture.label)}"
     return {
         "panels": [[add_image(assets, rgb), label] for rgb, label in panels],
         "true": picture.label,
         "predicted": won,
         "margin": minus(result.margins[row]),
         "why": why,
+        "is_grey": is_grey,
     }

@@ -46,7 +46,7 @@
   #paragraphs(notes.tuning)
 
   #for step in data.tuning.steps {
-    block(breakable: false, above: 1.3em, grid(
+    block(breakable: false, above: 1.5em, grid(
       columns: (1fr, 9.9cm),
       gutter: 0.6cm,
       [
@@ -142,7 +142,7 @@
   #text(8.5pt)[Taken for #strong(name(card.predicted)), with margin #card.margin. #name(card.why)]
 ]
 #for class in data.classes.filter(class => class.errors > 0) {
-  together(above: 1.3em, figure(
+  together(above: 1.6em, figure(
     grid(columns: (1fr, 1fr), gutter: 0.6cm, ..class.mistakes.map(mistake)),
     kind: image,
     gap: 0.6em,
@@ -153,7 +153,7 @@
   ))
 }
 
-#block(breakable: data.classes.len() > 16)[
+#block(above: 2.2em, breakable: data.classes.len() > 16)[
   #opening[
     = What the model sees
 

@@ -19,7 +19,7 @@ _CONCENTRATED = 0.2
 _BORDER, _STRONG = 6, 0.85
 
 
-def about_votes(mistakes: Sequence[Mistake]) -> str:
+def about_votes(mistakes: Sequence[Mistake], is_grey: bool = False) -> str:
     """Where the wrong votes of these mistakes lie, and which kind of channel cast them."""
     heat = np.sum([mistake.heat.clip(0) for mistake in mistakes], axis=0)
     shapes, colour = np.sum([mistake.votes for mistake in mistakes], axis=0)
@@ -31,16 +31,17 @@ def about_votes(mistakes: Sequence[Mistake]) -> str:
         where = f"gather at {places} ({shares[named].sum():.0%} of them)"
     if shapes + colour <= 0:
         return (
-            f"The wrong votes {where}. The right ones outweigh them, but not by enough to overcome "
-            "the winner's head start in the SVMs' constant terms."
+            f"The wrong votes {where}. The true class has more, but too few to overcome the "
+            "head start that the SVMs' offsets give the winner."
         )
-    return f"The wrong votes {where}{_by_channel(shapes, colour)}."
+    name = "brightness" if is_grey else "colour"
+    return f"The wrong votes {where}{_by_channel(shapes, colour, name)}."
 
 
-def _by_channel(shapes: float, colour: float) -> str:
+def _by_channel(shapes: float, colour: float, name: str) -> str:
     if not (shapes and colour):
         return ""
-    leader, other = ("shape", "colour") if shapes > colour else ("colour", "shape")
+    leader, other = ("shape", name) if shapes > colour else (name, "shape")
     if min(shapes, colour) < 0:
         return f"; {leader} misleads, while {other} favours the true class"
     return f", and {leader} gives {max(shapes, colour) / (shapes + colour):.0%} of the lead"
@@ -64,15 +65,15 @@ def about_likeness(mistakes: Sequence[Mistake], won: str, true: str) -> str:
     nearer = int((theirs > ours).sum())
     if not nearer:
         return (
-            f"None is nearer to a training image of {won} than to one of {true}, so no single "
-            "look-alike is to blame."
+            f"Each of the images has a look-alike of its own class that is as close as any of "
+            f"{won}, so no single training image is to blame."
         )
-    some = (
-        "Each is"
-        if nearer == len(mistakes)
-        else f"Of these, {nearer} {'are' if nearer > 1 else 'is'}"
+    some = "each" if nearer == len(mistakes) else nearer
+    verb = "are" if 1 < nearer < len(mistakes) else "is"
+    return (
+        f"Of the {len(mistakes)} images examined, {some} {verb} nearer to a training image of "
+        f"{won} than to any of {true}."
     )
-    return f"{some} nearer to a training image of {won} than to any of {true}."
 
 
 def at_the_border(classes: Sequence[str], class_heat: np.ndarray) -> list[str]:

@@ -31,7 +31,7 @@ _STAGES = {
 #: Makes the textbook pipeline quick enough to validate for every report.
 _QUICK = {"descriptor": "dense", "search": "tree", "sample": 20_000}
 #: A large set is cut to about this many pictures, but leaves a class at least a few.
-_PICTURES, _PER_CLASS = 300, 5
+_PICTURES, _PER_CLASS = 400, 5
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def test_the_phrases_follow_the_votes():
     assert "at the lower left (100% of them), and colour gives 75%" in about_votes([mistake])
     even = mistake._replace(heat=np.ones((48, 48)), votes=np.array([2.0, -1.0]))
     assert "spread over the image; shape misleads" in about_votes([even])
-    assert "outweigh" in about_votes([mistake._replace(votes=np.array([-1.0, 0]))])
+    assert "head start" in about_votes([mistake._replace(votes=np.array([-1.0, 0]))])
     assert "(0.50 against 0.30)" in about_likeness([mistake], "a", "b")
     assert about_likeness([mistake._replace(likeness=np.full(2, np.nan))], "a", "b") == ""
 
