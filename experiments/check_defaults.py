@@ -16,7 +16,8 @@ def main() -> None:
         command = ["main.py", "--data-path", data_path, "--report", "--out", out]
         runs = {name: python(*command, BOVW_CACHE=out) for name in ("cold", "repeated")}
         shutil.rmtree(PUBLISHED / "tuning", ignore_errors=True)
-        shutil.copytree(Path(out, "tuning"), PUBLISHED / "tuning")
+        hidden = shutil.ignore_patterns(".*")
+        shutil.copytree(Path(out, "tuning"), PUBLISHED / "tuning", ignore=hidden)
         for chart in Path(out, "figures").glob("[0-9]*.png"):
             shutil.copy(chart, PUBLISHED / "tuning")
     publish("report_speed", [{"run": name, **run.costs()} for name, run in runs.items()])

@@ -5,6 +5,7 @@ The errors differ a little, as the sweep's vocabularies come from halves of the 
 
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from bovw.tuning.sweep import Sweep
 from bovw.tuning.trials import Design
 from experiments.measure import command_line, publish
 
-FOLDS = 5
+FOLDS = (3, 5)
 GRIDS = [
     {"C": [0.1, 1.0, 10.0, 100.0, 1000.0]},
     {"C": [1.0, 10.0, 100.0], "gamma": [0.1, 0.3, 1.0], "kernel": ["rbf"]},
@@ -34,28 +35,31 @@ def main() -> None:
     pictures, rows = split_classes(dataset.select(FOLD_1)).train, []
     paths, labels = [p.source for p in pictures], [p.label for p in pictures]
     targets = np.unique(labels, return_inverse=True)[1]
-    held = Design.drawn(targets, Prints.of(paths, -1).groups(targets), FOLDS, 1).held[0]
-    folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
+    groups = Prints.of(paths, -1).groups(targets)
 
-    def grid_search(grid):
+    def grid_search(grid, n_folds):
+        held = Design.drawn(targets, groups, n_folds, 1).held[0]
+        folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
         search = GridSearchCV(BovwClassifier(n_jobs=1), grid, cv=folds, refit=False, n_jobs=-1)
         return 1 - search.fit(paths, labels).cv_results_["mean_test_score"]
 
-    def sweep(grid):
+    def sweep(grid, n_folds):
         with tempfile.TemporaryDirectory() as scratch:
-            tuning = tune(pictures, Settings(), Sweep([grid], FOLDS), Path(scratch, "trials.csv"))
+            tuning = tune(pictures, Settings(), Sweep([grid], n_folds), Path(scratch, "trials.csv"))
         return np.array([trial.error for trial in tuning.curves[0].trials])
 
-    def timed(search, grid):
+    def timed(search, *task):
         start = time.perf_counter()
-        return search(grid), time.perf_counter() - start
+        return search(*task), time.perf_counter() - start
 
     for search in (grid_search, sweep):  # start the workers and load the kernels
-        search({"words": [200]})
-    for grid in GRIDS:
-        (expected, theirs), (found, ours) = timed(grid_search, grid), timed(sweep, grid)
+        search({"words": [200]}, 2)
+    for n_folds, grid in product(FOLDS, GRIDS):
+        (expected, theirs), (found, ours) = (
+            timed(search, grid, n_folds) for search in (grid_search, sweep)
+        )
         rows.append(
-            {"grid": " x ".join(grid), "trials": len(ParameterGrid(grid))}
+            {"grid": " x ".join(grid), "folds": n_folds, "trials": len(ParameterGrid(grid))}
             | {"bovw_seconds": ours, "grid_search_seconds": theirs, "speedup": theirs / ours}
             | {"largest_error_difference": abs(found - expected).max()}
         )
