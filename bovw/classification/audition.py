@@ -10,7 +10,6 @@ from bovw.classification.mixing import learn_weights, share_of
 from bovw.classification.settings import Settings
 from bovw.classification.training_set import TrainingSet
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.support.matrices import stack
 from bovw.support.parallel import parallel_map
 from bovw.support.progress import stage
 from bovw.svm.calibration import ENOUGH, FOLDS
@@ -78,13 +77,14 @@ class Audition:
         costs, no_rows = self.data.weights[self.origins], np.empty((len(gram), 0))
         return Problem(no_rows, gram, targets, costs, self.settings, self.n_jobs)
 
-    def weighted_vectors(self) -> np.ndarray:
-        """What `vectoriser` gives for each row."""
-        spans = zip(self.unweighted.spans(), self.weights.astype(np.float32) ** 0.5, strict=True)
-        kept = [(span, factor) for span, factor in spans if factor]
-        rows = (row for vectors in self.vectors for row in vectors)
-        joined = (np.concatenate([row[span] * factor for span, factor in kept]) for row in rows)
-        return stack(joined, len(self.origins))
+    def weighted_vector(self, picture: int, is_turned: bool) -> np.ndarray | None:
+        """What `vectoriser` gives for a picture, if it is in the sample."""
+        row = self.sample.searchsorted(picture)
+        if row == len(self.sample) or self.sample[row] != picture:
+            return None
+        vector, factors = self.vectors[int(is_turned)][row], self.weights.astype(np.float32) ** 0.5
+        parts = zip(self.unweighted.spans(), factors, strict=True)
+        return np.concatenate([vector[span] * factor for span, factor in parts if factor])
 
     def _products(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         spans = self.unweighted.spans()

@@ -47,7 +47,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `save_model` of this or an earlier version wrote."""
     with reading_archive(path, FORMAT, VERSION) as archive:
         header = archive.header
-        return _assemble(_from_version_1(header) if header["version"] == 1 else header, archive)
+        model = _assemble(_from_version_1(header) if header["version"] == 1 else header, archive)
+    for channel in model.vectoriser.channels:
+        channel.extractor.prepare()
+    return model
 
 
 def _from_version_1(header: dict[str, Any]) -> dict[str, Any]:

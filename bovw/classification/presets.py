@@ -63,6 +63,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cells": (4,),
         "loss": "squared",
     },
+    # Visual words from a frozen network's patch tokens. It needs the extra of this name.
+    "pretrained": {
+        **PLAIN,
+        "recipe": "pretrained",
+        "descriptor": "network",
+        "size": 224,
+        "encoder": "vlad",
+        "words": 16,
+        "dimensions": 0,
+        "sample": 15_000,
+        "cells": (1,),
+        "loss": "squared",
+    },
     "accurate": {
         **PLAIN,
         "encoder": "fisher",

@@ -8,6 +8,7 @@ from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.vectoriser import Vectoriser
 from bovw.features.colour import Colour
 from bovw.features.extractor import flat_extractors, framing_for
+from bovw.features.network import Network
 from bovw.features.pyramid_sift import PyramidSift
 
 
@@ -44,4 +45,19 @@ def _auto(settings: Settings) -> list[Channel]:
     ]
 
 
-_RECIPES = {"flat": _flat, "auto": _auto}
+def _pretrained(settings: Settings) -> list[Channel]:
+    """Words and the mean of the later blocks' patch tokens, and the class token."""
+    late, last = Network.at(settings, 0.75), Network.at(settings, 1)
+    words = EncoderSettings.of(settings)
+    # VLAD with a single word is the mean, less the training pictures' mean.
+    mean = replace(words, encoder="vlad", words=1, dimensions=0, cells=(1,), power=1, word_norm=0)
+    return [
+        Channel(late, words, 0.3),
+        Channel(last, words, 0.2),
+        Channel(late, mean, 0.1),
+        Channel(last, mean, 0.2),
+        Channel(Network.at(settings, 1, "class"), mean, 0.2),
+    ]
+
+
+_RECIPES = {"flat": _flat, "auto": _auto, "pretrained": _pretrained}

@@ -26,11 +26,17 @@ class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
     recipe: str = parameter(
         "flat",
         "the channels that the other settings spell out, or a list whose weights are learned",
-        choices=("flat", "auto"),
+        choices=("flat", "auto", "pretrained"),
     )
 
     def check(self) -> None:
         super().check()
+        if self.recipe == "pretrained" and (
+            self.descriptor != "network" or self.kernel in ADDITIVE
+        ):
+            raise InputError(
+                "The pretrained recipe needs descriptor=network, and kernel=linear, rbf or poly."
+            )
         pairs_words = self.encoder == "fisher" and self.vocabularies == 1 and self.words % 2 == 0
         if self.recipe == "auto" and not (pairs_words and self.dimensions):
             raise InputError(

@@ -39,12 +39,10 @@ class Trainer:
         self.is_turned = bool(self.audition and self.audition.is_turned)
         #: The picture behind each row of the problem.
         self.origins = np.tile(everything, 2 if self.is_turned else 1)
+        are_turned = np.arange(len(self.origins)) >= len(everything)
+        vectors = self._encode(self.vectoriser, self.origins, are_turned)
         if self.audition and self.audition.is_whole:
-            vectors, gram = self.audition.weighted_vectors(), self.audition.problem().gram
-        else:
-            vectors = self._encode(
-                self.vectoriser, self.origins, self.origins != np.arange(len(self.origins))
-            )
+            gram = self.audition.problem().gram
         self._memo = Memo(0)
         if self.audition:
             self.audition.vectors.clear()
@@ -91,7 +89,8 @@ class Trainer:
 
     def _findings(self) -> str:
         distinct = self.data.targets[np.unique(self.data.groups, return_index=True)[1]]
-        if not self.audition or (np.bincount(distinct) > 1).sum() < 2:  # no weights were learned
+        has_learned = (np.bincount(distinct) > 1).sum() > 1
+        if not (self.audition and has_learned and self.settings.recipe == "auto"):
             return ""
         images = (self._plan.framing.image(self.data.images[n]) for n in self.audition.sample[::10])
         is_grey = all(image.ndim == 2 or (image[..., 0] == image[..., 2]).all() for image in images)
@@ -108,6 +107,9 @@ class Trainer:
     ) -> np.ndarray:
         def encode(view: tuple[int, bool]) -> np.ndarray:
             (index, is_turned), source = view, self.data.images[view[0]]
+            known = self.audition.weighted_vector(*view) if self.audition else None
+            if known is not None:
+                return known
             if is_turned:
                 described = vectoriser.describe(
                     turned_copy(vectoriser.framing.image(source), index)
@@ -118,4 +120,7 @@ class Trainer:
 
         views = list(zip(pictures.tolist(), np.broadcast_to(turned, len(pictures)), strict=True))
         name = "Encoding turned copies" if np.all(turned) else "Encoding training images"
-        return stack(parallel_map(encode, views, self.n_jobs, name), len(views))
+        is_work = not (self.audition and self.audition.is_whole)
+        return stack(
+            parallel_map(encode, views, self.n_jobs, name if is_work else None), len(views)
+        )

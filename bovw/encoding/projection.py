@@ -77,7 +77,13 @@ class Projection:
         offset, to_unit_length = self.mean @ self.matrix, settings.dimensions > 0
         for start in range(0, len(descriptors), _BLOCK):
             rows = _as_floats(_plain(descriptors[start : start + _BLOCK]), settings.root)
-            _deal_out(rows @ self.matrix, offset, to_unit_length, points, start)
+            _deal_out(
+                rows @ self.matrix if to_unit_length else rows,
+                offset,
+                to_unit_length,
+                points,
+                start,
+            )
         return points
 
 

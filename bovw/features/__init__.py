@@ -6,5 +6,6 @@ EXTRACTORS = {
     "opencv": "bovw.features.opencv_sift:OpenCvSift",
     "pyramid": "bovw.features.pyramid_sift:PyramidSift",
     "unsigned": "bovw.features.pyramid_sift:UnsignedSift",
+    "network": "bovw.features.network:Network",
     "colour": "bovw.features.colour:Colour",
 }

@@ -69,6 +69,10 @@ class Extractor(Parameters, ABC):
         """`describe` for each of several, for a kind whose members can share work."""
         return {extractor: extractor.describe(image) for extractor in extractors}
 
+    def prepare(self) -> object:
+        """Load whatever it needs besides its parameters, or raise InputError."""
+        return None
+
     def mirror(self) -> np.ndarray | None:
         """The order of a descriptor's entries that describes the mirrored patch, if any does."""
         return None

@@ -28,9 +28,19 @@ class DescriptorSettings(Parameters):
     )
     bands: int = parameter(1, "groups of neighbouring scales, each encoded apart", 1, 16)
     colour: float = parameter(0.15, "share of the vector given to colour descriptors", 0, 1)
+    backbone: str = parameter(
+        "facebook/dinov2-small", "the pretrained network: a Hugging Face repository or a folder"
+    )
+    precision: str = parameter(
+        "int8", "of that network's linear layers on a CPU", choices=("int8", "float32")
+    )
 
     def check(self) -> None:
         super().check()
+        if self.descriptor != "network" and self.backbone != DescriptorSettings.backbone:
+            raise InputError("backbone is for a pretrained network; add --preset pretrained.")
+        if self.descriptor == "network" and self.size < 64:
+            raise InputError(f"S (size) = {self.size} is too small for a network; use 64 or more.")
         largest = max(self.scales)
         needed = 3 * largest + 1 if self.descriptor == "dense" else largest
         if self.size < needed:

@@ -31,9 +31,8 @@ if hasattr(os, "register_at_fork"):
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while running."""
-    compiled: Any = numba.njit(
-        function, nogil=True, fastmath=set(_FAST_MATH), error_model="numpy", no_cfunc_wrapper=True
-    )
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(function, fastmath=set(_FAST_MATH), **options)
     # With no folder that can be written, it is compiled anew in each process.
     with suppress(RuntimeError, OSError):
         compiled._cache = _KernelCache(function)

@@ -18,13 +18,13 @@ from bovw.data.copies import Prints
 from bovw.detection.base import FORMAT, VERSION, BaseDetector, reading_detector
 from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import BLUE, Panels, outline
-from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.network_file import stored_design, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.settings import YOLO
 from bovw.support.archive import Archive, write_archive
+from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
 
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
 _PANEL_SIDE = 440

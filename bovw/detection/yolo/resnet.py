@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from torch import Tensor, nn
 
 from bovw.support.errors import InputError
+from bovw.support.hub import hub_file
 
 REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
 
@@ -88,7 +89,8 @@ def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
 
     path = Path(name).expanduser()
     if name in REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
-        path = _downloaded(REPOSITORIES.get(name, name))
+        advice = "give --backbone the path of a model.safetensors"
+        path = hub_file(REPOSITORIES.get(name, name), "model.safetensors", advice)
     try:
         weights = load_file(path / "model.safetensors" if path.is_dir() else path)
         weights = {key: value for key, value in weights.items() if not key.startswith("fc.")}
@@ -101,18 +103,3 @@ def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
             f"{name} is not a plain ResNet in timm's safetensors layout; try --backbone resnet18."
         ) from None
     return shape, weights
-
-
-def _downloaded(repository: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        held = try_to_load_from_cache(repository, "model.safetensors")
-        if isinstance(held, str):
-            return Path(held)
-        return Path(hf_hub_download(repository, "model.safetensors"))
-    except Exception as error:  # the hub, its HTTP client and the disk each have their own
-        raise InputError(
-            f"Cannot get {repository} from Hugging Face ({type(error).__name__}); check the name "
-            "and the connection, or give --backbone the path of a model.safetensors."
-        ) from error

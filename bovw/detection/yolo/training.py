@@ -23,7 +23,6 @@ from bovw.detection.scoring import evaluate
 from bovw.detection.yolo.batches import Batch, Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
 from bovw.detection.yolo.detector import YoloDetector
-from bovw.detection.yolo.device import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.loss import Rules, errors
 from bovw.detection.yolo.network_file import stored, stored_network, weights_of
@@ -31,6 +30,7 @@ from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import REPOSITORIES, pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
 from bovw.support.archive import Archive
+from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 from bovw.support.progress import stage

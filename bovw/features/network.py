@@ -1,0 +1,106 @@
+"""The local features inside a pretrained network, as descriptors."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from bovw.features.extractor import Described, Descriptors, Extractor
+from bovw.features.settings import DescriptorSettings
+from bovw.support.errors import InputError
+from bovw.support.parameters import parameter
+
+if TYPE_CHECKING:
+    from bovw.features.backbone import Backbone
+
+
+@dataclass(kw_only=True, unsafe_hash=True)
+class Network(Extractor):
+    """One block's patch tokens, or its class token alone, each scaled to length 1."""
+
+    backbone: str = DescriptorSettings.field("backbone")
+    precision: str = DescriptorSettings.field("precision")
+    digest: str = parameter("unknown", "SHA-256 of the backbone's weights")
+    block: int = parameter(1, "the block or stage, counted from 1", 1, 1000)
+    width: int = parameter(1, "the length of that block's features", 1, 100_000)
+    tokens: str = parameter("patches", "which of them", choices=("patches", "class"))
+
+    title = "A pretrained network"
+    needs_colour = True
+
+    @property
+    def length(self) -> int:
+        return self.width
+
+    @classmethod
+    def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
+        return [cls.at(settings, 1)]
+
+    @classmethod
+    def at(cls, settings: DescriptorSettings, depth: float, tokens: str = "patches") -> Self:
+        """For the block that lies this share of the way through the network."""
+        folder = Path(settings.backbone).expanduser()
+        name = str(folder.resolve()) if folder.is_dir() else settings.backbone
+        loaded = _backbone(name, settings.precision)
+        block = max(round(depth * len(loaded.widths)), 1)
+        return cls(
+            backbone=name,
+            precision=settings.precision,
+            digest=loaded.digest,
+            block=block,
+            width=loaded.widths[block - 1],
+            tokens=tokens,
+        )
+
+    def prepare(self) -> "Backbone":
+        """Load the network. `BOVW_BACKBONE` stands in for a folder that has moved."""
+        has_moved = os.path.isabs(self.backbone) and not os.path.isdir(self.backbone)
+        name = os.environ.get("BOVW_BACKBONE", "") if has_moved else self.backbone
+        if not name:
+            raise InputError(
+                f"The model's backbone was in {self.backbone}; put it back, or name its new folder "
+                "in BOVW_BACKBONE."
+            )
+        loaded = _backbone(name, self.precision)
+        if loaded.digest != self.digest:
+            raise InputError(
+                f"{name} has other weights than the model was trained with (SHA-256 "
+                f"{self.digest[:12]}...); restore those, or train again."
+            )
+        return loaded
+
+    def sees(self) -> set[str]:
+        return {"colour", "texture", "orientation"}
+
+    def describe(self, image: np.ndarray) -> Descriptors:
+        return self.describe_together([self], image)[self]
+
+    @classmethod
+    def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
+        """A model has one backbone, so one pass serves them all."""
+        blocks = extractors[0].prepare().features(image)
+        return {e: e._descriptors(*blocks[e.block - 1]) for e in extractors}
+
+    def _descriptors(self, summary: np.ndarray, features: np.ndarray) -> Descriptors:
+        grid = summary[None, None] if self.tokens == "class" else features
+        values, counts = grid.reshape(-1, self.width), np.array(grid.shape[1::-1], np.float32)
+        values = values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-9)
+        places = np.indices(grid.shape[:2], np.float32)[::-1].reshape(2, -1).T.copy()
+        # A token sees well beyond its own patch.
+        sizes = np.full_like(places, np.minimum(3 / counts, 1))
+        return Descriptors(values.astype(np.float16), (places + 0.5) / counts, sizes)
+
+
+def _backbone(name: str, precision: str) -> "Backbone":
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise InputError(
+            "A pretrained network needs PyTorch and transformers; in a clone, run: "
+            'pip install ".[pretrained]"'
+        )
+    from bovw.features.backbone import backbone
+
+    return backbone(name, precision)

@@ -1,0 +1,167 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bovw import BovwClassifier, InputError
+from bovw.classification.explain import evidence
+from bovw.classification.settings import Settings
+from bovw.features.network import Network
+from tests.helpers import ROOT, drawings, write_classes
+
+needs_the_extra = pytest.mark.skipif(not find_spec("transformers"), reason="needs .[pretrained]")
+MEAN, DEVIATION = [0.2, 0.5, 0.7], [0.3, 0.1, 0.5]
+(IMAGES, LABELS), (FRESH, TRUTH) = drawings(8), drawings(4, first=50)
+
+
+def tiny(kind, folder, seed=0):
+    """A small untrained network, saved as a pretrained one is."""
+    import torch
+    import transformers
+
+    torch.manual_seed(seed)
+    if kind == "ResNet":
+        shape = {"embedding_size": 16, "hidden_sizes": [16, 16, 32, 48], "depths": [1] * 4}
+    else:
+        shape = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2}
+        shape |= {"patch_size": 8, "image_size": 32}
+    network = getattr(transformers, f"{kind}Model")(getattr(transformers, f"{kind}Config")(**shape))
+    network.save_pretrained(folder)
+    facts = {"image_mean": MEAN, "image_std": DEVIATION}
+    Path(folder, "preprocessor_config.json").write_text(json.dumps(facts))
+    return network.eval()
+
+
+def pretrained(**changes):
+    return BovwClassifier.from_preset("pretrained", backbone="net", size=64, words=4, **changes)
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    from bovw.features.backbone import Backbone
+
+    calls, features = [], Backbone.features
+    monkeypatch.setattr(Backbone, "features", lambda *a: calls.append(1) or features(*a))
+    return calls
+
+
+@needs_the_extra
+@pytest.mark.parametrize("kind", ["Dinov2", "ViT", "ResNet"])
+def test_descriptors_are_the_networks_own_under_its_normalisation(kind):
+    import torch
+
+    network, image = tiny(kind, "net"), IMAGES[0][:48, :64]
+    pixels = torch.tensor((image / 255 - MEAN) / DEVIATION).float().permute(2, 0, 1)[None]
+    options = {"interpolate_pos_encoding": True} if kind == "ViT" else {}
+    state = network(pixels, output_hidden_states=True, **options).hidden_states[3][0].detach()
+    expected = state.flatten(1).T if kind == "ResNet" else state[1:]
+    found = Network.at(Settings(backbone="net", precision="float32"), 0.75).describe(image)
+    np.testing.assert_allclose(found.values, torch.nn.functional.normalize(expected), atol=2e-3)
+    assert found.positions[1, 0] > found.positions[0, 0] < 0.2
+
+
+@needs_the_extra
+@pytest.mark.parametrize("kind", ["Dinov2", "ViT", "ResNet"])
+def test_a_model_saves_explains_and_leaves_pytorch_alone(kind, capfd):
+    import torch
+
+    tiny(kind, "net")
+    before, _ = (torch.get_num_threads(), torch.get_rng_state().tolist()), capfd.readouterr()
+    pretrained(n_jobs=1).fit(IMAGES, LABELS).save("model")
+    loaded = BovwClassifier.load("model")
+    scores = loaded.decision_function(FRESH)
+    np.testing.assert_array_equal(
+        pretrained(n_jobs=3).fit(IMAGES, LABELS).decision_function(FRESH), scores
+    )
+    total = sum(part.amounts.sum() for part in evidence(loaded.model_, FRESH[0], 1))
+    assert total + loaded.model_.svms[1].bias == pytest.approx(scores[0, 1], abs=0.02)
+    assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
+    assert capfd.readouterr() == ("", "")
+
+
+@needs_the_extra
+def test_other_weights_are_an_error_and_a_moved_folder_is_none(monkeypatch):
+    tiny("Dinov2", "net")
+    fitted = pretrained().fit(IMAGES, LABELS)
+    fitted.save("model")
+    scores = fitted.decision_function(FRESH)
+    shutil.move("net", "moved")
+    with pytest.raises(InputError, match="BOVW_BACKBONE"):
+        BovwClassifier.load("model")
+    monkeypatch.setenv("BOVW_BACKBONE", "moved")
+    np.testing.assert_array_equal(BovwClassifier.load("model").decision_function(FRESH), scores)
+    tiny("Dinov2", "net", seed=1)
+    with pytest.raises(InputError, match="other weights"):
+        BovwClassifier.load("model")
+
+
+@needs_the_extra
+@pytest.mark.parametrize("most", [500, 15])
+def test_a_picture_passes_once_in_a_training(bovw, shapes, passes, monkeypatch, most):
+    monkeypatch.setattr("bovw.classification.audition.MOST_PICTURES", most)
+    monkeypatch.setattr("bovw.encoding.codebook.SAMPLED_PICTURES", 10)
+    tiny("Dinov2", "net")
+    words = ["--preset=pretrained", "--set=backbone=net", "--set=size=64", "--json"]
+    assert json.loads(bovw("train", shapes, "-o", "model", *words).out)["accuracy"] is not None
+    assert len(passes) == 36
+
+
+@needs_the_extra
+def test_a_picture_passes_once_in_a_sweep(bovw, shapes, passes):
+    tiny("Dinov2", "net")
+    words = ["--preset=pretrained", "--set=backbone=net", "--set=size=64"]
+    assert bovw("run", "--data-path", shapes, "--tune", *words).status == 0
+    assert len(passes) == 24
+    assert bovw("run", "--data-path", shapes, "--report", *words).status == 0
+
+
+@needs_the_extra
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (
+            lambda: Path("net/model.safetensors").rename("net/pytorch_model.bin"),
+            "lacks model.safet",
+        ),
+        (lambda: Path("net/model.safetensors").write_bytes(b"half"), "damaged"),
+        (
+            lambda: Path("net/config.json").write_text('{"auto_map": {"AutoModel": "a.B"}}'),
+            "damaged",
+        ),
+    ],
+)
+def test_a_bad_backbone_is_named(spoil, cause):
+    tiny("ViT", "net")
+    spoil()
+    with pytest.raises(InputError, match=cause):
+        pretrained().fit(IMAGES, LABELS)
+
+
+def test_without_the_extra_one_line_says_what_to_install(shapes):
+    code = "import sys; sys.modules['transformers'] = None; import bovw.__main__"
+    words = [sys.executable, "-c", code, "train", shapes, "-o", "m", "--preset", "pretrained"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(words, capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert 'pip install ".[pretrained]"' in done.stderr
+
+
+def test_a_backbone_is_not_ignored(bovw, shapes):
+    assert "--preset pretrained" in bovw("train", shapes, "-o", "m", "--set=backbone=a/b").error
+
+
+@needs_the_extra
+def test_the_real_network_learns_from_two_pictures_a_class(bovw, tmp_path):
+    from huggingface_hub import try_to_load_from_cache
+
+    if not isinstance(try_to_load_from_cache(Settings.backbone, "model.safetensors"), str):
+        pytest.skip(f"needs {Settings.backbone} in Hugging Face's cache; .ci/run fetches it")
+    root = write_classes(tmp_path / "few", count=5)
+    words = ["--preset=pretrained", "--set=size=112", "--train=2", "--json"]
+    assert json.loads(bovw("run", "--data-path", root, *words).out)["test_error"] == 0
