@@ -35,7 +35,7 @@ def write_photos(pictures, folder: Path) -> Path:
 def main() -> None:
     data_path, rows = command_line(__doc__).parse_args().data_path, []
     split = split_classes(from_folders(data_path).select(FOLD_2))
-    warm_up(data_path)
+    warm_up(data_path, ["auto"])
 
     def command(job, images, *arguments):
         run = python("-m", "bovw", *arguments)
@@ -52,16 +52,18 @@ def main() -> None:
         photos, model = write_photos(split.test[::5], scratch / "photos"), scratch / "model.npz"
         command("--help", None, "--help")
         command("train", 200, "train", train, "-o", model)
-        command("train --folds 0", 200, "train", train, "-o", model, "--folds", 0)
         command("predict", 1, "predict", model, one)
         command("predict", 200, "predict", model, test)
-        command("predict", 10_000, "predict", model, *[test] * 50)
+        command("predict", 2000, "predict", model, *[test] * 10)
         command("predict, 12 megapixels", 40, "predict", model, photos)
         command("evaluate", 200, "evaluate", model, test)
         command("evaluate --report", 200, "evaluate", model, test, "--report", "--out", scratch)
         command("explain", 1, "explain", model, one, "-o", scratch / "heat.png")
 
-    classifier, labels = BovwClassifier(), [picture.label for picture in split.train]
+    classifier, labels = (
+        BovwClassifier.from_preset("auto"),
+        [picture.label for picture in split.train],
+    )
     paths = [picture.source for picture in split.train]
     classifier.fit(paths[::10], labels[::10]).predict([one])  # load the libraries
     call("BovwClassifier.fit", 200, lambda: classifier.fit(paths, labels))

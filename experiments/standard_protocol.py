@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from bovw.report.drawing import ACCENT, INK, house_style
 from experiments.measure import PUBLISHED, command_line, method, publish, warm_up
 
-SPLITS = {"accurate": 5, "default": 5, "fast": 5, "peer:vlfeat": 1}
+SPLITS = {"accurate": 5, "default": 5, "fast": 5, "pretrained": 1, "peer:vlfeat": 1}
 LITERATURE = {
     "Spatial pyramid (Lazebnik et al. 2006)": 64.6,
     "LLC (Chatfield et al. 2011)": 77.0,
@@ -41,7 +41,7 @@ def draw(table):
         if pd.isna(row.seconds):
             if row.accuracy > 78:
                 axes.axhline(row.accuracy, color="0.6", lw=0.7, ls="--")
-                axes.text(8.5, row.accuracy + 0.2, f"published: {row.method}", color="0.35")
+                axes.text(4.3, row.accuracy + 0.2, f"published: {row.method}", color="0.35")
             continue
         is_peer = row.method.startswith("peer:")
         axes.plot(
@@ -50,18 +50,20 @@ def draw(table):
         name = "VLFeat + Faiss" if is_peer else f"bovw {row.method}"
         place = {"xytext": (7, -3), "textcoords": "offset points"}
         axes.annotate(f"{name}, {row.accuracy:.1f}%", (row.seconds, row.accuracy), **place)
-    axes.set(xscale="log", xlim=(8, 900), title="Caltech101, 30 training images a class")
+    axes.set(xscale="log", xlim=(4, 700), title="Caltech101, 30 training images a class")
     axes.set(xlabel="seconds for one split on two cores", ylabel="mean per-class accuracy (%)")
     axes.set_xticks([10, 30, 100, 300], ["10", "30", "100", "300"])
     figure.savefig(PUBLISHED / "accuracy_against_time.png", dpi=150)
 
 
 def main() -> None:
-    data_path = command_line(__doc__).parse_args().data_path
-    warm_up(data_path)
-    rows = [measure(name, data_path) for name in SPLITS]
+    parser = command_line(__doc__)
+    parser.add_argument("--methods", nargs="*", default=list(SPLITS))
+    options = parser.parse_args()
+    warm_up(options.data_path)
+    rows = [measure(name, options.data_path) for name in options.methods]
     rows += [{"method": name, "accuracy": value} for name, value in LITERATURE.items()]
-    draw(publish("standard_protocol", rows))
+    draw(publish("standard_protocol", rows, ["method"]))
 
 
 if __name__ == "__main__":

@@ -5,12 +5,15 @@ import tempfile
 
 from experiments.measure import FOLDS, command_line, method, publish, warm_up
 
-METHODS = ["default", "fast", "accurate", "peer:vlfeat"]
+METHODS = ["default", "fast", "accurate", "pretrained", "peer:vlfeat"]
 FOLD_2_ONLY = ["textbook", "peer:opencv"]  # far behind, and slow
 
 
 def main() -> None:
-    data_path, rows = command_line(__doc__).parse_args().data_path, []
+    parser = command_line(__doc__)
+    parser.add_argument("--methods", nargs="+", help="only these, on every fold")
+    options, rows = parser.parse_args(), []
+    data_path = options.data_path
 
     def record(name, fold, run):
         error = 100 * json.loads(run.output)["test_error"]
@@ -18,12 +21,12 @@ def main() -> None:
 
     warm_up(data_path)
     for fold in FOLDS:  # in turn, so that a busy minute slows every method alike
-        for name in METHODS + (FOLD_2_ONLY if fold == "11-20" else []):
+        for name in options.methods or METHODS + (FOLD_2_ONLY if fold == "11-20" else []):
             record(name, fold, method(name, data_path, "--classes", fold))
     with tempfile.TemporaryDirectory() as empty:
         record("default, first run", "11-20", method("default", data_path, NUMBA_CACHE_DIR=empty))
-    means = publish("ten_folds", rows).groupby("method", sort=False).mean(numeric_only=True)
-    print(means.round(2))
+    table = publish("ten_folds", rows, ["method", "classes"])
+    print(table.groupby("method", sort=False).mean(numeric_only=True).round(2))
 
 
 if __name__ == "__main__":

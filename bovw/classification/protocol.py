@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bovw.classification.recipes import planned
+from bovw.classification.recipes import planned, spelt_out
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
@@ -68,7 +68,7 @@ def run_experiment(
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 
     extras = split.classes if with_reasons else None, with_copies, [p.label for p in split.test]
-    key = fingerprint("experiment", keys, labels, settings.values(), extras)
+    key = fingerprint("experiment", keys, labels, spelt_out(settings), extras)
     arrays = cached(key, compute) if use_cache else compute()
     return replace(
         scored(arrays["scores"]),

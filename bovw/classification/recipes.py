@@ -18,6 +18,11 @@ def planned(settings: Settings) -> Vectoriser:
     return Vectoriser(framing_for(settings, (c.extractor for c in channels)), channels)
 
 
+def spelt_out(settings: Settings) -> object:
+    """For keys of stored results: the settings, and channels that name a network's weights."""
+    return settings.values(), planned(settings).saved()[0]
+
+
 def _flat(settings: Settings) -> list[Channel]:
     return [Channel.of(e, settings, share) for e, share in flat_extractors(settings).items()]
 

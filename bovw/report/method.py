@@ -1,5 +1,7 @@
 """The report's explanations of the pipeline and its parameters."""
 
+from pathlib import PurePath
+
 from bovw.classification.recipes import planned
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.parameters import show
@@ -46,7 +48,7 @@ def pipeline(settings: Settings) -> str:
         "keep": f"the area of {square}, in its own proportions",
         "both": f"the area of {square}, both square and in its own proportions",
     }[settings.shape]
-    describing = _RECIPES.get(settings.recipe, _channels)(settings)
+    describing = _RECIPES[settings.recipe](settings)
     return (
         f"Each image is resized to {resized}. {describing} One SVM a class ({settings.kernel} "
         f"kernel, C = {show(settings.C)}) separates that class from all the others, and the "
@@ -68,9 +70,15 @@ def _auto(settings: Settings) -> str:
     )
 
 
-def _channels(settings: Settings) -> str:
-    titles = dict.fromkeys(channel.extractor.title for channel in planned(settings).channels)
-    return " ".join(f"{title} describes it." for title in titles)
+def _pretrained(settings: Settings) -> str:
+    return (
+        f"A frozen network, {PurePath(settings.backbone).name}, gives a descriptor for each patch, "
+        "three quarters of the way through it and at its end. Each kind gets a vocabulary of "
+        f"{counted(settings.words, 'word')}, and becomes {_ENCODINGS[settings.encoder]} and a mean; "
+        "the network's own summary of the image joins them. Their weights are learned from the "
+        "training images. The network may have seen images like these, or these very ones, in its "
+        "own training."
+    )
 
 
 def _flat(settings: Settings) -> str:
@@ -106,4 +114,4 @@ def _region(cells: tuple[int, ...]) -> str:
     return "the whole image" if cells == (1,) else f"{grids} cells"
 
 
-_RECIPES = {"flat": _flat, "auto": _auto}
+_RECIPES = {"flat": _flat, "auto": _auto, "pretrained": _pretrained}

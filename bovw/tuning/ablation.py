@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bovw.classification.presets import PRESETS
-from bovw.classification.recipes import planned
+from bovw.classification.recipes import planned, spelt_out
 from bovw.classification.settings import Settings, changed
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests
@@ -87,7 +87,7 @@ def ablate(
         return {"errors": np.array([trial.fold_errors for trial in trials])}
 
     keys, labels = digests([p.source for p in pictures], n_jobs), [p.label for p in pictures]
-    key = fingerprint("ablation", keys, labels, [own.values() for own in rungs.values()])
+    key = fingerprint("ablation", keys, labels, [*map(spelt_out, rungs.values())])
     try:
         errors = (cached(key, compute) if use_cache else compute())["errors"]
     except InputError:

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from bovw.classification.recipes import spelt_out
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.cache import fingerprint
 from bovw.support.files import write_text
@@ -68,7 +69,7 @@ class TrialLog:
         }
 
     def _key(self, settings: Settings) -> str:
-        return "t" + fingerprint(self.data, settings.values())
+        return "t" + fingerprint(self.data, spelt_out(settings))
 
 
 def _read(path: Path) -> tuple[list[Row], bool]:

@@ -147,11 +147,14 @@ def default_sweep(settings: Settings) -> Sweep:
         }
         shipped = replace(shipped, repeats=2 if settings.recipe != "flat" else shipped.repeats)
     steps = [
-        _step({name: [v for v in around.get(name, tried) if allowed(settings, {name: v})]})
+        _step({name: fitting})
         for step in shipped.steps
         for name, tried in step.items()
+        if (fitting := [v for v in around.get(name, tried) if allowed(settings, {name: v})])
     ]
-    return replace(shipped, steps=steps, tries_current=True)
+    sweep = replace(shipped, steps=steps, tries_current=True)
+    # A network has no grid to choose, and each size would pass every picture through it again.
+    return sweep.without(["size", "step", "scales"] if settings.descriptor == "network" else [])
 
 
 def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:

@@ -227,7 +227,7 @@ def test_a_bad_sweep_is_named(bovw, shapes, tmp_path, text, cause):
     assert cause in bovw("run", "--data-path", shapes, "--tune", "sweep.toml").error
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", [name for name in PRESETS if name != "pretrained"])
 def test_every_preset_has_a_full_sweep(preset):
     steps = default_sweep(changed(Settings(), PRESETS[preset])).steps
     counts = {name: len(tried) for step in steps for name, tried in step.items()}
