@@ -8,23 +8,14 @@ PROTOCOL = ["--classes", "all", "--train", 10, "--test", 10, "--seed", 100]
 ABLATIONS = {
     "default": [
         "",
-        "vocabularies=1",
-        "dimensions=0",
+        "descriptor=pyramid",
+        "colour=0",
+        "shape=square",
+        "scales=4",
         "centre=0",
         "cells=1",
         "power=1",
-        "encoder=soft",
-        "encoder=vlad",
         "encoder=fisher",
-    ],
-    "accurate": [
-        "",
-        "shape=square",
-        "bands=1",
-        "colour=0",
-        "word_norm=0",
-        "root=false",
-        "encoder=vlad",
     ],
 }
 

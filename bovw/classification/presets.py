@@ -4,9 +4,6 @@ from typing import Any
 
 from bovw.classification.settings import CLASSIC_GRID
 
-#: The demo's digits are 8 × 8 pixels, so a large S would only cost time.
-DEMO: dict[str, Any] = {"size": 64, "words": 128}
-
 #: Plain SIFT on a grey square, which the other presets start from.
 PLAIN: dict[str, Any] = {
     "descriptor": "dense",
@@ -15,6 +12,9 @@ PLAIN: dict[str, Any] = {
     "dimensions": 64,
     "centre": 0.4,
 }
+
+#: The demo's digits are 8 × 8 pixels and always dark on white, which suits plain, small SIFT.
+DEMO = PLAIN | {"size": 64, "scales": (4, 6, 8), "words": 128, "vocabularies": 2, "cells": (6,)}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

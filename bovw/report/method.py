@@ -74,10 +74,10 @@ def _pretrained(settings: Settings) -> str:
     return (
         f"A frozen network, {PurePath(settings.backbone).name}, gives a descriptor for each patch, "
         "three quarters of the way through it and at its end. Each kind gets a vocabulary of "
-        f"{counted(settings.words, 'word')}, and becomes {_ENCODINGS[settings.encoder]} and a mean; "
-        "the network's own summary of the image joins them. Their weights are learned from the "
-        "training images. The network may have seen images like these, or these very ones, in its "
-        "own training."
+        f"{counted(settings.words, 'word')}, and becomes {_ENCODINGS[settings.encoder]} and a "
+        "mean; the network's own summary of the image joins them. Their weights are learned from "
+        "the training images. The network may have seen images like these, or these very ones, in "
+        "its own training."
     )
 
 
