@@ -3,4 +3,5 @@
 from bovw.support.exports import from_stub
 
 __version__ = "0.1.0"
-__getattr__, __dir__ = from_stub(__name__, __file__)
+# `import *` must work without Faiss.
+__getattr__, __dir__ = from_stub(__name__, __file__, optional=["PictureIndex"])

@@ -50,8 +50,9 @@ def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
     options.argv = list(argv)
     module, function = options.handler
     command = getattr(import_module(f"bovw.cli.{module}"), function)
-    # `predict` saves nothing, so it stops as soon as nobody reads. The others finish their files.
-    printing = nullcontext() if module == "predict" else redirect_stdout(results)
+    # A command that saves nothing stops as soon as nobody reads. The others finish their files.
+    only_prints = module == "predict" or (module == "search" and not options.images)
+    printing = nullcontext() if only_prints else redirect_stdout(results)
     with shown_by(progress_bar), printing:
         status = command(options)
     results.flush()

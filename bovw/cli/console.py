@@ -1,8 +1,9 @@
 """The terminal. Everything but results goes to stderr: progress bars, notes and errors."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any, TextIO
@@ -64,6 +65,20 @@ class Failures(list[str]):
         """Keep the message, and show it at once."""
         self.append(str(error))
         note(f"error: {error}")
+
+
+def json_lines(key: str, answers: Iterable[object], failures: Failures) -> Iterator[str]:
+    """One JSON object, with a line for each answer as soon as it is known, and then the errors."""
+    yield f'{{"{key}": ['
+    for number, answer in enumerate(answers):
+        yield ("," if number else " ") + json.dumps(answer)
+    yield f'], "errors": {json.dumps(failures)}}}'
+
+
+def print_as_utf8() -> None:
+    """For output that is meant as a file, whatever the console's code page is."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 @contextmanager

@@ -1,14 +1,12 @@
 """`bovw detect show` and `demo`, and what `train` and `test` share."""
 
-import os
 from argparse import Namespace
 from collections.abc import Container, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bovw.cli.detect_options import flag
-from bovw.cli.outputs import check_output, check_png
+from bovw.cli.outputs import Inputs, check_png
 from bovw.cli.requirements import command_line
 from bovw.data.annotations import SceneSet
 from bovw.data.demo_scenes import write_demo_scenes
@@ -46,21 +44,9 @@ def given(
     return values
 
 
-class Inputs:
-    """The files that a command reads, which none of its outputs may replace."""
-
-    def __init__(self, data: SceneSet, *others: Path | None) -> None:
-        # By inode, so that thousands of drawings are not each compared with thousands of pictures.
-        self._by_inode: dict[int, list[Path]] = {}
-        for path in (*filter(None, others), *data.files, *(scene.path for scene in data.scenes)):
-            with suppress(OSError):
-                self._by_inode.setdefault(path.stat().st_ino, []).append(path)
-
-    def check(self, outputs: Iterable[Path], option: str) -> None:
-        """`check_output` for each."""
-        for path in outputs:
-            suspects = self._by_inode.get(path.stat().st_ino, []) if os.path.isfile(path) else []
-            check_output(path, option, suspects)
+def scene_inputs(data: SceneSet, *others: Path | None) -> Inputs:
+    """The pictures, their annotations and these other files."""
+    return Inputs([*filter(None, others), *data.files, *(scene.path for scene in data.scenes)])
 
 
 def demo(options: Namespace) -> None:

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import Inputs, describe, given
+from bovw.cli.detect import describe, given, scene_inputs
 from bovw.cli.detect_options import TRAINING
 from bovw.data.annotations import SceneSet, read_crops, read_scenes, with_few_negatives
 from bovw.detection.base import BaseDetector
@@ -28,7 +28,7 @@ def train(options: Namespace) -> None:
     data = _training_data(options)
     for line in data.summary():
         note(line)
-    Inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
+    scene_inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
     if job.curve_file in job.outputs():
         import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
     detector = _trained(options, job, data)

@@ -5,8 +5,9 @@ from argparse import Namespace
 from bovw.classification.embedding import save_vectors, vectors_of
 from bovw.classification.model_file import load_model
 from bovw.cli.console import Failures
-from bovw.cli.inputs import given_files, given_pictures
+from bovw.cli.inputs import given_files
 from bovw.cli.outputs import check_npz
+from bovw.data.folders import pictures_at
 from bovw.support.errors import InputError
 from bovw.support.text import counted, printable
 
@@ -14,7 +15,7 @@ from bovw.support.text import counted, printable
 def embed(options: Namespace) -> int:
     """Save the vectors of files and folders. The status is 1 if any picture got none."""
     model, failures = load_model(options.model), Failures()
-    paths = given_pictures(options, failures.add)
+    paths = pictures_at(options.paths, failures.add)
     check_npz(options.output, [*given_files(options), *paths])
     unreadable: list[InputError] = []
     try:

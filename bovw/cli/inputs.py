@@ -1,7 +1,7 @@
 """From options to the data set, classes and settings that they ask for."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from bovw.classification.settings import PARAMETERS, Settings, changed, paramete
 from bovw.cli.console import note
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
-from bovw.data.folders import CALTECH_FOLDER, ClassChoice, find_pictures, loose_pictures
+from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
 from bovw.data.names import matching
 from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
@@ -59,17 +59,6 @@ def given_files(options: Namespace) -> list[object]:
     script = options.script
     in_script = script and script.folder / Path(script.data_path).expanduser()
     return [in_script, *(getattr(options, name, None) for name in names)]
-
-
-def given_pictures(options: Namespace, fail: Callable[[InputError], None]) -> list[Path]:
-    """The files among the paths, and the pictures in and below the folders."""
-    pictures = []
-    for path in options.paths:
-        found = list(find_pictures(path, fail)) if path.is_dir() else [path]
-        if not found:
-            fail(InputError(f"{path} holds no pictures; check the path."))
-        pictures += found
-    return pictures
 
 
 def model_class(classes: list[str], typed: str) -> str:

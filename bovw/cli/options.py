@@ -9,6 +9,7 @@ from bovw import __version__
 from bovw.classification.presets import PRESETS
 from bovw.cli import arguments
 from bovw.cli.detect_options import detect_options
+from bovw.cli.search_options import index_options, search_options
 from bovw.support.parameters import Parameter
 
 _LABELLED = "a folder with one folder a class, or a CSV of file and class"
@@ -45,6 +46,8 @@ def build_parser(script: Script | None = None) -> argparse.ArgumentParser:
         ("evaluate", "Test a saved model on labelled pictures.", _evaluate_options),
         ("explain", "Draw which regions voted for and against a class.", _explain_options),
         ("embed", "Save a model's vector of each picture.", _embed_options),
+        ("index", "Index reference pictures, one of each thing, for search.", index_options),
+        ("search", "Find which indexed pictures a photo shows.", search_options),
         ("detect", "Find objects in scenes: train, test, show or demo.", detect_options),
         ("classes", "List a data set's class numbers, names and sizes.", _classes_options),
         ("settings", "List what --set can change.", _settings_options),

@@ -1,8 +1,6 @@
 """`bovw predict`: an answer for each picture, printed as soon as it is known."""
 
-import io
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -12,8 +10,8 @@ import numpy as np
 
 from bovw.classification.model import Answer, Model
 from bovw.classification.model_file import load_model
-from bovw.cli.console import Failures, note
-from bovw.cli.inputs import given_pictures
+from bovw.cli.console import Failures, json_lines, note, print_as_utf8
+from bovw.data.folders import pictures_at
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by
 from bovw.support.tables import csv_line
@@ -26,7 +24,7 @@ def predict(options: Namespace) -> int:
     """Classify files and folders. The status is 1 if any picture got no answer."""
     model, failures = load_model(options.model), Failures()
     top = min(options.top or (len(model.svms) if options.json else 3), len(model.svms))
-    paths = given_pictures(options, failures.add)
+    paths = pictures_at(options.paths, failures.add)
     if model.novelty.cut is None:
         note(
             "warning: this model is older or had too few pictures, so only featureless ones are "
@@ -43,7 +41,7 @@ def predict(options: Namespace) -> int:
     # The answers are the progress; a bar would be drawn across them.
     with shown_by(None), closing(model.stream(paths, options.jobs)) as answers:
         if options.json:
-            lines = _json(rows(answers), failures)
+            lines = json_lines("predictions", rows(answers), failures)
         elif options.csv:
             lines = _csv(rows(answers), top)
         else:
@@ -68,16 +66,8 @@ def _row(model: Model, answer: Answer, top: int, threshold: float | None) -> Row
     }
 
 
-def _json(answers: Iterable[Row], failures: list[str]) -> Iterator[str]:
-    yield '{"predictions": ['
-    for number, answer in enumerate(answers):
-        yield ("," if number else " ") + json.dumps(answer)
-    yield f'], "errors": {json.dumps(failures)}}}'
-
-
 def _csv(answers: Iterable[Row], top: int) -> Iterator[str]:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file, whatever the console's code page is
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    print_as_utf8()
     columns = (f"{kind}_{n + 1}" for n in range(top) for kind in ("class", "probability", "score"))
     yield csv_line(["path", "label", *columns, "novelty", "unknown"])
     for answer in answers:

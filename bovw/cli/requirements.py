@@ -30,6 +30,7 @@ DISTRIBUTIONS = {
 }
 #: What to install when any of an optional extra's modules is missing.
 _EXTRAS = {
+    ("faiss",): ["faiss-cpu"],
     ("dask", "distributed"): ["distributed"],
     ("torch", "huggingface_hub", "safetensors"): ["torch", "huggingface-hub", "safetensors"],
 }

@@ -1,14 +1,14 @@
 """`bovw detect test`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import Inputs, given
+from bovw.cli.detect import given, scene_inputs
 from bovw.cli.detect_options import SEARCH
+from bovw.cli.outputs import drawing_paths
 from bovw.cli.requirements import command_line
 from bovw.cli.scan_output import print_detections, print_scores
 from bovw.data.annotations import Scene, SceneSet, read_scenes, with_few_negatives
@@ -49,15 +49,13 @@ class _Test:
 
     def check_outputs(self) -> None:
         options, data = self.options, self.data
-        inputs = Inputs(data, options.data, *self.detector.files(options.model))
+        inputs = scene_inputs(data, options.data, *self.detector.files(options.model))
         if options.result:
             if options.result.suffix.lower() not in result_files.SUFFIXES:
                 raise InputError(f"End the name {options.result} with .txt, .csv or .json.")
             inputs.check(result_files.result_paths(options.result, self.names), "-r")
-        if folder := options.images:
-            if folder.resolve() in {scene.path.resolve().parent for scene in data.scenes}:
-                raise InputError(f"{folder} holds the pictures themselves; give -i another folder.")
-            inputs.check(_drawing_paths(folder, data).values(), "-i")
+        if options.images:
+            inputs.check(self._drawing_paths().values(), "-i")
         if options.report:
             if data.classes is None:
                 raise InputError(f"--report needs annotations, and {options.data} has none.")
@@ -133,7 +131,7 @@ class _Test:
             written = [str(path) for path in result_files.result_paths(options.result, self.names)]
             note(f"The detections are in {listed(written, 3)}")
         if options.images and scenes:
-            places = _drawing_paths(options.images, data)
+            places = self._drawing_paths()
             is_annotated = data.classes is not None
 
             def draw(index: int) -> None:
@@ -143,13 +141,5 @@ class _Test:
             list(parallel_map(draw, range(len(scenes)), options.jobs, "Drawing scenes"))
             note(f"The drawings are in {options.images}" + (f" ({LEGEND})" if is_annotated else ""))
 
-
-def _drawing_paths(folder: Path, data: SceneSet) -> dict[Path, Path]:
-    """Where each picture is drawn. Its whole name is kept, so that a.png and a.jpg stay apart."""
-    pictures = {scene.path: os.path.abspath(scene.path) for scene in data.scenes}
-    root = os.path.commonpath([os.path.dirname(whole) for whole in pictures.values()])
-    places = {}
-    for picture, whole in pictures.items():
-        ending = "" if picture.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg"
-        places[picture] = folder / (os.path.relpath(whole, root) + ending)
-    return places
+    def _drawing_paths(self) -> dict[Path, Path]:
+        return drawing_paths(self.options.images, [scene.path for scene in self.data.scenes])

@@ -16,6 +16,11 @@ from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
 from bovw.support.text import pad, printable, width
 
+_TRY_INDEX = (
+    "If each shows a particular thing, such as a cover or a part, `bovw index` recognises it "
+    "far better."
+)
+
 
 def train(options: Namespace) -> None:
     """Train on every picture, save the model, and print a cross-validated accuracy."""
@@ -25,6 +30,10 @@ def train(options: Namespace) -> None:
     classes = dataset.select(choice, fewest=1)
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
     check_npz(options.output, [*given_files(options), *(p.source for p in pictures)])
+    if len(classes) > 1 and len(pictures) == len(classes):
+        note(f"warning: each class has one picture. {_TRY_INDEX}")
+    elif len(dataset.classes) == 1:
+        note(f"These pictures are taken as one class. {_TRY_INDEX}")
     write_report = None
     if options.report or options.notes:
         from bovw.cli.reporting import prepare_training_report

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -87,8 +88,19 @@ def read_image(
 
     With `min_side`, a large JPEG is decoded at a reduced size whose sides are at least that long.
     """
+    return read_with_size(path, colour, min_side)[0]
+
+
+def read_with_size(
+    path: str | Path | Encoded, colour: bool, min_side: int | None
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """As `read_image`, with the width and height that the picture has when it is not reduced."""
     try:
-        return to_eight_bit(_decode(_contents(path), colour, min_side), colour)
+        data = _contents(path)
+        pixels = to_eight_bit(_decode(data, colour, min_side), colour)
+        if min_side and data.startswith(JPEG_START):
+            return pixels, _jpeg_size(BytesIO(data))
+        return pixels, (pixels.shape[1], pixels.shape[0])
     except _RefusedError as refusal:
         reason = str(refusal)
     except NoValuesError:
@@ -106,10 +118,14 @@ def read_size(path: Path) -> tuple[int, int]:
     """The upright picture's width and height; for a JPEG, without decoding it."""
     with suppress(OSError, ValueError, struct.error), open(path, "rb") as file:
         if file.peek().startswith(JPEG_START):
-            width, height, orientation = jpeg_header(file)
-            return (height, width) if orientation in SIDEWAYS else (width, height)
+            return _jpeg_size(file)
     height, width = read_image(path).shape
     return width, height
+
+
+def _jpeg_size(file: BinaryIO) -> tuple[int, int]:
+    width, height, orientation = jpeg_header(file)
+    return (height, width) if orientation in SIDEWAYS else (width, height)
 
 
 def _contents(file: str | Path | Encoded) -> bytes:

@@ -69,6 +69,17 @@ def find_pictures(
     return walk(folder)
 
 
+def pictures_at(paths: Iterable[Path], on_error: Callable[[InputError], object]) -> list[Path]:
+    """The files among the paths, and the pictures in and below the folders."""
+    pictures = []
+    for path in paths:
+        found = list(find_pictures(path, on_error)) if path.is_dir() else [path]
+        if not found:
+            on_error(InputError(f"{path} holds no pictures; check the path."))
+        pictures += found
+    return pictures
+
+
 def loose_pictures(folder: Path) -> list[Path]:
     """The pictures that lie in `folder` itself."""
     return [path for entry in _entries(folder) if is_picture(path := folder / entry.name)]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.data.decode import MAX_FILE_BYTES, Encoded, UnreadableImageError, read_image
+from bovw.data.decode import MAX_FILE_BYTES, Encoded, UnreadableImageError, read_with_size
 from bovw.data.pixels import resize, to_eight_bit
 from bovw.support.parallel import parallel_map
 
@@ -56,9 +56,16 @@ def colour_image(source: Source, long_side: int) -> np.ndarray:
 
 def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> np.ndarray:
     """The picture as uint8 grey or RGB. With `min_side`, a large file may come reduced."""
+    return pixels_and_size(source, colour, min_side)[0]
+
+
+def pixels_and_size(
+    source: Source, colour: bool, min_side: int | None
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """`source_pixels`, and the picture's full width and height."""
     if isinstance(source, np.ndarray):
-        return to_eight_bit(source, colour)
-    return read_image(source if isinstance(source, Encoded) else Path(source), colour, min_side)
+        return to_eight_bit(source, colour), (source.shape[1], source.shape[0])
+    return read_with_size(source if isinstance(source, Encoded) else Path(source), colour, min_side)
 
 
 def preload(

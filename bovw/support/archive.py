@@ -61,7 +61,7 @@ def reading_archive(
     Whatever goes wrong inside the block is reported as damage.
     """
     versions = dict([(kind, newest), *others])
-    foreign = ModelFileError(f"{path} is not a bovw model; give a file that bovw trained.")
+    foreign = ModelFileError(f"{path} is not a bovw model or index; give a file that bovw made.")
     try:
         with open(path, "rb") as file:
             if file.read(2) != b"PK":
@@ -70,7 +70,7 @@ def reading_archive(
                 if "header" not in arrays.files or not arrays.zip:
                     raise foreign
                 if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
-                    raise ModelFileError(f"{path} is over the limit of 16 GB for a model.")
+                    raise ModelFileError(f"{path} is over the limit of 16 GB.")
                 header = json.loads(arrays["header"].tobytes())
                 if header["format"] not in versions:
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
@@ -86,5 +86,5 @@ def reading_archive(
         raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None
     except Exception as error:  # zipfile, NumPy and json report damage in a dozen ways
         raise ModelFileError(
-            f"{path} is damaged or cut short; copy it again or train it anew."
+            f"{path} is damaged or cut short; copy it again or make it anew."
         ) from error

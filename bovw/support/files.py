@@ -5,7 +5,7 @@ import os
 import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,6 +39,13 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
     """Replace `path` with `text`. A file name's undecodable bytes are written as escapes."""
     with atomic_write(path) as file:
         file.write(text.encode(encoding, "backslashreplace"))
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Keep other processes from changing `path` between this one's reading and replacing it."""
+    from filelock import FileLock
+
+    return FileLock(path.with_name(f".{path.name}.lock"))
 
 
 @contextmanager

@@ -8,12 +8,11 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
 from bovw.classification.recipes import spelt_out
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.cache import fingerprint
-from bovw.support.files import write_text
+from bovw.support.files import locked, write_text
 from bovw.support.parameters import show
 from bovw.tuning.outcome import Trial
 
@@ -49,7 +48,7 @@ class TrialLog:
         if not self.path:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path.with_name(f".{self.path.name}.lock")):
+        with locked(self.path):
             rows, is_whole = _read(self.path)
             if not is_whole:
                 _set_aside(self.path)

@@ -1,0 +1,67 @@
+"""Keypoints that survive scale, rotation and some perspective, each with a 256-bit code.
+
+They are OpenCV's SIFT (Lowe 2004). A code says which of the descriptor's 128 entries are in its
+upper half, and which in its upper quarter (Zhou et al. 2012). Nothing in it is learned, so a code
+means the same in any collection, and a vocabulary can be learned again from the codes alone.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from bovw.data.pixels import resize
+
+CODE_BYTES = 32
+
+_MOST_ENLARGED = 2
+#: Pictures are brought to this spread of grey levels, so that exposure hardly matters.
+_SPREAD, _MOST_GAIN = 60, 4
+_CONTRAST, _SIGMA, _LAYERS = 0.03, 1.6, 3
+
+
+class Keypoints(NamedTuple):
+    """Lengths are fractions of the picture's longer side, from its top-left corner."""
+
+    #: (n, 4) float16: x, y, diameter, and the angle in radians, clockwise.
+    frames: np.ndarray
+    #: (n, 32) uint8
+    codes: np.ndarray
+    #: The picture's width and height in pixels.
+    size: tuple[int, int]
+
+    @property
+    def corners(self) -> np.ndarray:
+        """The picture's (4, 2), clockwise from the top left."""
+        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
+
+
+def find_keypoints(grey: np.ndarray, size: tuple[int, int], side: int, most: int) -> Keypoints:
+    """The `most` strongest, in a picture seen with the area of `side` × `side` pixels.
+
+    `grey` may be a reduced copy of a picture of this `size`.
+    """
+    scale = min(side / sqrt(size[0] * size[1]), max(1, min(_MOST_ENLARGED, side / 2 / min(size))))
+    # OpenCV starts by doubling its input, which is most of its cost. Half the size undoes that.
+    half = resize(grey, *(max(1, round(length * scale / 2)) for length in size))
+    spread = float(cv2.meanStdDev(half)[1][0, 0])
+    gain = min(_SPREAD / max(spread, 1), _MOST_GAIN)
+    sift = cv2.SIFT.create(most, _LAYERS, _CONTRAST / gain, 10, _SIGMA)
+    points, descriptors = sift.detectAndCompute(half, None)
+    if not points:
+        return Keypoints(np.empty((0, 4), np.float16), np.empty((0, CODE_BYTES), np.uint8), size)
+    frames = np.array([(*point.pt, point.size, point.angle) for point in points[:most]])
+    to_fractions = np.divide(size, half.shape[::-1]) / max(size)
+    # OpenCV counts from the centre of the doubled picture's first pixel.
+    frames[:, :2] = (frames[:, :2] + 0.25) * to_fractions
+    frames[:, 2] *= to_fractions.min()
+    frames[:, 3] = np.radians(frames[:, 3])
+    return Keypoints(frames.astype(np.float16), binary_codes(descriptors[:most]), size)
+
+
+def binary_codes(descriptors: np.ndarray) -> np.ndarray:
+    """From (n, 128) numbers to (n, 32) bytes."""
+    ranked = np.sort(descriptors, axis=1)
+    bits = np.hstack([descriptors > ranked[:, [63]], descriptors > ranked[:, [95]]])
+    return np.packbits(bits, axis=1)

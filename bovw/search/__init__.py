@@ -1,0 +1,1 @@
+"""Finding a particular thing among reference pictures (Sivic and Zisserman 2003)."""
