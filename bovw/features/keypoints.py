@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from bovw.data.pictures import Source, pixels_and_size
 from bovw.data.pixels import resize
 
 CODE_BYTES = 32
@@ -18,7 +19,7 @@ CODE_BYTES = 32
 _MOST_ENLARGED = 2
 #: Pictures are brought to this spread of grey levels, so that exposure hardly matters.
 _SPREAD, _MOST_GAIN = 60, 4
-_CONTRAST, _SIGMA, _LAYERS = 0.03, 1.6, 3
+_CONTRAST, _SIGMA, _LAYERS = 0.02, 1.4, 4
 
 
 class Keypoints(NamedTuple):
@@ -37,12 +38,21 @@ class Keypoints(NamedTuple):
         return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
 
 
-def find_keypoints(grey: np.ndarray, size: tuple[int, int], side: int, most: int) -> Keypoints:
-    """The `most` strongest, in a picture seen with the area of `side` × `side` pixels.
+class Look(NamedTuple):
+    """How closely a picture is looked at. A side is that of a square with the picture's area."""
 
-    `grey` may be a reduced copy of a picture of this `size`.
-    """
-    scale = min(side / sqrt(size[0] * size[1]), max(1, min(_MOST_ENLARGED, side / 2 / min(size))))
+    #: A smaller picture is enlarged towards the first, and a larger one shrunk to the second.
+    least_side: int
+    most_side: int
+    #: The strongest are kept.
+    most_keypoints: int
+
+
+def find_keypoints(source: Source, look: Look) -> Keypoints:
+    """Of a file or an array."""
+    grey, size = pixels_and_size(source, colour=False, min_side=look.most_side // 2)
+    side, most = sqrt(size[0] * size[1]), look.most_keypoints
+    scale = min(np.clip(side, look.least_side, look.most_side) / side, _MOST_ENLARGED)
     # OpenCV starts by doubling its input, which is most of its cost. Half the size undoes that.
     half = resize(grey, *(max(1, round(length * scale / 2)) for length in size))
     spread = float(cv2.meanStdDev(half)[1][0, 0])

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -12,8 +12,8 @@ import numpy as np
 
 from bovw.data.decode import UnreadableImageError
 from bovw.data.folders import pictures_at
-from bovw.data.pictures import Source, digests, pixels_and_size
-from bovw.features.keypoints import Keypoints, find_keypoints
+from bovw.data.pictures import Source, digests
+from bovw.features.keypoints import Keypoints, Look, find_keypoints
 from bovw.search.index_file import Contents, Entry, load_contents, save_contents
 from bovw.search.inverted_file import InvertedFile, learn_vocabulary, words_of
 from bovw.search.verification import FEWEST_INLIERS, Fit, verify
@@ -24,14 +24,13 @@ from bovw.support.shared_lock import SharedLock
 
 MAX_PICTURES = 250_000
 
-#: Each is the side of a square with the area at which a picture is seen, and its most keypoints.
-_REFERENCE_LOOK = 480, 600
+_REFERENCE_LOOK = Look(240, 420, 500)
 #: A photo that matches nothing gets a second look, for things that are small in it.
-_PHOTO_LOOKS = (560, 1000), (1100, 3000)
+_PHOTO_LOOKS = Look(400, 560, 1000), Look(1000, 1200, 3000)
 #: Verification stops after this many failures in a row.
 _PATIENCE = 8
 #: The least `Fit.coverage`. A shared logo or line of text stays below the first.
-_TO_MATCH, _TO_BE_A_DUPLICATE = 0.1, 0.5
+_TO_MATCH, _TO_BE_A_DUPLICATE = 0.38, 0.75
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -122,7 +121,7 @@ class PictureIndex:
             if known and known.digest == digest:
                 return None
             try:
-                keypoints = next(_looks(sources[name], [_REFERENCE_LOOK]))
+                keypoints = find_keypoints(sources[name], _REFERENCE_LOOK)
             except UnreadableImageError as error:
                 return InputError(str(error))  # without the traceback, which holds the file
             return Entry(keypoints, np.empty(0, np.uint16), digest)
@@ -188,7 +187,8 @@ class PictureIndex:
         if top < 1:
             raise InputError(f"top must be 1 or more, not {top}.")
         with single_threaded_libraries():
-            for keypoints in _looks(photo, _PHOTO_LOOKS):
+            for look in _PHOTO_LOOKS:
+                keypoints = find_keypoints(photo, look)
                 with self._lock.reading():
                     fits = self._fits(keypoints, _TO_MATCH, 10 + top)
                     matches = [self._match(name, fit, keypoints) for name, fit in fits.items()]
@@ -221,7 +221,7 @@ class PictureIndex:
     ) -> dict[str, Fit]:
         """Verify pictures in the order of their votes."""
         fits, failures = {}, 0
-        for number in self._inverted_file().ranking(photo.codes):
+        for number in self._inverted_file().ranking(photo):
             if (name := self._filed[number]) == but:
                 continue
             fit = verify(self._contents.entries[name].keypoints, photo)
@@ -248,13 +248,8 @@ class PictureIndex:
 
     def _invert(self, inverted: InvertedFile, entries: Mapping[str, Entry]) -> None:
         for name, entry in entries.items():
-            inverted.add(entry.keypoints.codes, entry.words)
+            inverted.add(entry.keypoints, entry.words)
             self._filed.append(name)
-
-
-def _looks(source: Source, looks: Iterable[tuple[int, int]]) -> Iterator[Keypoints]:
-    for side, most in looks:
-        yield find_keypoints(*pixels_and_size(source, False, min_side=side // 2), side, most)
 
 
 def _several(pictures: Paths) -> list[str | os.PathLike[str]]:

@@ -5,6 +5,7 @@ its few nearest words, and votes for the pictures of the closest (Jégou et al. 
 """
 
 from collections.abc import Sequence
+from itertools import product
 
 import faiss
 import numpy as np
@@ -12,15 +13,15 @@ from faiss.contrib import ivf_tools
 
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.vocabulary import Vocabulary
-from bovw.features.keypoints import CODE_BYTES
+from bovw.features.keypoints import CODE_BYTES, Keypoints
 from bovw.search.hamming import single_threaded_faiss
 
 BITS = 8 * CODE_BYTES
 
 _FEWEST_A_WORD, _SAMPLE_A_WORD, _MOST_WORDS = 256, 20, 8192
-_PROBES, _NEIGHBOURS = 3, 8
-#: A vote has the weight exp(-(distance / this)²).
-_VOTE_WIDTH = 28
+_PROBES, _NEIGHBOURS = 6, 12
+#: Angles and sizes are stored in this many steps, and compared in this many bins.
+_STEPS, _BINS, _OCTAVES = 256, 16, 6
 
 
 def learn_vocabulary(pictures: Sequence[np.ndarray]) -> Vocabulary:
@@ -53,26 +54,49 @@ class InvertedFile:
         self._lists.is_trained = True
         self._lists.nprobe = min(_PROBES, len(vocabulary.words))
 
-    def add(self, codes: np.ndarray, words: np.ndarray) -> None:
-        """File the next picture."""
-        owner = np.full(len(codes), self._count, np.int64)
-        ivf_tools.add_preassigned(self._lists, codes, words.astype(np.int64), owner)
+    def add(self, keypoints: Keypoints, words: np.ndarray) -> None:
+        """File the next picture. A code's id tells its picture and its pose."""
+        turns, sizes = _poses(keypoints)
+        ids = (self._count * _STEPS + turns) * _STEPS + sizes
+        ivf_tools.add_preassigned(self._lists, keypoints.codes, words.astype(np.int64), ids)
         self._count += 1
 
-    def ranking(self, codes: np.ndarray) -> np.ndarray:
-        """The pictures that any of these codes votes for, most votes first."""
+    def ranking(self, photo: Keypoints) -> np.ndarray:
+        """The pictures that the photo's keypoints vote for, most votes first."""
+        voters, ids, weights = self._votes(photo.codes)
+        owners, pose = np.divmod(ids, _STEPS**2)
+        pictures, owners = np.unique(owners, return_inverse=True)
+        # A keypoint votes once for a picture, or a repeated pattern would outvote everything else.
+        nearest = np.unique(voters * len(pictures) + owners, return_index=True)[1]
+        # True votes agree on how the picture is turned and scaled. Each goes to a 2 × 2 block of
+        # coarse bins, so that none is lost at a bin's edge.
+        changes = np.array(_poses(photo))[:, voters] - np.divmod(pose, _STEPS)
+        turns, growths = changes[:, nearest] % _STEPS * _BINS // _STEPS
+        blocks = [
+            (owners[nearest] * _BINS + (turns + a) % _BINS) * _BINS + (growths + b) % _BINS
+            for a, b in product(range(2), repeat=2)
+        ]
+        bins, places = np.unique(np.concatenate(blocks), return_inverse=True)
+        best = np.zeros(len(pictures))
+        np.maximum.at(best, bins // _BINS**2, np.bincount(places, np.tile(weights[nearest], 4)))
+        return pictures[np.argsort(-best, kind="stable")]
+
+    def _votes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which code votes, for which id, and with what weight; each code's nearest first."""
         words = self._vocabulary.nearest(_as_points(codes), self._lists.nprobe)[0]
         probes = np.ascontiguousarray(words.T, np.int64)
+        unused = np.zeros(probes.shape, np.int32)  # the distances to the words
         with single_threaded_faiss():
-            unused = np.zeros(probes.shape, np.int32)  # the distances to the words
-            distances, owners = self._lists.search_preassigned(codes, _NEIGHBOURS, probes, unused)
-        # A code votes once for a picture, or a repeated pattern would outvote everything else.
-        voters = np.nonzero(owners >= 0)[0]
-        distances, owners = distances[owners >= 0], owners[owners >= 0]
-        nearest = np.unique(voters * self._count + owners, return_index=True)[1]
-        voters, owners = voters[nearest], owners[nearest]
-        weights = np.exp(-((distances[nearest] / _VOTE_WIDTH) ** 2))
-        # Nor does a common pattern count for much.
-        weights /= np.sqrt(np.bincount(voters, weights)[voters])
-        pictures, places = np.unique(owners, return_inverse=True)
-        return pictures[np.argsort(-np.bincount(places, weights), kind="stable")]
+            distances, ids = self._lists.search_preassigned(codes, _NEIGHBOURS, probes, unused)
+        # A neighbour counts by how much nearer it is than the last, so common ones count little.
+        distances = distances.clip(0, BITS // 2)
+        weights = distances[:, -1:] - distances + 1
+        return np.nonzero(ids >= 0)[0], ids[ids >= 0], weights[ids >= 0]
+
+
+def _poses(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's angle and the logarithm of its size, in whole steps that wrap around."""
+    sizes, angles = keypoints.frames[:, 2:].astype(float).T
+    shares = np.array([angles / (2 * np.pi), np.log2(sizes) / _OCTAVES])
+    turns, steps = np.floor(shares * _STEPS).astype(np.int64) % _STEPS
+    return turns, steps

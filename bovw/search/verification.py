@@ -10,7 +10,7 @@ from bovw.search.hamming import two_nearest
 
 FEWEST_INLIERS = 10
 
-_FEWEST_PAIRS = 6
+_FEWEST_PAIRS = 5
 #: A pair is distinctive if its distance is below this share of the runner-up's (Lowe 2004).
 _RATIO = 0.85
 _MOST_BITS = 72
@@ -19,6 +19,8 @@ _MOST_BITS = 72
 _PLACE, _SIZE, _ANGLE = 0.008, 0.45, 0.45
 #: The most that a view may squeeze one direction against another, or one corner against another.
 _SQUEEZE, _PERSPECTIVE = 4, 5
+#: For `Fit.coverage`, in the reference's longer side.
+_NEAR = 0.12
 
 
 class Fit(NamedTuple):
@@ -29,7 +31,7 @@ class Fit(NamedTuple):
     #: The inliers (n, 2) in each picture. No place occurs twice.
     in_reference: np.ndarray
     in_photo: np.ndarray
-    #: Of the reference's keypoints that the photo could show, the share amid the inliers.
+    #: Of the reference's keypoints that the photo could show, the share near an inlier.
     coverage: float
 
 
@@ -39,22 +41,18 @@ def verify(reference: Keypoints, photo: Keypoints) -> Fit | None:
         return None
     # Rows of x, y, diameter and angle in the reference, then in the photo; closest codes first.
     pairs, is_distinctive = _pairs(reference, photo)
-    seeds = _one_to_one(_turned_alike(pairs[is_distinctive]))
+    seeds = _turned_alike(_one_to_one(pairs[is_distinctive]))
     if len(seeds) < _FEWEST_PAIRS:
         return None
-    homography = cv2.findHomography(
-        seeds[:, :2].copy(), seeds[:, 4:6].copy(), cv2.USAC_FAST, _PLACE, maxIters=500
-    )[0]
-    for _ in range(2):  # a fit vouches for pairs that were not distinctive, and they improve it
-        if homography is None:
-            return None
-        inliers = _one_to_one(pairs[_agree(pairs, homography)])
+    # Three pairs give an affine map, so chance finds one among few good pairs. It then vouches
+    # for pairs that were not distinctive, and those give the perspective.
+    homography = _affine(seeds)
+    for slack in (3, 2, 1):
+        inliers = _one_to_one(pairs[_agree(pairs, homography, slack * _PLACE)])
         if len(inliers) < _FEWEST_PAIRS:
             return None
-        homography = cv2.findHomography(inliers[:, :2].copy(), inliers[:, 4:6].copy())[0]
-    if len(inliers) < FEWEST_INLIERS or homography is None:
-        return None
-    if not _is_a_view(homography, reference.corners):
+        homography = _refitted(inliers, reference.corners)
+    if len(inliers) < FEWEST_INLIERS or not _is_a_view(homography, reference.corners):
         return None
     coverage = _coverage(reference, photo, homography, inliers[:, :2])
     outline = _mapped(reference.corners, homography)
@@ -86,6 +84,23 @@ def _one_to_one(pairs: np.ndarray) -> np.ndarray:
     return pairs
 
 
+def _affine(pairs: np.ndarray) -> np.ndarray:
+    """By RANSAC, as a homography. Where there is none, all points go to one."""
+    points = pairs[:, :2].copy(), pairs[:, 4:6].copy()
+    affine = cv2.estimateAffine2D(*points, None, cv2.RANSAC, 2 * _PLACE, 500)[0]
+    return np.vstack([np.zeros((2, 3)) if affine is None else affine, [0, 0, 1]])
+
+
+def _refitted(pairs: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """A homography, unless the pairs are too few or too bunched to give a possible one."""
+    if len(pairs) >= FEWEST_INLIERS:
+        points = pairs[:, :2].copy(), pairs[:, 4:6].copy()
+        homography = cv2.findHomography(*points, cv2.USAC_FAST, _PLACE, maxIters=100)[0]
+        if homography is not None and _is_a_view(homography, corners):
+            return homography
+    return _affine(pairs)
+
+
 def _mapped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
     return cv2.perspectiveTransform(points.astype(float)[None], homography)[0]
 
@@ -97,7 +112,7 @@ def _jacobians(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
     return (homography[:2, :2] - bends) / np.where(depths, depths, 1e-9)[:, None, None]
 
 
-def _agree(pairs: np.ndarray, homography: np.ndarray) -> np.ndarray:
+def _agree(pairs: np.ndarray, homography: np.ndarray, reach: float) -> np.ndarray:
     """Which pairs have the place, size and angle that the homography predicts."""
     misses = np.linalg.norm(_mapped(pairs[:, :2], homography) - pairs[:, 4:6], axis=1)
     a, b, c, d = _jacobians(pairs[:, :2], homography).reshape(-1, 4).T
@@ -106,7 +121,7 @@ def _agree(pairs: np.ndarray, homography: np.ndarray) -> np.ndarray:
     x, y = np.cos(pairs[:, 3]), np.sin(pairs[:, 3])
     angles = np.arctan2(a * y - b * x, d * x - c * y)
     is_sized = (growths > np.exp(-2 * _SIZE)) & (growths < np.exp(2 * _SIZE))
-    return (misses < _PLACE) & is_sized & (np.cos(angles - pairs[:, 7]) > np.cos(_ANGLE))
+    return (misses < reach) & is_sized & (np.cos(angles - pairs[:, 7]) > np.cos(_ANGLE))
 
 
 def _is_a_view(homography: np.ndarray, corners: np.ndarray) -> bool:
@@ -125,7 +140,5 @@ def _coverage(
     places = reference.frames[:, :2].astype(float)
     seen = _mapped(places, homography)
     shown = places[((seen >= 0) & (seen <= photo.corners[2])).all(axis=1)]
-    hull = cv2.convexHull(inliers.astype(np.float32))[:, 0]
-    edges, offsets = np.roll(hull, -1, axis=0) - hull, shown[:, None] - hull
-    sides = edges[:, 0] * offsets[..., 1] - edges[:, 1] * offsets[..., 0]
-    return float((sides >= -1e-9).all(axis=1).sum() / max(len(shown), 1))
+    nearest = np.abs((shown @ (1, 1j))[:, None] - inliers @ (1, 1j)).min(axis=1)
+    return float((nearest < _NEAR).sum() / max(len(shown), 1))
