@@ -7,8 +7,10 @@ import argparse
 import time
 from pathlib import Path
 
+import numpy as np
+
 from bovw.detection import YoloSettings, evaluate, read_scenes, train_yolo
-from bovw.detection.yolo.choices import held_out
+from bovw.detection.validation import Split, hold_out
 from experiments.measure import publish
 
 #: A short schedule on a frozen backbone, so that a row takes minutes.
@@ -40,7 +42,7 @@ def fit(scenes):
 
 
 def ablation(scenes):
-    training, held = held_out(scenes, 0.3, seed=0)
+    training, held, _ = Split.of(scenes, hold_out(scenes, np.arange(len(scenes)), 0.3, seed=0))
     rows = []
     for name, change in DEPARTURES.items():
         detector = train_yolo(training, YoloSettings(**SHORT | change))

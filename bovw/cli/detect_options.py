@@ -87,7 +87,7 @@ def _shared(parser: argparse.ArgumentParser, split: str) -> None:
     parser.add_argument(
         "--split", metavar="NAME", help=f"which of DATA's splits to use (default: {split})"
     )
-    parser.add_argument("-n", "--name", metavar="CLASS", help="the class of objects")
+    parser.add_argument("-n", "--name", metavar="CLASS", help="only this class of objects")
     parser.add_argument(
         "-z",
         "--nb-negatives",
@@ -132,19 +132,23 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     formats = "write the detections as VOC lines (.txt), a table (.csv) or COCO results (.json)"
     _path(parser, "-r --result --results", "FILE", formats)
     _path(parser, "-i --images", "DIR", "draw the detections here")
+    _path(parser, "--labels", "DIR", "write the shown detections here as YOLO label files")
     parser.add_argument(
         "-t",
         "--threshold",
         type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
         metavar="SCORE",
-        help="lowest score kept and shown " + _limits("keep {kept} ({curve} for AP), show {shown}"),
+        help="lowest score kept and shown, instead of the model's own for each class "
+        + _limits("keep {kept} ({curve} for AP)"),
     )
     parser.add_argument(
         "-v",
         "--overlap",
         type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
         metavar="SHARE",
-        help="drop a box that overlaps a better one by this much " + _limits("{overlap} {measure}"),
+        help="drop a box that overlaps a better one by this much "
+        + _limits("{overlap} {measure}")
+        + "; templates for crowded objects have their own",
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)

@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -9,7 +10,13 @@ from typing import Any
 from bovw.cli.console import note
 from bovw.cli.detect import describe, given, scene_inputs
 from bovw.cli.detect_options import TRAINING
-from bovw.data.annotations import SceneSet, read_crops, read_scenes, with_few_negatives
+from bovw.data.annotations import (
+    SceneSet,
+    read_crops,
+    read_scenes,
+    read_validation,
+    with_few_negatives,
+)
 from bovw.detection.base import BaseDetector
 from bovw.detection.drawing import Curve
 from bovw.detection.job import Job
@@ -26,22 +33,25 @@ def train(options: Namespace) -> None:
     """Train a detector and save it."""
     job = _job(options, _method(options))
     data = _training_data(options)
-    for line in data.summary():
+    validation = read_validation(options.data, data) if job.settings.validation else None
+    for line in data.summary() + (validation.summary() if validation else []):
         note(line)
     scene_inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
     if job.curve_file in job.outputs():
         import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
-    detector = _trained(options, job, data)
+    detector = _trained(options, job, data, validation)
     history = detector.history
     if job.looks_for_twins():
         note(_mirroring(job, history))
     if options.json:
-        facts = {"model": str(job.result), "name": listed(detector.names)}
-        print(json.dumps(facts | {"classes": detector.names, "split": data.split} | history))
+        facts: dict[str, Any] = {"model": str(job.result), "name": listed(detector.names)}
+        thresholds = dict(zip(detector.names, detector.shown.tolist(), strict=True))
+        facts |= {"classes": detector.names, "split": data.split, "thresholds": thresholds}
+        print(json.dumps(facts | history))
         return
     objects, used = counted(history["objects"], "object"), counted(history["scenes"], "scene")
     print(f"Trained on {objects} in {used}{f' of the split {data.split}' if data.split else ''}.")
-    print(*job.remarks(history), describe(detector), sep="\n")
+    print(*job.remarks(history), describe(detector), _thresholds(detector), sep="\n")
     print(f"The detector is in {job.result}")
 
 
@@ -87,20 +97,42 @@ def _training_data(options: Namespace) -> SceneSet:
     return data
 
 
-def _trained(options: Namespace, job: Job, data: SceneSet) -> BaseDetector:
+def _trained(
+    options: Namespace, job: Job, data: SceneSet, validation: SceneSet | None
+) -> BaseDetector:
     learns_all = job.learns_every_class and not options.name
-    names = [] if learns_all else [options.name or only_class(data)]
-    scenes = data.of_classes(names or None)
+    name = None if learns_all else options.name or only_class(data)
+    names = [name] if name else list(data.classes or {})
+    scenes, held = data.of_classes(names), []
+    if validation:
+        with suppress(InputError):  # it has none of these classes, so scenes are held out instead
+            held = with_few_negatives(validation.of_classes(names), options.nb_negatives)
     twins = None
     if job.looks_for_twins() and options.nb_negatives is not None:
         # The scenes that -z leaves out may be the ones that show the class's twin.
         twins = find_twins(scenes, options.jobs, as_one_class=not learns_all)
     try:
-        return job.train(with_few_negatives(scenes, options.nb_negatives), names, twins)
+        return job.train(with_few_negatives(scenes, options.nb_negatives), held, name, twins)
     except KeyboardInterrupt:
         if job.checkpoint in job.outputs() and job.checkpoint.exists():
             note(f"The same command resumes from {job.checkpoint}")
         raise
+
+
+def _thresholds(detector: BaseDetector) -> str:
+    if not detector.thresholds:
+        return f"No scenes were validated on, so the threshold is {detector.limits.shown:g}."
+    history = detector.history
+    where = (
+        counted(history["held_out"], "validation scene")
+        if history["held_out"]
+        else "the training scenes"
+    )
+    low, high = min(detector.thresholds), max(detector.thresholds)
+    chosen = (
+        f"a threshold of {low:.2f}" if low == high else f"thresholds from {low:.2f} to {high:.2f}"
+    )
+    return f"On {where} the mAP is {history['validation_map']:.3f}, and F1 is best with {chosen}."
 
 
 def _mirroring(job: Job, history: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from bovw.detection import result_files
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import Detections
 from bovw.detection.detector_file import load_detector
+from bovw.detection.label_files import CLASS_LIST, label_paths, write_labels
 from bovw.detection.scoring import class_index, evaluate, sought_classes
 from bovw.report.scene_pictures import LEGEND, drawn_scene, save_picture
 from bovw.support.errors import InputError
@@ -45,7 +46,10 @@ class _Test:
         self.names = sought_classes(detector, data, options.name)
         #: The one class that is looked for, unless there are several.
         self.name = self.names[0] if len(self.names) == 1 else None
-        self.shown = detector.limits.shown if options.threshold is None else options.threshold
+        #: The threshold of each class that is looked for.
+        self.shown = detector.shown[[class_index(detector, name) for name in self.names]]
+        if options.threshold is not None:
+            self.shown[:] = options.threshold
 
     def check_outputs(self) -> None:
         options, data = self.options, self.data
@@ -56,6 +60,9 @@ class _Test:
             inputs.check(result_files.result_paths(options.result, self.names), "-r")
         if options.images:
             inputs.check(self._drawing_paths().values(), "-i")
+        if options.labels:
+            self.label_paths = label_paths(options.labels, data.scenes)
+            inputs.check([options.labels / CLASS_LIST], "--labels")
         if options.report:
             if data.classes is None:
                 raise InputError(f"--report needs annotations, and {options.data} has none.")
@@ -117,19 +124,23 @@ class _Test:
             copies, near_copies = int(exact.sum()), int(near.sum())
         if copies or near_copies:
             note(
-                f"warning: the training set has {copies} of these {len(scenes)} pictures, and near "
-                f"copies or the same camera view of {near_copies} more; the detector may do worse "
-                "on fresh ones."
+                f"warning: training or validation had {copies} of these {len(scenes)} pictures, "
+                f"and near copies or the same camera view of {near_copies} more; the detector may "
+                "do worse on fresh ones."
             )
         return {"split": self.data.split, "training_copies": copies, "near_copies": near_copies}
 
     def _write(self, scenes: list[Scene], found: Sequence[Detections]) -> None:
-        """The files of -r and -i."""
+        """The files of -r, --labels and -i."""
         options, data = self.options, self.data
         if options.result:
             result_files.write_results(options.result, scenes, found, data.class_ids(self.names))
             written = [str(path) for path in result_files.result_paths(options.result, self.names)]
             note(f"The detections are in {listed(written, 3)}")
+        if options.labels:
+            shown = [each.above(self.shown) for each in found]
+            write_labels(options.labels, self.label_paths, scenes, shown)
+            note(f"The YOLO label files and {CLASS_LIST} are in {options.labels}")
         if options.images and scenes:
             places = self._drawing_paths()
             is_annotated = data.classes is not None

@@ -3,72 +3,80 @@
 import json
 from typing import Any
 
+import numpy as np
+
 from bovw.data.annotations import Scene
 from bovw.detection import result_files
 from bovw.detection.boxes import Detections
 from bovw.detection.evaluation import Evaluation
+from bovw.report.class_scores import (
+    CLASS_COLUMNS,
+    class_facts,
+    class_row,
+    figure,
+    thresholds_in_words,
+)
 from bovw.support.text import counted, pad, printable, width
 
 
 def print_scores(
-    evaluation: Evaluation, shown: float, about: dict[str, Any], as_json: bool
+    evaluation: Evaluation, shown: np.ndarray, about: dict[str, Any], as_json: bool
 ) -> None:
     """A few sentences for one class, and a table for several. JSON also has the facts `about`."""
-    facts = [_facts(name, own, shown) for name, own in evaluation.by_class.items()]
-    means = {"map": evaluation.ap, "map_voc07": evaluation.sampled_ap()}
+    facts = class_facts(evaluation, shown)
+    coco = evaluation.coco
     if as_json:
-        print(json.dumps((facts[0] if len(facts) == 1 else means | {"classes": facts}) | about))
-    elif len(facts) == 1:
+        has_objects = evaluation.n_objects > 0
+        aps = {"map": evaluation.ap, "map_voc07": evaluation.sampled_ap()}
+        means = {key: ap if has_objects else None for key, ap in aps.items()}
+        sizes = {f"map_coco_{size}".removesuffix("_all"): ap for size, ap in coco.items()}
+        by_class = facts[0] if len(facts) == 1 else {"classes": facts}
+        print(json.dumps(means | sizes | by_class | about))
+        return
+    if len(facts) == 1:
         _print_class(**facts[0])
     else:
-        column = min(max(width(printable(name)) for name in ["class", *evaluation.by_class]), 30)
-        print(f"{pad('class', column)}  objects     AP   hits  false alarms")
-        for own in facts:
-            ap = "-" if own["ap"] is None else f"{own['ap']:.3f}"
-            counts = f"{own['n_objects']:9}{ap:>7}{own['hits']:7}{own['false_alarms']:14}"
-            print(pad(printable(own["name"]), column) + counts)
-        scenes = counted(facts[0]["n_scenes"], "scene")
-        print(f"Hits and false alarms are counted at scores of {shown:g} or more, in {scenes}.")
+        _print_table(facts)
         print(
-            f"The mean average precision (mAP) is {means['map']:.3f}; by VOC2007's 11 points, "
-            f"{means['map_voc07']:.3f}."
+            f"In {counted(len(evaluation.scenes), 'scene')}, the mean average precision (mAP) at "
+            f"IoU 0.5 is {evaluation.ap:.3f}; by VOC2007's 11 points, "
+            f"{evaluation.sampled_ap():.3f}."
         )
+    if evaluation.n_objects:
+        by_size = ", ".join(f"{size} {figure(ap)}" for size, ap in coco.items() if size != "all")
+        print(f"COCO's AP at IoU 0.50 to 0.95 is {figure(coco['all'])} ({by_size}).")
 
 
-def _facts(name: str, evaluation: Evaluation, shown: float) -> dict[str, Any]:
-    hits, alarms = evaluation.counts(shown)
-    n_objects = evaluation.n_objects
-    return {
-        "name": name,
-        "n_scenes": len(evaluation.scenes),
-        "n_objects": n_objects,
-        "ap": evaluation.ap if n_objects else None,
-        "ap_voc07": evaluation.sampled_ap() if n_objects else None,
-        "dice": evaluation.dice(shown),
-        "threshold": shown,
-        "hits": hits,
-        "false_alarms": alarms,
-    }
+def _print_table(facts: list[dict[str, Any]]) -> None:
+    rows = [CLASS_COLUMNS, *map(class_row, facts)]
+    column = min(max(width(printable(row[0])) for row in rows), 30)
+    for name, *cells in rows:
+        sized = (
+            f"{cell:>{max(len(head), 5)}}" for cell, head in zip(cells, rows[0][1:], strict=True)
+        )
+        print(pad(printable(name), column), *sized, sep="  ")
 
 
 def _print_class(name: str, n_scenes: int, n_objects: int, hits: int, **rest: Any) -> None:
     print(f"{printable(name)}: {counted(n_objects, 'object')} in {counted(n_scenes, 'scene')}")
+    print(
+        f"At scores of {rest['threshold']:g} or more: {counted(hits, 'hit')}, {n_objects - hits} "
+        f"missed, {counted(rest['false_alarms'], 'false alarm')}; precision "
+        f"{figure(rest['precision'])}, recall {figure(rest['recall'])}, "
+        f"Dice score {rest['dice']:.3f}."
+    )
     if n_objects:
         print(
             f"The average precision (AP) is {rest['ap']:.3f}; by VOC2007's 11 points, "
             f"{rest['ap_voc07']:.3f}."
         )
-    print(
-        f"At scores of {rest['threshold']:g} or more: {counted(hits, 'hit')}, {n_objects - hits} "
-        f"missed, {counted(rest['false_alarms'], 'false alarm')}; Dice score {rest['dice']:.3f}."
-    )
 
 
 def print_detections(
     scenes: list[Scene],
     found: list[Detections],
     names: list[str],
-    shown: float,
+    shown: np.ndarray,
     about: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -90,4 +98,5 @@ def print_detections(
         edges = "".join(f"{edge:7.0f}" for edge in box)
         print(f"{score:6.2f}{edges}  {labels[index]}{printable(str(scene.path))}")
     pictures = counted(len(scenes), "picture")
-    print(f"{counted(len(rows), 'detection')} scoring {shown:g} or more in {pictures}")
+    least = thresholds_in_words(shown)
+    print(f"{counted(len(rows), 'detection')} scoring {least} or more in {pictures}")

@@ -54,6 +54,10 @@ class Prints:
                 arrays[name] = archive.array(name, -1, *empty.shape[1:], dtype=empty.dtype.type)
         return cls(**arrays)
 
+    def __add__(self, other: "Prints") -> "Prints":
+        digests = np.concatenate([self.digests, other.digests])
+        return Prints(digests, np.concatenate([self.signatures, other.signatures]))
+
     def arrays(self) -> dict[str, np.ndarray]:
         """For a model file."""
         return {"digests": self.digests, "signatures": self.signatures}

@@ -21,8 +21,8 @@ from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
 MAX_DETECTIONS = 1000
-#: Version 2 adds networks. Templates are still written as version 1, which every release reads.
-FORMAT, VERSION = "bovw detector", 2
+#: Version 2 adds networks; version 3, templates of several classes, and thresholds.
+FORMAT, VERSION = "bovw detector", 3
 
 
 def reading_detector(path: Path) -> AbstractContextManager[Archive]:
@@ -42,6 +42,25 @@ class BaseDetector(ABC):
     history: dict[str, Any] = field(default_factory=dict)
     #: The pictures that it was trained on.
     prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
+    #: For each class, the score with the best F1 on the validation scenes; or none.
+    thresholds: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        if (
+            len(self.thresholds) not in (0, len(self.names))
+            or not np.isfinite(self.thresholds).all()
+        ):
+            raise InputError(
+                f"There must be a threshold for each of the {len(self.names)} classes."
+            )
+
+    @property
+    def shown(self) -> np.ndarray:
+        """For each class, the lowest score that is worth showing."""
+        return np.array(
+            self.thresholds if len(self.thresholds) else [self.limits.shown] * len(self.names),
+            float,
+        )
 
     @property
     def limits(self) -> Limits:
@@ -92,7 +111,7 @@ class BaseDetector(ABC):
     ) -> Detections:
         """The objects in a picture (a path or an RGB array), best first, with classes and parts."""
         image = source_pixels(source, colour=True)
-        threshold = self.limits.kept if threshold is None else threshold
+        threshold = min(self.limits.kept, *self.shown) if threshold is None else threshold
         overlap = self.limits.overlap if overlap is None else overlap
         with single_threaded_libraries():
             try:
@@ -111,6 +130,6 @@ class BaseDetector(ABC):
         n_jobs: int | None = -1,
     ) -> list[Detections]:
         """`detect` for each picture, on worker threads, by default down to the score AP needs."""
-        threshold = self.limits.curve if threshold is None else threshold
+        threshold = min(self.limits.curve, *self.shown) if threshold is None else threshold
         detect = partial(self.detect, threshold=threshold, overlap=overlap)
         return list(parallel_map(detect, sources, n_jobs, "Scanning scenes"))

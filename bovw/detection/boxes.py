@@ -1,12 +1,16 @@
 """Boxes (n, 4) as left, top, right, bottom: overlap, suppression and cutting them out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from bovw.data.pixels import resize
+from bovw.support.jit import kernel
+
+#: One score for every class, or one for each.
+Thresholds = float | Sequence[float] | np.ndarray
 
 
 class _BoxesAndScores(NamedTuple):
@@ -42,9 +46,9 @@ class Detections(_BoxesAndScores):
         boxes, scores = self.boxes[chosen], self.scores[chosen]
         return Detections(boxes, scores, self.classes[chosen], self.names, self.parts[chosen])
 
-    def above(self, threshold: float) -> "Detections":
+    def above(self, threshold: Thresholds) -> "Detections":
         """Those that score this much or more."""
-        return self.take(self.scores >= threshold)
+        return self.take(self.scores >= np.broadcast_to(threshold, len(self.names))[self.classes])
 
     def best(self, count: int) -> "Detections":
         """Those with the highest scores, best first."""
@@ -81,16 +85,45 @@ def covered(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def suppress(
     found: Detections,
     limit: float,
-    overlap: Callable[[np.ndarray, np.ndarray], np.ndarray] = iou,
+    by_own_area: bool = False,
     most: int | None = None,
+    between_classes: float | None = None,
 ) -> np.ndarray:
-    """From the best score down, the indices of boxes that no kept box overlaps by `limit`."""
-    left = np.argsort(-found.scores, kind="stable")
-    kept: list[int] = []
-    while len(left) and len(kept) != most:
-        kept.append(left[0])
-        left = left[1:][overlap(found.boxes[left[:1]], found.boxes[left[1:]])[0] < limit]
-    return np.array(kept, int)
+    """From the best score down, the indices of boxes that no kept box overlaps by `limit`.
+
+    Overlap is IoU, or the share of a box's own area. Boxes of two classes may have another limit.
+    """
+    order = np.argsort(-found.scores, kind="stable")
+    limits = float(limit), float(limit if between_classes is None else between_classes)
+    boxes, classes = found.boxes[order].astype(float), found.classes[order].astype(np.int64)
+    most = len(order) if most is None else most
+    return order[_survivors(np.ascontiguousarray(boxes.T), classes, limits, by_own_area, most)]
+
+
+@kernel
+def _survivors(
+    edges: np.ndarray,
+    classes: np.ndarray,
+    limits: tuple[float, float],
+    by_own_area: bool,
+    most: int,
+) -> np.ndarray:
+    left, top, right, bottom = edges[0], edges[1], edges[2], edges[3]
+    areas = (right - left) * (bottom - top)
+    is_dropped, kept, count = np.zeros(len(areas), np.bool_), np.empty(len(areas), np.int64), 0
+    for a in range(len(areas)):
+        if is_dropped[a] or count == most:
+            continue
+        kept[count] = a
+        count += 1
+        for b in range(a + 1, len(areas)):
+            width = max(min(right[a], right[b]) - max(left[a], left[b]), 0)
+            shared = width * max(min(bottom[a], bottom[b]) - max(top[a], top[b]), 0)
+            whole = areas[b] if by_own_area else areas[a] + areas[b] - shared
+            is_dropped[b] |= shared >= whole * (
+                limits[0] if classes[a] == classes[b] else limits[1]
+            )
+    return kept[:count]
 
 
 def cut_out(image: np.ndarray, box: np.ndarray, size: tuple[int, int], margin: int) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.names import class_key
-from bovw.detection.boxes import Detections, covered, iou
+from bovw.detection.boxes import Detections, Thresholds, covered, iou
+from bovw.detection.coco_scores import SIZES, coco_ap
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -126,20 +127,80 @@ class Evaluation:
         levels = np.arange(points) / (points - 1)
         return float(np.mean([precision[recall >= level].max(initial=0) for level in levels]))
 
-    def counts(self, threshold: float) -> tuple[int, int]:
-        """The hits and false alarms that score at least `threshold`."""
-        scores, recall, _ = self.curve
-        kept = scores >= threshold
-        hits = round(recall[kept].max(initial=0) * self.n_objects)
-        return hits, int(kept.sum()) - hits
+    @cached_property
+    def coco(self) -> dict[str, float | None]:
+        """COCO's AP over IoU 0.50 to 0.95, of `all`, `small`, `medium` and `large` objects."""
+        if len(self.by_class) == 1:
+            aps = zip(SIZES, coco_ap(self.scenes, self.detections).tolist(), strict=True)
+            return {size: None if np.isnan(ap) else ap for size, ap in aps}
+        means = {}
+        for size in SIZES:
+            known = [ap for own in self._scored if (ap := own.coco[size]) is not None]
+            means[size] = float(np.mean(known)) if known else None
+        return means
 
-    def dice(self, threshold: float) -> float:
+    def _at(self, threshold: Thresholds) -> list[tuple["Evaluation", float]]:
+        """Each scored class, with its threshold."""
+        each = np.broadcast_to(threshold, len(self.by_class)).tolist()
+        scored = set(map(id, self._scored))
+        return [
+            pair for pair in zip(self.by_class.values(), each, strict=True) if id(pair[0]) in scored
+        ]
+
+    def counts(self, threshold: Thresholds) -> tuple[int, int]:
+        """The hits and false alarms that score at least `threshold`."""
+        hits = alarms = 0
+        for own, least in self._at(threshold):
+            scores, recall, _ = own.curve
+            own_hits = round(recall[scores >= least].max(initial=0) * own.n_objects)
+            hits += own_hits
+            alarms += int((scores >= least).sum()) - own_hits
+        return hits, alarms
+
+    def rates(self, threshold: Thresholds) -> tuple[float | None, float | None]:
+        """Precision and recall at `threshold`; None without detections, and without objects."""
+        hits, alarms = self.counts(threshold)
+        precision = hits / (hits + alarms) if hits + alarms else None
+        return precision, hits / self.n_objects if self.n_objects else None
+
+    def confusion(self, threshold: Thresholds) -> np.ndarray:
+        """Counts with a row for each true class and a column for each found one; background last.
+
+        Hits are on the diagonal. Any other detection counts with a missed object of another class
+        that it overlaps by 0.5, or else with the background.
+        """
+        background = len(self.by_class)
+        matrix = np.zeros((background + 1, background + 1), int)
+        each = np.broadcast_to(threshold, background)
+        for number in range(len(self.scenes)):
+            missed, alarms = [], []
+            for index, own in enumerate(self.by_class.values()):
+                scene, found = own.scenes[number], own.detections[number]
+                verdicts, found_at = own.matches[number]
+                matrix[index, index] += (found_at >= each[index]).sum()
+                missed += [
+                    (index, box) for box in scene.boxes[(found_at < each[index]) & ~scene.difficult]
+                ]
+                wrong = found.take(verdicts == FALSE_ALARM).above(each[index])
+                alarms += [(score, index, box) for box, score in zip(*wrong, strict=True)]
+            for _, index, box in sorted(alarms, key=lambda alarm: -alarm[0]):
+                overlaps = [
+                    iou(box[None], at[None])[0, 0] * (truth != index) for truth, at in missed
+                ]
+                is_confused = max(overlaps, default=0) >= _ENOUGH_OVERLAP
+                truth = missed.pop(int(np.argmax(overlaps)))[0] if is_confused else background
+                matrix[truth, index] += 1
+            for truth, _ in missed:
+                matrix[truth, background] += 1
+        return matrix
+
+    def dice(self, threshold: Thresholds) -> float:
         """2 |D ∩ T| / (|D| + |T|), for the pixels under detections and under objects.
 
         Pixels that only difficult objects cover count neither way.
         """
         if len(self.by_class) > 1:
-            return self._mean(lambda own: own.dice(threshold))
+            return float(np.mean([own.dice(least) for own, least in self._at(threshold)]))
         shared = total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
             layers = [found.above(threshold).boxes, scene.boxes[~scene.difficult], scene.boxes]

@@ -33,8 +33,10 @@ class Job(ABC):
     draw: Callable[[Curve, Path], object]
 
     @abstractmethod
-    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
-        """Learn these classes, or every class if none is given, and save the detector."""
+    def train(
+        self, scenes: list[Scene], validation: list[Scene], name: str | None, twins: Twins | None
+    ) -> BaseDetector:
+        """Learn this class, or else every class, and save the detector."""
 
     def inputs(self) -> list[Path]:
         """The files that it reads, other than the scenes'."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from bovw.support.parameters import Parameters
 
+VALIDATION = "share of the scenes to hold out, if the data has no validation split; 0 uses neither"
+
 
 class Limits(NamedTuple):
     """The defaults that suit a kind of detector's scores."""

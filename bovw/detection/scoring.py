@@ -1,11 +1,13 @@
 """Scanning scenes and scoring the result: for the command, for validation and for Python."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from bovw.data.annotations import Scene, SceneSet
 from bovw.data.names import class_key, matching
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
+from bovw.detection.validation import best_thresholds
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -36,6 +38,17 @@ def evaluate(
         name = detector.names[index]
         scenes = [scene.labelled(name) for scene in scenes]
     return Evaluation(scenes, [each.of_class(index, name) for each in found])
+
+
+def chosen_thresholds(
+    detector: BaseDetector, validation: Sequence[Scene], n_jobs: int | None
+) -> tuple[list[float], dict[str, Any]]:
+    """The thresholds that these scenes choose, if there are any; and facts for a `history`."""
+    if not validation:
+        return [], {"held_out": 0}
+    evaluation = evaluate(detector, validation, n_jobs=n_jobs)
+    facts = {"held_out": len(validation), "validation_map": round(evaluation.ap, 4)}
+    return best_thresholds(evaluation, detector.limits.shown), facts
 
 
 def sought_classes(detector: BaseDetector, data: SceneSet, name: str | None) -> list[str]:

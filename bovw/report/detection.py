@@ -11,6 +11,14 @@ from bovw.data.annotations import Scene
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import sides
 from bovw.detection.evaluation import FALSE_ALARM, Evaluation
+from bovw.report.charts import confusion_chart
+from bovw.report.class_scores import (
+    CLASS_COLUMNS,
+    class_facts,
+    class_row,
+    figure,
+    thresholds_in_words,
+)
 from bovw.report.drawing import ACCENT, INK, house_style, svg
 from bovw.report.model_pictures import model_panels
 from bovw.report.pages import Assets, add_image, typeset, versions
@@ -23,12 +31,15 @@ _SHOWN, _CURVES = 12, 30
 
 
 def write_detection_report(
-    path: Path, detector: BaseDetector, evaluation: Evaluation, threshold: float, command: str
+    path: Path, detector: BaseDetector, evaluation: Evaluation, threshold: np.ndarray, command: str
 ) -> None:
-    """Write the PDF. Hits, false alarms and misses are counted at `threshold`."""
+    """Write the PDF. Hits, false alarms and misses are counted at each class's `threshold`."""
     evaluations = evaluation.by_class
     assets = {"curve.svg": curve_chart(evaluations, threshold)}
-    hits, alarms = np.sum([e.counts(threshold) for e in evaluations.values()], axis=0).tolist()
+    assets["confusion.svg"] = _confusion(evaluation, threshold)
+    facts = class_facts(evaluation, threshold)
+    hits, alarms = (sum(own[key] for own in facts) for key in ("hits", "false_alarms"))
+    by_size = ", ".join(f"{size} {figure(ap)}" for size, ap in list(evaluation.coco.items())[1:])
     n_objects = evaluation.n_objects
     panels = model_panels(detector)
     if len(evaluations) > 1:
@@ -36,21 +47,24 @@ def write_detection_report(
     else:
         subject, mean = f"the class {next(iter(evaluations))}", ""
     figures = {
-        "average precision": evaluation.ap,
-        "11-point AP (VOC2007)": evaluation.sampled_ap(),
+        "AP at IoU 0.5": evaluation.ap,
+        "COCO AP": evaluation.coco["all"],
+        "11-point AP": evaluation.sampled_ap(),
         "Dice score": evaluation.dice(threshold),
     }
     content = {
         "title": f"A {detector.method.title} for {subject}",
-        "headlines": [[f"{figure:.3f}", mean + title] for title, figure in figures.items()],
+        "headlines": [[figure(value), mean + title] for title, value in figures.items()],
         "paragraphs": [
             f"The test has {counted(len(evaluation.scenes), 'scene')} and "
-            f"{counted(n_objects, 'object')}. With scores of {threshold:g} or more, the "
-            f"detector finds {hits} of them and raises {counted(alarms, 'false alarm')}.",
+            f"{counted(n_objects, 'object')}. With scores of {thresholds_in_words(threshold)} or "
+            f"more, the detector finds {hits} of them and raises {counted(alarms, 'false alarm')}. "
+            f"By the size of the objects, COCO AP is: {by_size}.",
             detector.description(),
         ],
         "settings": [[name, show(value)] for name, value in detector.history.items()],
-        "threshold": f"{threshold:g}",
+        "columns": CLASS_COLUMNS,
+        "classes": [class_row(own) for own in facts],
         "legend": panels.legend,
         "model": [
             {"panels": [add_image(assets, panel) for panel in row], "caption": caption}
@@ -67,19 +81,24 @@ def write_detection_report(
         file.write(pdf)
 
 
+def _confusion(evaluation: Evaluation, threshold: np.ndarray) -> bytes:
+    return confusion_chart(evaluation.confusion(threshold), [*evaluation.by_class, "(background)"])
+
+
 @house_style()
-def curve_chart(evaluations: dict[str, Evaluation], threshold: float) -> bytes:
+def curve_chart(evaluations: dict[str, Evaluation], threshold: np.ndarray) -> bytes:
     """Precision against recall, with the point at `threshold` marked: a panel for each class."""
     shown = [item for item in evaluations.items() if item[1].n_objects] or [*evaluations.items()]
     shown = sorted(shown, key=lambda item: -item[1].n_objects)[:_CURVES]
+    least = dict(zip(evaluations, threshold, strict=True))
     columns = min(len(shown), 5)
     rows = ceil(len(shown) / columns)
-    figure = Figure((4.6, 2.9) if len(shown) == 1 else (6.4, 0.5 + 0.95 * rows))
+    chart = Figure((4.6, 2.9) if len(shown) == 1 else (6.4, 0.5 + 0.95 * rows))
     for place, (name, evaluation) in enumerate(sorted(shown, key=lambda item: item[0])):
-        axes = figure.add_subplot(rows, columns, place + 1)
+        axes = chart.add_subplot(rows, columns, place + 1)
         scores, recall, precision = evaluation.curve
         axes.plot(np.r_[0, recall][: 2 * len(recall)], np.r_[precision[:1], precision], color=INK)
-        if kept := int((scores >= threshold).sum()):
+        if kept := int((scores >= least[name]).sum()):
             size = 13 if len(shown) == 1 else 8
             point = recall[kept - 1], precision[kept - 1]
             axes.plot(*point, "*", ms=size, mfc=ACCENT, mec="black", clip_on=False)
@@ -88,7 +107,7 @@ def curve_chart(evaluations: dict[str, Evaluation], threshold: float) -> bytes:
         if len(evaluations) > 1:
             axes.set_title(f"{shortened(printable(name), 14)} {evaluation.ap:.2f}", fontsize=8)
             axes.label_outer()
-    return svg(figure)
+    return svg(chart)
 
 
 def _tile(assets: Assets, scene: Scene, box: np.ndarray, colour: Any, text: str) -> dict[str, Any]:
@@ -110,14 +129,14 @@ def _false_alarms(evaluations: dict[str, Evaluation], assets: Assets) -> list[di
 
 
 def _misses(
-    evaluations: dict[str, Evaluation], threshold: float, assets: Assets
+    evaluations: dict[str, Evaluation], threshold: np.ndarray, assets: Assets
 ) -> list[dict[str, Any]]:
     misses = [
         (score, scene, box, f"{name}: " if len(evaluations) > 1 else "")
-        for name, own in evaluations.items()
+        for (name, own), least in zip(evaluations.items(), threshold, strict=True)
         for scene, (_, found_at) in zip(own.scenes, own.matches, strict=True)
         for box, score, difficult in zip(scene.boxes, found_at, scene.difficult, strict=True)
-        if score < threshold and not difficult
+        if score < least and not difficult
     ]
     misses.sort(key=lambda miss: (miss[0], -sides(miss[2]).prod()))
     tiles = []

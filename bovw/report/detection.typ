@@ -16,10 +16,28 @@ A detection is a hit when it overlaps an object by half or more (intersection ov
 better detection has claimed that object. Difficult objects and crowds count neither way. Average precision is
 the area under @curve, once each precision is raised to the best at any higher recall.
 
+COCO AP is the mean over overlaps from 0.50 to 0.95, so it also rewards tight boxes.
+
 #figure(
   image("curve.svg"),
-  caption: [Precision against recall as the threshold falls. A star, if any, marks a score of #data.threshold.],
+  caption: [Precision against recall as the threshold falls. A star, if any, marks the threshold.],
 ) <curve>
+
+#{
+  show figure: set block(breakable: data.classes.len() > 20)
+  figure(caption: [Each class, with precision and recall at its threshold.], text(9.5pt, table(
+    columns: (1fr,) + (auto,) * (data.columns.len() - 1),
+    align: (x, y) => if x == 0 { left } else { right },
+    table.header(..data.columns.map(strong)),
+    ..data.classes.flatten().map(name),
+  )))
+}
+
+#figure(
+  image("confusion.svg"),
+  caption: [What the objects were taken for. The last column counts objects without a box, and the
+    last row boxes without an object, second boxes on one object included.],
+)
 
 = The model
 
@@ -50,8 +68,8 @@ the area under @curve, once each precision is raised to the best at any higher r
 
 = The misses
 
-#if data.misses == () [Every object is found with a score of #data.threshold or more.] else {
-  gallery(data.misses)[Objects without a hit that scores #data.threshold or more: #data.misses.len() of #data.n_misses, lowest score first.]
+#if data.misses == () [Every object is found.] else {
+  gallery(data.misses)[Objects without a hit at the threshold: #data.misses.len() of #data.n_misses, lowest score first.]
 }
 
 = How to reproduce it

@@ -169,8 +169,9 @@ class PictureIndex:
     def remove(self, pictures: Paths) -> list[str]:
         """Drop pictures by name, path or folder, and return them. The files need not exist."""
         with self._lock.writing():
-            entries, dropped = self._contents.entries, {}
-            for given in map(os.fspath, _several(pictures)):
+            entries = self._contents.entries
+            dropped: dict[str, None] = {}
+            for given in _several(pictures):
                 whole = os.path.abspath(given)
                 exact = [name for name in (given, whole) if name in entries]
                 inside = os.path.join(whole, "")
@@ -252,11 +253,11 @@ class PictureIndex:
             self._filed.append(name)
 
 
-def _several(pictures: Paths) -> list[str | os.PathLike[str]]:
+def _several(pictures: Paths) -> list[str]:
     paths = [pictures] if isinstance(pictures, str | os.PathLike) else list(pictures)
     if not all(isinstance(path, str | os.PathLike) and os.fspath(path) for path in paths):
         raise InputError("Give paths or names. To add arrays, name them: add({'cover': array}).")
-    return paths
+    return [os.fspath(path) for path in paths]
 
 
 def _named(

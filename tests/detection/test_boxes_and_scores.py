@@ -51,7 +51,7 @@ def test_overlaps_match_pycocotools(seed):
 def test_a_box_is_dropped_exactly_when_a_better_kept_one_overlaps_it(seed, limit, overlap):
     rng = np.random.default_rng(seed)
     found = Detections(random_boxes(rng, 30), rng.random(30))
-    kept = suppress(found, limit, overlap)
+    kept = suppress(found, limit, by_own_area=overlap is covered)
     beaten = (overlap(found.boxes[kept], found.boxes) >= limit) & (
         found.scores[kept, None] > found.scores
     )

@@ -4,13 +4,22 @@ from pathlib import Path
 
 from bovw.data.annotations import layouts
 from bovw.data.annotations.scenes import Object, Scene, SceneSet, scene_ids, with_few_negatives
-from bovw.data.annotations.splits import read_split
+from bovw.data.annotations.splits import Layout, read_split
 from bovw.data.decode import read_size
 from bovw.data.folders import find_pictures
-from bovw.data.split_names import TEST, TRAIN
+from bovw.data.split_names import TEST, TRAIN, VALIDATION
 from bovw.support.errors import InputError
 
-__all__ = ["Object", "Scene", "SceneSet", "read_crops", "read_scenes", "with_few_negatives"]
+__all__ = [
+    "Object",
+    "Scene",
+    "SceneSet",
+    "read_crops",
+    "read_scenes",
+    "read_validation",
+    "scene_ids",
+    "with_few_negatives",
+]
 
 
 def read_scenes(path: str | Path, split: str | None = None, purpose: str | None = None) -> SceneSet:
@@ -24,14 +33,28 @@ def read_scenes(path: str | Path, split: str | None = None, purpose: str | None 
         raise InputError(f"The purpose {purpose!r} is unknown; give {TRAIN!r} or {TEST!r}.")
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path.")
-    layout = layouts.of_folder(path) if path.is_dir() else layouts.of_file(path)
-    found = read_split(path, layout, split, purpose)
+    found = read_split(path, _layout(path), split, purpose)
     if not found.scenes:
         where = f"The split {found.split} of {path}" if found.split else path
         raise InputError(f"{where} has no pictures; check the path.")
     if purpose == TRAIN and found.classes is None and found.notes:
         raise InputError(f"{path} cannot be trained on; {found.notes[0]}.")
     return found
+
+
+def read_validation(path: str | Path, training: SceneSet) -> SceneSet | None:
+    """The set's validation split, if it has one that is annotated and apart from `training`."""
+    names = [name for name, kind in training.splits.items() if kind == VALIDATION]
+    if len(names) != 1 or names[0] == training.split:
+        return None
+    found = read_split(Path(path).expanduser(), _layout(Path(path).expanduser()), names[0], None)
+    trained_on = {scene.path for scene in training.scenes}
+    is_apart = trained_on.isdisjoint(scene.path for scene in found.scenes)
+    return found if found.classes and is_apart else None
+
+
+def _layout(path: Path) -> Layout:
+    return layouts.of_folder(path) if path.is_dir() else layouts.of_file(path)
 
 
 def read_crops(positives: str | Path, negatives: str | Path, name: str) -> SceneSet:

@@ -52,7 +52,7 @@ def read_json(path: Path, top: Path | None = None) -> SceneSet:
                     "or remove the annotation."
                 )
             crowd = str(item.get("iscrowd")).lower() in ("1", "1.0", "true")
-            draft.objects.append((str(path), Object(name, _box(item), crowd, crowd)))
+            draft.objects.append((str(path), Object(name, _box(item), crowd, crowd, _filled(item))))
     scenes, fixes = fitted([*drafts.values()])
     classes = {name: number for number, name in names.items()}
     return SceneSet(scenes, classes, files=[path], notes=notes + fixes)
@@ -83,6 +83,13 @@ def _box(item: dict[str, Any]) -> Box:
     attributes = item.get("attributes")
     degrees = attributes.get("rotation") if isinstance(attributes, dict) else None
     return rotated((left, top, left + width, top + height), float(degrees or 0))
+
+
+def _filled(item: dict[str, Any]) -> float:
+    left, top, right, bottom = _box(item)
+    area, whole = item.get("area"), (right - left) * (bottom - top)
+    # Without a mask, tools write the box's area, rounded; or 0, or nothing.
+    return area / whole if isinstance(area, int | float) and 0 < area < 0.99 * whole else 1.0
 
 
 def _drafts(

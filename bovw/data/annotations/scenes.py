@@ -30,6 +30,8 @@ class Object(NamedTuple):
     difficult: bool = False
     #: The box holds many objects that are not told apart. A crowd is also difficult.
     crowd: bool = False
+    #: The share of its box that it fills, where a mask says so. COCO's sizes go by that area.
+    filled: float = 1.0
 
 
 class Selection(NamedTuple):

@@ -129,23 +129,41 @@ def _best_move(line: np.ndarray, step: int, costs: np.ndarray, out: np.ndarray) 
 
 
 @kernel
+def beyond_edge(anchor: float, square: float, linear: float) -> float:
+    """What a part may gain over the first cell's transform, along one axis.
+
+    The slack covers anchors down to -0.5, but those down to -1.5 are rounded to that cell too. That
+    helps only a part whose best move is still further that way.
+    """
+    best_move = -linear / (2 * square)
+    return -square * (best_move + 0.5) ** 2 if anchor < -0.5 and best_move < -0.5 else 0.0
+
+
+@kernel
 def raise_to_level(
     level: PartScores,
     part: int,
     xs: np.ndarray,
     ys: np.ndarray,
-    cost: np.float32,
+    deformation: np.ndarray,
+    dz: int,
     scores: np.ndarray,
 ) -> None:
-    """Raise scores[y, x] to the part's transform at the anchor (xs[x], ys[y]), plus `cost`."""
+    """Raise scores[y, x] to the part's transform at the anchor (xs[x], ys[y]), dz levels away."""
+    a, b, c, d, e, f = deformation
     rows, columns = level.fitting[part]
     first, last = np.searchsorted(xs, level.edge, "right"), np.searchsorted(xs, columns - 0.5)
     inside = np.trunc(xs[first:last] + 0.5).astype(np.uint32)
     for y in range(len(ys)):
-        if level.edge < ys[y] < rows - 0.5:
+        if len(inside) and level.edge < ys[y] < rows - 0.5:
             source, target = level.best[part, int(ys[y] + 0.5)], scores[y, first:last]
+            cost = f32((e * dz + f) * dz + beyond_edge(ys[y], c, d))
             for x in range(len(inside)):
                 target[x] = _larger(target[x], source[inside[x]] + cost)
+            # Anchors lie more than a cell apart, so only the first can be beyond the edge.
+            target[0] = _larger(
+                target[0], source[inside[0]] + cost + f32(beyond_edge(xs[first], a, b))
+            )
 
 
 @kernel

@@ -12,18 +12,18 @@ import numpy as np
 
 from bovw.data.copies import Prints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector
-from bovw.detection.boxes import Detections, covered, sides, suppress
+from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import BLUE, CELL, STROKES, Panels, outline, rendered
 from bovw.detection.parts.ffld_file import read_mixture, write_mixture
 from bovw.detection.parts.mixture import Component, moves_in_scale
+from bovw.detection.parts.scanning import best_roots
 from bovw.detection.parts.search import Filters, Search
 from bovw.detection.parts.settings import PARTS
-from bovw.detection.windows.correlation import peaks
 from bovw.detection.windows.pyramid import OctavePyramid
 from bovw.support.archive import ModelFileError, reading_archive, write_archive
 from bovw.support.text import counted, listed
 
-#: The format and version of the file that remembers a model's training pictures, as text cannot.
+#: The format and version of the file that holds what FFLD's text cannot.
 _PRINTS_FILE = "bovw training pictures", 1
 
 
@@ -72,18 +72,20 @@ class PartDetector(BaseDetector):
     def save(self, path: Path) -> None:
         """As FFLD's text, which holds neither its name nor its history."""
         write_mixture(path, self.components)
-        if len(self.prints.digests):
+        if len(self.prints.digests) or len(self.thresholds):
             _, beside = self.files(path)
-            write_archive(beside, *_PRINTS_FILE, {"model": _digest(path)}, self.prints.arrays())
+            header = {"model": _digest(path), "thresholds": list(self.thresholds)}
+            write_archive(beside, *_PRINTS_FILE, header, self.prints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """It has prints only if their file is there, whole, and was written for this very model."""
+        """It has prints and a threshold only if their file is whole, and is this very model's."""
         detector = cls(path.stem, read_mixture(path))
         _, beside = cls.files(path)
         with contextlib.suppress(ModelFileError), reading_archive(beside, *_PRINTS_FILE) as file:
             if file.header["model"] == _digest(path):
-                return replace(detector, prints=Prints.stored(file))
+                thresholds = [float(value) for value in file.header.get("thresholds", [])]
+                return replace(detector, prints=Prints.stored(file), thresholds=thresholds)
         return detector
 
     @classmethod
@@ -99,26 +101,11 @@ class PartDetector(BaseDetector):
         return Filters(self.components)
 
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
-        search = self.search(image)
-        levels = [(np.empty((0, 4)), np.empty(0), np.empty((0, search.filters.most_parts, 4)))]
-        for z in search.root_levels:
-            by_component = search.scores(z, threshold)
-            if not by_component.size:
-                break
-            # As in FFLD, a place counts only if every root that fits the level fits there.
-            fitting = search.filters.roots.fitting(search.features(z))
-            rows, columns = fitting[fitting.all(axis=1)].min(axis=0, initial=2**31)
-            scores = by_component[:, :rows, :columns].max(axis=0)
-            best = peaks(scores, threshold, 10 * MAX_DETECTIONS)
-            if len(best):
-                ys, xs = np.divmod(best, scores.shape[1])
-                places = np.column_stack([by_component[:, ys, xs].argmax(axis=0), ys, xs])
-                boxes = search.boxes(z, places)
-                levels.append((boxes, scores[ys, xs], search.part_boxes(z, places)))
-        boxes, scores, parts = map(np.concatenate, zip(*levels, strict=True))
+        pyramid = OctavePyramid(image, self.interval, self.padding)
+        boxes, scores, parts = best_roots(self._filters, pyramid, threshold)
         found = Detections(boxes, scores, names=self.names, parts=parts)
         found = found.take(sides(boxes).min(axis=1) >= 1)
-        return found.take(suppress(found, overlap, covered, MAX_DETECTIONS))
+        return found.take(suppress(found, overlap, by_own_area=True, most=MAX_DETECTIONS))
 
 
 def _digest(model: Path) -> str:

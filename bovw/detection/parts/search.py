@@ -1,11 +1,17 @@
 """Scoring a mixture's components at every place of a pyramid, and placing their parts."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bovw.detection.parts.deformation import PartScores, best_position, raise_to_level, transformed
+from bovw.detection.parts.deformation import (
+    PartScores,
+    best_position,
+    beyond_edge,
+    raise_to_level,
+    transformed,
+)
 from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.windows.pyramid import OctavePyramid
 from bovw.detection.windows.winograd import FilterBank
@@ -64,8 +70,8 @@ class Search:
     def __init__(self, filters: Filters, pyramid: OctavePyramid) -> None:
         self.filters, self.pyramid = filters, pyramid
         #: How many levels a part may move.
-        self._leeway = (pyramid.interval + 1) // 2 if filters.is_3d else 0
-        self.root_levels = range(pyramid.interval - self._leeway, pyramid.n_levels)
+        self.leeway = (pyramid.interval + 1) // 2 if filters.is_3d else 0
+        self.root_levels = range(pyramid.interval - self.leeway, pyramid.n_levels)
         self._features: dict[int, np.ndarray] = {}
         self._part_scores: dict[int, PartScores] = {}
 
@@ -81,15 +87,15 @@ class Search:
         It is -inf where a root does not fit, or is not `wanted`, or an anchor is off its level.
         """
         for held in (self._features, self._part_scores):
-            for finer in [p for p in held if p < z - self.pyramid.interval - self._leeway]:
+            for finer in [p for p in held if p < z - self.pyramid.interval - self.leeway]:
                 del held[finer]
         filters = self.filters
         roots = filters.roots.responses(self.features(z)) + filters.biases[:, None, None]
         if wanted is not None:
             roots[~wanted] = -np.inf
         by_part = np.full((len(filters.table.halves), *roots.shape[1:]), -np.inf, f32)
-        for level, dz, ratio in self._part_levels(z):
-            _raise_parts(level, filters.table, dz, ratio, self.pyramid.padding, by_part)
+        for level, dz, ratio, shift in self._part_levels(z):
+            _raise_parts(level, filters.table, dz, ratio, shift, by_part)
         starts = filters.table.starts
         scores = roots + [own.sum(axis=0) for own in np.split(by_part, starts[1:-1])]
         if filters.is_3d:  # anchors lie between cells, so these were only upper bounds
@@ -107,15 +113,15 @@ class Search:
             np.where(is_part, -np.inf, 0), np.zeros((*shape, 3), int), np.zeros((*shape, 3))
         )
         places = np.ascontiguousarray(places)
-        for level, dz, ratio in self._part_levels(z):
+        for level, dz, ratio, shift in self._part_levels(z):
             p = z - self.pyramid.interval - dz
-            _improve(level, table, p, dz, ratio, self.pyramid.padding, places, placed)
+            _improve(level, table, p, dz, ratio, shift, places, placed)
         return placed
 
     def boxes(self, z: int, places: np.ndarray) -> np.ndarray:
         """These roots' boxes (n, 4) in whole pixels, fitted into the picture as FFLD fits them."""
         span = self.pyramid.span(z)
-        corners = np.floor((places[:, :0:-1] - self.pyramid.padding) * span + 0.5).clip(0)
+        corners = np.floor((places[:, :0:-1] + self.first_cell(z)) * span + 0.5).clip(0)
         sizes = np.floor(self.filters.roots.shapes[places[:, 0], ::-1] * span + 0.5)
         return np.hstack([corners, np.minimum(corners + sizes, self.pyramid.size)])
 
@@ -127,14 +133,23 @@ class Search:
         exists = rows < table.starts[places[:, :1] + 1]
         sizes = np.full((*rows.shape, 2), np.nan)
         sizes[exists] = 2 * table.halves[rows[exists]]
-        corners = np.where(exists[..., None], cells[..., :2] - self.pyramid.padding, np.nan)
+        corners = np.where(
+            exists[..., None], cells[..., :2] + self.first_cell(cells[..., 2]), np.nan
+        )
         spans = self.pyramid.span(cells[..., 2:])
         return np.concatenate([corners, corners + sizes], axis=2) * spans
 
-    def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float]]:
-        """Where the parts of a root on level z may lie, nearest first, with dz and the scale."""
+    def first_cell(self, z: int | np.ndarray) -> np.ndarray:
+        """Where `features(z)` begins, as x and y in cells from the picture's corner."""
+        return self.pyramid.origin(z) - self.pyramid.padding
+
+    def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float, np.ndarray]]:
+        """Where the parts of a root on level z may lie, nearest first.
+
+        With each level come dz, and the scale and shift that take a root's cell to that level.
+        """
         bank, interval = self.filters.parts, self.pyramid.interval
-        for dz in sorted(range(-self._leeway, self._leeway + 1), key=abs):
+        for dz in sorted(range(-self.leeway, self.leeway + 1), key=abs):
             p = z - interval - dz
             if bank and p >= 0:
                 if p not in self._part_scores:
@@ -145,26 +160,33 @@ class Search:
                         self.filters.table.deformations,
                         0.5 if self.filters.is_3d else 0.0,
                     )
-                yield self._part_scores[p], dz, 2 ** ((z - p) / interval)
+                ratio = 2 ** ((z - p) / interval)
+                shift = ratio * self.first_cell(z) - self.first_cell(p)
+                yield self._part_scores[p], dz, ratio, shift
 
 
 @kernel
-def _anchor(root: np.ndarray, centre: float, half: float, ratio: float, padding: int) -> np.ndarray:
+def _anchor(root: Any, centre: float, half: float, ratio: float, shift: float) -> Any:
     """Along one axis, a part's anchor on a level with `ratio` cells to one of its root's."""
-    return ratio * (root - padding + centre) + padding - half
+    return ratio * (root + centre) + shift - half
 
 
 @kernel
 def _raise_parts(
-    level: PartScores, table: PartTable, dz: int, ratio: float, padding: int, by_part: np.ndarray
+    level: PartScores,
+    table: PartTable,
+    dz: int,
+    ratio: float,
+    shift: np.ndarray,
+    by_part: np.ndarray,
 ) -> None:
     """Raise each part's score at every root to what it gets on this level."""
     ys, xs = np.arange(by_part.shape[1]), np.arange(by_part.shape[2])
     for part in range(len(by_part)):
-        centre, half, (e, f) = table.centres[part], table.halves[part], table.deformations[part, 4:]
-        across = _anchor(xs, centre[0], half[0], ratio, padding)
-        down = _anchor(ys, centre[1], half[1], ratio, padding)
-        raise_to_level(level, part, across, down, f32((e * dz + f) * dz), by_part[part])
+        centre, half = table.centres[part], table.halves[part]
+        across = _anchor(xs, centre[0], half[0], ratio, shift[0])
+        down = _anchor(ys, centre[1], half[1], ratio, shift[1])
+        raise_to_level(level, part, across, down, table.deformations[part], dz, by_part[part])
 
 
 @kernel
@@ -174,7 +196,7 @@ def _improve(
     p: int,
     dz: int,
     ratio: float,
-    padding: int,
+    shift: np.ndarray,
     places: np.ndarray,
     placed: Placements,
 ) -> None:
@@ -184,19 +206,20 @@ def _improve(
     for n in range(len(places)):
         first = starts[places[n, 0]]
         for part in range(first, starts[places[n, 0] + 1]):
-            exact_x = _anchor(places[n, 2], centres[part, 0], halves[part, 0], ratio, padding)
-            exact_y = _anchor(places[n, 1], centres[part, 1], halves[part, 1], ratio, padding)
+            exact_x = _anchor(places[n, 2], centres[part, 0], halves[part, 0], ratio, shift[0])
+            exact_y = _anchor(places[n, 1], centres[part, 1], halves[part, 1], ratio, shift[1])
             x, y = int(exact_x + 0.5), int(exact_y + 0.5)
             rows, columns, slot = fitting[part, 0], fitting[part, 1], part - first
             in_scale = (costs[part, 4] * dz + costs[part, 5]) * dz
             if not (edge < exact_x < columns - 0.5 and edge < exact_y < rows - 0.5):
                 continue
-            if best[part, y, x] + in_scale <= scores[n, slot]:
+            a, b, c, d = costs[part, 0], costs[part, 1], costs[part, 2], costs[part, 3]
+            bound = best[part, y, x] + beyond_edge(exact_x, a, b) + beyond_edge(exact_y, c, d)
+            if bound + in_scale <= scores[n, slot]:
                 continue
             down, across = reach[part, 0], reach[part, 1]
             right, bottom = min(x + across + 1, columns), min(y + down + 1, rows)
             limits = max(x - across, 0), max(y - down, 0), right, bottom
-            a, b, c, d = costs[part, 0], costs[part, 1], costs[part, 2], costs[part, 3]
             x, y = best_position(responses, by_row, part, (x, y), limits, (a, b, c, d))
             dx, dy = exact_x - x, exact_y - y
             score = responses[part, y, x] + (a * dx + b) * dx + (c * dy + d) * dy + in_scale

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bovw.detection.options import Limits, Method
+from bovw.detection.options import VALIDATION, Limits, Method
 from bovw.support.parameters import Parameters, parameter
 
 
@@ -21,6 +21,7 @@ class PartSettings(Parameters):
     relabel: int = parameter(8, "training rounds, after half as many without parts", 1, 100)
     datamine: int = parameter(10, "most mining passes in a round", 1, 1000)
     cache: int = parameter(5000, "most negatives kept for each window shape", 100, 1_000_000)
+    validation: float = parameter(0.2, VALIDATION, 0, 0.5)
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
 
 

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.detection.parts.latent_svm import Examples, solve
 from bovw.detection.parts.mixture import Component, Part
 from bovw.detection.parts.settings import PartSettings
+from bovw.detection.windows.latent_svm import Examples, solve
 from bovw.detection.windows.layout import Layout, log_aspects, shapes_by_aspect
 from bovw.detection.windows.negatives import random_caches
 from bovw.detection.windows.positives import example, faces_the_other_way

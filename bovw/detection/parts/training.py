@@ -21,10 +21,12 @@ from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.parts.detector import PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
-from bovw.detection.parts.latent_svm import Examples, Solution, objective, solve
 from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_mirrors
 from bovw.detection.parts.settings import PARTS, PartSettings
 from bovw.detection.parts.starting import first_roots, in_three_d, with_parts
+from bovw.detection.scoring import chosen_thresholds
+from bovw.detection.validation import Split
+from bovw.detection.windows.latent_svm import Examples, Solution, objective, solve
 from bovw.detection.windows.negatives import Negative, NegativeCache, require_negatives, share_out
 from bovw.detection.windows.positives import MAX_OBJECTS, shuffled, training_boxes
 from bovw.support.archive import Archive
@@ -49,23 +51,24 @@ def train_parts(
     start: PartDetector | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     twins: Twins | None = None,
+    validation: Sequence[Scene] = (),
 ) -> PartDetector:
     """Learn to find the objects of `scenes`, from nothing or onward from `start`.
 
     Each round is saved to `checkpoint`, and the same call goes on from there. `twins` stands in for
-    `find_twins(scenes)`.
+    `find_twins(scenes)`. The `validation` scenes, or else held-out ones, choose its threshold.
     """
     settings = (settings or PartSettings()).checked()
     with single_threaded_libraries():
-        trainer = _Trainer(scenes, name, settings, n_jobs)
+        prints = Prints.of([scene.path for scene in scenes], n_jobs)
+        split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
+        trainer = _Trainer(scenes, split, name, settings, n_jobs)
         if settings.mirror == "auto":
             trainer.twins = find_twins(scenes, n_jobs) if twins is None else twins
-        prints = Prints.of([scene.path for scene in scenes], n_jobs)
         detector = trainer.run(list(start.components) if start else [], checkpoint)
     if start:  # what the model has learned from its earlier pictures stays in it
-        earlier = start.prints.arrays()
-        prints = Prints(**{k: np.concatenate([earlier[k], v]) for k, v in prints.arrays().items()})
-    return replace(detector, prints=prints)
+        prints = start.prints + prints
+    return replace(detector, prints=split.seen(prints, n_jobs))
 
 
 class PartJob(Job):
@@ -73,11 +76,20 @@ class PartJob(Job):
 
     mirror_anyway = "pair"
 
-    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
+    def train(
+        self, scenes: list[Scene], validation: list[Scene], name: str | None, twins: Twins | None
+    ) -> BaseDetector:
         model = self.options["model"]
         start = PartDetector.load(model) if model else None
         detector = train_parts(
-            scenes, names[0], self.settings, self.n_jobs, start, self.checkpoint, twins
+            scenes,
+            name or "",
+            self.settings,
+            self.n_jobs,
+            start,
+            self.checkpoint,
+            twins,
+            validation,
         )
         detector.save(self.result)
         self.checkpoint.unlink()
@@ -101,9 +113,24 @@ def _come_in_pairs(components: Sequence[Component]) -> bool:
 
 class _Trainer:
     def __init__(
-        self, scenes: Sequence[Scene], name: str, settings: PartSettings, n_jobs: int | None
+        self,
+        scenes: Sequence[Scene],
+        split: Split,
+        name: str,
+        settings: PartSettings,
+        n_jobs: int | None,
     ) -> None:
         self.name, self.settings, self.n_jobs = name, settings, n_jobs
+        self.all_scenes, self.split = scenes, split
+        self.twins: Twins = []
+        #: One of each mirrored pair, or each component without mirroring; and its negatives.
+        self.components: list[Component] = []
+        self.caches: list[NegativeCache] = []
+        self.next_scene = self.n_placed = 0
+        self._learn_from(split.training)
+
+    def _learn_from(self, scenes: Sequence[Scene]) -> None:
+        settings = self.settings
         self.scenes = shuffled(scenes, settings.seed)
         counts = np.array([(~scene.difficult).sum() for scene in self.scenes], int)
         chosen = (counts > 0) & (counts.cumsum() - counts < MAX_OBJECTS)
@@ -112,15 +139,10 @@ class _Trainer:
         self.backgrounds = [scene for scene in self.scenes if not scene.objects]
         others = [scene for scene in self.scenes if scene.objects and not scene.is_crop]
         self.backgrounds += others[: max(_FEWEST_BACKGROUNDS - len(self.backgrounds), 0)]
-        self.boxes = training_boxes(self.with_objects, name)
+        self.boxes = training_boxes(self.with_objects, self.name)
         #: Few objects are each seen at scales between the pyramid's, and the views share its cost.
         self.views = 3 if len(self.boxes) <= _FEW_OBJECTS else 1
         self.costs = settings.C, settings.J / self.views
-        self.twins: Twins = []
-        #: One of each mirrored pair, or each component without mirroring; and its negatives.
-        self.components: list[Component] = []
-        self.caches: list[NegativeCache] = []
-        self.next_scene = self.n_placed = 0
 
     def run(self, start: list[Component], path: str | os.PathLike[str] | None) -> PartDetector:
         settings = self.settings
@@ -133,7 +155,8 @@ class _Trainer:
             )
         distinct = start[::2] if self.starts_in_pairs else start
         origin = hashlib.sha256(b"".join(c.vector().tobytes() for c in distinct)).hexdigest()
-        checkpoint = Checkpoint(path, self.scenes, settings, method=PARTS.name, model=origin)
+        scenes = shuffled(self.all_scenes, settings.seed)
+        checkpoint = Checkpoint(path, scenes, settings, method=PARTS.name, model=origin)
         done = 0
         if checkpoint.is_resumable():
             with stage("Resuming from the checkpoint"), checkpoint.reading() as archive:
@@ -151,11 +174,16 @@ class _Trainer:
             kind = "roots" if number < without_parts else "parts"
             self._round(f"Round {number + 1} of {total}, {kind}", number, number == total - 1)
             self._save(checkpoint, number + 1)
+        thresholds, facts = chosen_thresholds(self._detector(), self.split.validation, self.n_jobs)
+        if self.split.held:
+            self._learn_from(self.all_scenes)
+            self._round("With the held-out scenes", total, is_last=True)
         left_out = len(self.boxes) - self.n_placed
         counts = {"scenes": len(self.scenes), "objects": self.n_placed, "left_out": left_out}
         decided = replace(settings, three_d=self.is_3d, mirror="pair" if self.in_pairs else "none")
         twins = {"twins": self.twins} if self.twins else {}
-        return replace(self._detector(), history=counts | decided.values() | twins)
+        history = counts | facts | decided.values() | twins
+        return replace(self._detector(), history=history, thresholds=thresholds)
 
     @property
     def in_pairs(self) -> bool:
@@ -266,11 +294,15 @@ class _Trainer:
             arrays[f"{n}.vector"] = component.vector()
             arrays |= cache.arrays(str(n))
         progress = {"rounds": done, "next_scene": self.next_scene, "placed": self.n_placed}
-        checkpoint.save(progress | {"components": shapes, "twins": self.twins}, arrays)
+        choices = {"components": shapes, "twins": self.twins, "held": self.split.held}
+        checkpoint.save(progress | choices, arrays)
 
     def _restore(self, archive: Archive) -> int:
         header = archive.header
         self.twins = stored_twins(header)
+        if (held := header.get("held", [])) != self.split.held:  # older runs held nothing out
+            self.split = Split.of(self.all_scenes, held)
+            self._learn_from(self.split.training)
         for n, facts in enumerate(header["components"]):
             parts = [Part(np.empty(shape), (x, y), np.empty(6)) for shape, (x, y) in facts["parts"]]
             blank = Component(np.empty(facts["root"]), parts, 0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from bovw.data.copies import Prints
 from bovw.data.pixels import resize
-from bovw.detection.base import FORMAT, MAX_DETECTIONS, BaseDetector, reading_detector
+from bovw.detection.base import FORMAT, MAX_DETECTIONS, VERSION, BaseDetector, reading_detector
 from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import CELL, STROKES, Panels, rendered
+from bovw.detection.options import Limits
 from bovw.detection.templates.rescoring import Rescorer
-from bovw.detection.templates.scanning import Template, best_windows
+from bovw.detection.templates.scanning import Scanner, Template, best_windows
 from bovw.detection.templates.settings import TEMPLATES
 from bovw.detection.windows.pyramid import Pyramid
 from bovw.support.archive import write_archive
@@ -24,8 +26,11 @@ from bovw.support.text import counted, listed
 #: The scanner passes on no window that scores lower.
 LOWEST = -1.2
 
-# All candidates above _PROMISING get a second opinion, and the best few whatever their score.
-_PROMISING, _BEST_FEW = -0.6, 20
+# The best few candidates get a second opinion. So do further batches, while the scanner finds them
+# promising and the last batch still held something that the rescorer would not rule out.
+_BATCH, _PROMISING, _RULED_OUT = 20, -0.6, -0.5
+#: Boxes of two classes that overlap this much are on one object.
+_SAME_OBJECT = 0.5
 _SECOND_SHARE = 0.7
 _STAGES = {
     "mean": "the mean of the training objects, less the mean background",
@@ -36,11 +41,11 @@ _STAGES = {
 
 @dataclass(frozen=True)
 class Detector(BaseDetector):
-    """Finds objects of the class `name`. Scores are on the SVM's scale, and overlap is IoU."""
+    """Finds objects of these `classes`. Scores are on the SVMs' scale, and overlap is IoU."""
 
     method = TEMPLATES
 
-    name: str
+    classes: list[str]
     templates: Sequence[Template]
     pyramid: Pyramid
     #: Each template is also tried facing the other way.
@@ -48,13 +53,28 @@ class Detector(BaseDetector):
     rescorer: Rescorer | None = None
     #: For each template, the mean of its training objects, as an RGB picture.
     mean_positives: Sequence[np.ndarray] = ()
+    #: Its default overlap, which is higher where the training objects were crowded.
+    overlap: float = TEMPLATES.limits.overlap
 
     @property
     def names(self) -> list[str]:
-        return [self.name]
+        return self.classes
+
+    @property
+    def limits(self) -> Limits:
+        return self.method.limits._replace(overlap=self.overlap)
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        """Its templates, in every facing."""
+        return Scanner(self.templates, self.mirror_pairs)
+
+    def _shapes(self, times: str) -> list[str]:
+        shapes = dict.fromkeys(template.weights.shape for template in self.templates)
+        return [f"{columns}{times}{rows}" for rows, columns, _ in shapes]
 
     def summary(self) -> str:
-        shapes = listed([f"{t.weights.shape[1]}x{t.weights.shape[0]}" for t in self.templates], 10)
+        shapes = listed(self._shapes("x"), 10)
         low, high = self.size_range()
         return (
             f"{counted(len(self.templates), 'template')} of {shapes} cells, for objects of "
@@ -62,7 +82,7 @@ class Detector(BaseDetector):
         )
 
     def description(self) -> str:
-        shapes = ", ".join(f"{t.weights.shape[1]} × {t.weights.shape[0]}" for t in self.templates)
+        shapes = ", ".join(self._shapes(" × "))
         low, high = self.size_range()
         kind = _STAGES.get(self.history.get("stage", ""), "a linear filter")
         second = " A colour-aware SVM judges the best windows again." if self.rescorer else ""
@@ -73,36 +93,45 @@ class Detector(BaseDetector):
         )
 
     def panels(self) -> Panels:
-        rows = []
-        for template, mean in zip(self.templates, self.mean_positives, strict=True):
+        rows, captions = [], []
+        about = "the mean positive, the edges that speak for the object, and those against"
+        pairs = zip(self.templates, self.mean_positives, strict=True)
+        for template, mean in sorted(pairs, key=lambda pair: pair[0].label):
             halves = rendered([template.weights, -template.weights], CELL)
             rows.append([resize(mean, *halves[0].shape[1::-1]), *halves])
-        about = "the mean positive, the edges that speak for the object, and those against"
-        captions = [f"Template {number}: {about}." for number in range(1, len(rows) + 1)]
+            captions.append(f"Template {len(rows)}, for {self.classes[template.label]}: {about}.")
         return Panels(["mean positive", "edges for", "edges against"], rows, captions, STROKES)
 
     def save(self, path: Path) -> None:
         facts, arrays = self.rescorer.packed() if self.rescorer else (None, {})
         header = {
-            "name": self.name,
+            "classes": self.classes,
+            "thresholds": list(self.thresholds),
+            "overlap": self.overlap,
             "pyramid": asdict(self.pyramid),
             "mirror_pairs": self.mirror_pairs,
-            "templates": [{"bias": t.bias, "context": t.context} for t in self.templates],
+            "templates": [
+                {"bias": t.bias, "context": t.context, "label": t.label} for t in self.templates
+            ],
             "history": self.history,
             "rescorer": facts,
         }
         arrays |= {f"{n}.weights": template.weights for n, template in enumerate(self.templates)}
         arrays |= {f"{n}.mean": mean for n, mean in enumerate(self.mean_positives)}
-        write_archive(path, FORMAT, 1, header, arrays | self.prints.arrays())
+        write_archive(path, FORMAT, VERSION, header, arrays | self.prints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with reading_detector(path) as archive:
             header = archive.header
+            classes = [header["name"]] if header["version"] == 1 else header["classes"]
             templates, means = [], []
             for n, facts in enumerate(header["templates"]):
                 weights = archive.array(f"{n}.weights", -1, -1, 32)
-                templates.append(Template(weights, float(facts["bias"]), int(facts["context"])))
+                label = range(len(classes)).index(facts.get("label", 0))
+                templates.append(
+                    Template(weights, float(facts["bias"]), int(facts["context"]), label)
+                )
                 means.append(archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8))
             pyramid = Pyramid(**header["pyramid"])
             if not (
@@ -110,12 +139,14 @@ class Detector(BaseDetector):
             ):
                 raise ValueError("the templates or the pyramid are impossible")
             return cls(
-                str(header["name"]),
+                [str(name) for name in classes],
                 templates,
                 pyramid,
                 bool(header["mirror_pairs"]),
-                Rescorer.unpacked(archive) if header["rescorer"] else None,
+                Rescorer.unpacked(archive, len(classes)) if header["rescorer"] else None,
                 means,
+                float(header.get("overlap", TEMPLATES.limits.overlap)),
+                thresholds=[float(value) for value in header.get("thresholds", [])],
                 history=dict(header["history"]),
                 prints=Prints.stored(archive),
             )
@@ -129,20 +160,13 @@ class Detector(BaseDetector):
         if self.rescorer and len(found.scores):
             # Loosely first, so that the second opinion can prefer a better-placed neighbour.
             found = found.take(suppress(found, max(overlap, 0.5), most=2 * MAX_DETECTIONS))
-            judged = max(_BEST_FEW, int((found.scores > _PROMISING).sum()))
-            second = np.full(len(found.scores), -1.5)
-            second[:judged] = self.rescorer.scores(image, found.boxes[:judged]).clip(-1.5)
-            found = Detections(found.boxes, found.scores + _SECOND_SHARE * (second - found.scores))
+            found = _rescored(found, image, self.rescorer)
         found = found.above(threshold)
         inside = found.boxes.clip(0, np.tile(image.shape[1::-1], 2))
-        found = Detections(inside, found.scores, names=self.names)
+        found = Detections(inside, found.scores, found.classes, self.names)
         found = found.take(sides(found.boxes).min(axis=1) >= 1)
-        return found.take(suppress(found, overlap, most=MAX_DETECTIONS))
-
-    def facings(self) -> list[tuple[int, bool, Template]]:
-        """What is scanned: a template's index, whether it is mirrored, and the template itself."""
-        plain = [(index, False, template) for index, template in enumerate(self.templates)]
-        return plain + [(i, True, t.mirror()) for i, _, t in plain if self.mirror_pairs]
+        between = max(overlap, _SAME_OBJECT)
+        return found.take(suppress(found, overlap, most=MAX_DETECTIONS, between_classes=between))
 
     def size_range(self) -> tuple[float, float]:
         """The smallest and largest objects searched for, as √(width × height) in pixels."""
@@ -167,13 +191,26 @@ class Detector(BaseDetector):
         return replace(self, pyramid=replace(spans, interval=interval))
 
     def _scan(self, image: np.ndarray, threshold: float) -> Detections:
-        boxes, scores = [np.empty((0, 4))], [np.empty(0)]
-        facings = self.facings()
+        found = [(np.empty((0, 4)), np.empty(0), np.empty(0, int))]
         for level in self.pyramid.levels(image):
-            for *_, template in facings:
+            for group, scores in self.scanner.scores(level):
                 # Padding lets a window hang over an edge, but not outgrow the picture.
-                if ((template.inner - 1) * level.span <= image.shape[:2]).all():
-                    windows = best_windows(level, template, threshold, MAX_DETECTIONS)
-                    boxes.append(windows.boxes)
-                    scores.append(windows.scores)
-        return Detections(np.concatenate(boxes), np.concatenate(scores)).best(4 * MAX_DETECTIONS)
+                if ((group.templates[0].inner - 1) * level.span <= image.shape[:2]).all():
+                    found.append(best_windows(level, group, scores, threshold, MAX_DETECTIONS)[1:])
+        boxes, scores, classes = map(np.concatenate, zip(*found, strict=True))
+        return Detections(boxes, scores, classes, self.names).best(4 * MAX_DETECTIONS)
+
+
+def _rescored(found: Detections, image: np.ndarray, rescorer: Rescorer) -> Detections:
+    """Blend in the second opinion, which names the class and fits the box. Best must be first."""
+    second = np.full(len(found.scores), -1.5)
+    boxes, classes = found.boxes.copy(), found.classes.copy()
+    judged = min(max(_BATCH, int((found.scores > _PROMISING).sum())), len(second))
+    for start in range(0, judged, _BATCH):
+        batch = slice(start, min(start + _BATCH, judged))
+        by_class, boxes[batch] = rescorer.judge(image, boxes[batch])
+        second[batch], classes[batch] = by_class.max(axis=1).clip(-1.5), by_class.argmax(axis=1)
+        if by_class.max() < _RULED_OUT:
+            break
+    scores = found.scores + _SECOND_SHARE * (second - found.scores)
+    return Detections(boxes, scores, classes, found.names)

@@ -1,6 +1,6 @@
-"""Choosing a template's training examples: jittered objects and hard negatives."""
+"""Choosing the templates' training examples: jittered objects and hard negatives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -10,79 +10,98 @@ from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import sides
 from bovw.detection.templates.detector import Detector
-from bovw.detection.templates.rescoring import MAX_EXAMPLES, appearance
+from bovw.detection.templates.plan import Plan, counting
+from bovw.detection.templates.rescoring import MAX_EXAMPLES, View, view_of
 from bovw.detection.templates.scanning import best_windows
 from bovw.detection.templates.settings import DetectorSettings
-from bovw.detection.windows.layout import Layout
 from bovw.detection.windows.negatives import Hardest, Negative, is_clear
 from bovw.detection.windows.positives import MAX_OBJECTS, Example, example, faces_the_other_way
 from bovw.features.hog import mirrored
 from bovw.support.parallel import parallel_map
 
-#: Few objects are each jittered into several examples, up to about this many in all.
+#: Few objects are each jittered into several examples, up to about this many a class.
 _ENOUGH = 500
 
 
-class Positives(NamedTuple):
-    """For each window shape, its examples' features and mean picture; and the rescorer's view."""
+class Sighting(NamedTuple):
+    """A box on an object or nearly so, with any views of it that the rescorer learns from."""
 
-    features: list[np.ndarray]
-    means: list[np.ndarray]
-    appearances: list[np.ndarray]
-
-
-def collect_positives(
-    scenes: Sequence[Scene],
-    layout: Layout,
-    settings: DetectorSettings,
-    for_rescorer: bool,
-    n_jobs: int | None,
-) -> Positives:
-    """Cut out the objects that are not difficult, jittered and mirrored as the settings say."""
-    counts = np.array([(~scene.difficult).sum() for scene in scenes])
-    before = counts.cumsum() - counts
-    total = counts.sum()
-    copies = int(np.clip(_ENOUGH // total, 2 if total <= 2 * _ENOUGH else 1, 8))
-
-    def cut(index: int) -> tuple[list[Example], list[np.ndarray]]:
-        rng = np.random.default_rng([settings.seed, index])
-        image = read_image(scenes[index].path, colour=True)
-        objects = scenes[index].boxes[~scenes[index].difficult]
-        boxes = np.concatenate([jittered(box, copies, rng) for box in objects])
-        views = zip(boxes, layout.components(objects).repeat(copies), strict=True)
-        examples = [example(image, box, component, layout) for box, component in views]
-        if for_rescorer and before[index] * copies < MAX_EXAMPLES / 2:
-            return examples, _appearances(image, boxes, layout, settings.mirror != "none")
-        return examples, []
-
-    chosen = np.flatnonzero((counts > 0) & (before < MAX_OBJECTS)).tolist()
-    cuts = list(parallel_map(cut, chosen, n_jobs, "Cutting out objects"))
-    positives = Positives([], [], [vector for _, seen in cuts for vector in seen][:MAX_EXAMPLES])
-    for component in range(len(layout.shapes)):
-        own = [each for examples, _ in cuts for each in examples if each.component == component]
-        features = np.array([each.features for each in own])
-        patches = np.array([each.patch for each in own])
-        if settings.mirror == "pair":
-            turned = faces_the_other_way(features)
-            features[turned] = mirrored(features[turned])
-            patches[turned] = patches[turned, :, ::-1]
-        elif settings.mirror == "augment":
-            features = np.concatenate([features, mirrored(features)])
-        positives.features.append(features)
-        positives.means.append(np.rint(patches.mean(axis=0)).astype(np.uint8))
-    return positives
+    label: int
+    example: Example
+    views: list[View]
 
 
-def _appearances(
-    image: np.ndarray, boxes: np.ndarray, layout: Layout, with_mirrors: bool
-) -> list[np.ndarray]:
-    views = [(image, boxes)]
-    if with_mirrors:
-        flipped = boxes.copy()
-        flipped[:, [2, 0]] = image.shape[1] - boxes[:, [0, 2]]
-        views.append((cv2.flip(image, 1), flipped))
-    shape = layout.typical_shape, layout.context
-    return [appearance(picture, box, *shape) for picture, found in views for box in found]
+class Sightings:
+    """Cuts out the objects that are not difficult. A class gets its share, however common it is."""
+
+    def __init__(
+        self, scenes: Sequence[Scene], plan: Plan, settings: DetectorSettings, for_rescorer: bool
+    ) -> None:
+        self.plan, self.settings = plan, settings
+        count = len(plan.classes)
+        # The more classes there are, the less each gets, so that time and memory grow slowly.
+        share = min(1, 3 / count)
+        labels = np.concatenate([counting(scene, plan.classes)[1] for scene in scenes])
+        totals = np.bincount(labels, minlength=count)
+        fewest = np.where(totals <= 2 * _ENOUGH * share, 2, 1)
+        self.copies = np.clip(_ENOUGH * share // totals, fewest, 8).astype(int)
+        #: The chance that an object is used, and that the rescorer then sees a given box of it.
+        self.used = np.minimum(MAX_OBJECTS / count / totals, 1)
+        boxes = self.used * totals * self.copies
+        self.rescored = for_rescorer * MAX_EXAMPLES * min(1, 2 / count) / 2 / boxes
+
+    def of(self, scenes: Sequence[Scene], n_jobs: int | None) -> Iterator[Sighting]:
+        """Those in these scenes."""
+        numbered = [pair for pair in enumerate(scenes) if not pair[1].difficult.all()]
+        for found in parallel_map(self._cut, numbered, n_jobs, "Cutting out objects"):
+            yield from found
+
+    def _cut(self, numbered: tuple[int, Scene]) -> list[Sighting]:
+        number, scene = numbered
+        rng = np.random.default_rng([self.settings.seed, number])
+        image, layout = read_image(scene.path, colour=True), self.plan.layout
+        flipped = cv2.flip(image, 1) if self.settings.mirror != "none" else None
+        shape = layout.typical_shape, layout.context
+        objects, labels = counting(scene, self.plan.classes)
+        found = []
+        for whole, label, component in zip(
+            objects, labels, self.plan.components(objects, labels), strict=True
+        ):
+            if rng.random() >= self.used[label]:
+                continue
+            for box in jittered(whole, self.copies[label], rng):
+                seen = []
+                if rng.random() < self.rescored[label]:
+                    pair = np.array([_as_scanned(box, layout.shapes[component]), whole])
+                    seen.append(view_of(image, pair, label, shape))
+                    if flipped is not None:
+                        seen.append(view_of(flipped, _flipped(pair, image.shape[1]), label, shape))
+                found.append(Sighting(label, example(image, box, component, layout), seen))
+        return found
+
+
+def _as_scanned(box: np.ndarray, window: tuple[int, int]) -> np.ndarray:
+    """With the same centre and area, in the window's proportions."""
+    centre = (box[:2] + box[2:]) / 2
+    half = np.multiply(window, (sides(box).prod() / np.prod(window)) ** 0.5 / 2)
+    return np.r_[centre - half, centre + half]
+
+
+def _flipped(boxes: np.ndarray, width: int) -> np.ndarray:
+    return boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0, width, 0)
+
+
+def positives_of(examples: Sequence[Example], mirror: str) -> tuple[np.ndarray, np.ndarray]:
+    """One template's features (n, rows, columns, 32), mirrored as asked; and its mean picture."""
+    features = np.array([each.features for each in examples])
+    patches = np.array([each.patch for each in examples])
+    if mirror == "pair":
+        turned = faces_the_other_way(features)
+        features[turned] = mirrored(features[turned])
+        patches[turned] = patches[turned, :, ::-1]
+    elif mirror == "augment":
+        features = np.concatenate([features, mirrored(features)])
+    return features, np.rint(patches.mean(axis=0)).astype(np.uint8)
 
 
 def jittered(box: np.ndarray, copies: int, rng: np.random.Generator) -> np.ndarray:
@@ -95,20 +114,23 @@ def jittered(box: np.ndarray, copies: int, rng: np.random.Generator) -> np.ndarr
 def hard_negatives(
     detector: Detector, scene: Scene, image: np.ndarray, threshold: float, most: int
 ) -> list[Negative]:
-    """Each template's `most` best windows that lie away from the scene's objects."""
-    by_template = [Hardest(most, threshold) for _ in detector.templates]
-    facings = detector.facings()
+    """Each shape's `most` best windows that lie away from the scene's objects, of any class."""
+    by_shape = {group.component: Hardest(most, threshold) for group in detector.scanner.groups}
     for level in detector.pyramid.levels(image):
-        for component, is_mirrored, template in facings:
-            hardest = by_template[component]
-            rows, columns, _ = template.weights.shape
-            windows = best_windows(level, template, hardest.floor, most + 10 * len(scene.objects))
-            clear = is_clear(windows.boxes, scene)
+        for group, scores in detector.scanner.scores(level):
+            hardest = by_shape[group.component]
+            rows, columns, _ = group.templates[0].weights.shape
+            windows = best_windows(
+                level, group, scores, hardest.floor, most + 10 * len(scene.objects)
+            )
+            clear = is_clear(windows.boxes, scene, detector.limits.overlap)
             found = []
-            for (x, y), box, score in zip(*(part[clear][:most] for part in windows), strict=True):
+            for (x, y), box, score, _ in zip(
+                *(part[clear][:most] for part in windows), strict=True
+            ):
                 features = level.features[y : y + rows, x : x + columns]
-                features = mirrored(features) if is_mirrored else features.copy()
-                key = (scene.path, level.span, x, y, is_mirrored)
-                found.append(Negative(score, component, key, box, features))
+                features = mirrored(features) if group.is_mirrored else features.copy()
+                key = (scene.path, level.span, x, y, group.is_mirrored)
+                found.append(Negative(score, group.component, key, box, features))
             hardest.add(found)
-    return [negative for hardest in by_template for negative in hardest.found]
+    return [negative for hardest in by_shape.values() for negative in hardest.found]

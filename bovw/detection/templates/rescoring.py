@@ -6,26 +6,45 @@ colour HOG follows Wang et al. 2013.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
 
-from bovw.detection.boxes import cut_out
+from bovw.detection.boxes import cut_out, sides
 from bovw.features.hog import padded_hog
 from bovw.support.archive import Archive
 from bovw.svm.kernels import Kernel
-from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_train
+from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_predict, n_class_SVM_train
 
-#: The most objects, and the most false alarms, that it learns from.
+#: The most false alarms that it learns from, and about the most boxes of one class.
 MAX_EXAMPLES = 2000
 
-_CELL = 5
+_CELL, _DIMENSIONS = 5, 384
+_C, _GAMMA, _RIDGE = 10, 1, 0.3
 #: The shares of a vector's squared length: the HOG of each of Y, Cr and Cb, and the hues.
 _HOG_SHARES, _HUE_SHARE = (0.5, 0.125, 0.125), 0.25
 #: Red against green, and yellow against blue; and about the length of each.
 _OPPONENTS = np.array([[1, 1], [-1, 1], [0, -2]], np.float32)
 _LENGTHS = np.array([1.4, 2.4], np.float32)
+
+
+class View(NamedTuple):
+    """A window on an object: its `appearance`, the class, and how far its edges are off."""
+
+    vector: np.ndarray
+    label: int
+    #: From the window's edges to the object's, in the window's width and height.
+    shifts: np.ndarray
+
+
+def view_of(
+    image: np.ndarray, pair: np.ndarray, label: int, shape: tuple[tuple[int, int], int]
+) -> View:
+    """`pair` is the window and the object's box, and `shape` the rescorer's cells and context."""
+    window, truth = pair
+    shifts = (truth - window) / np.tile(sides(window), 2)
+    return View(appearance(image, window, *shape), label, shifts)
 
 
 @dataclass(frozen=True)
@@ -34,46 +53,90 @@ class Rescorer:
 
     cells: tuple[int, int]
     context: int
-    svm: BinarySvm
+    #: For each class, against the background and the other classes.
+    svms: Sequence[BinarySvm]
+    #: (length, dimensions): the main axes of the `appearance`. Older models use it whole.
+    axes: np.ndarray | None = None
+    #: (dimensions + 1, 4): a linear estimate of `View.shifts`. Older models have none.
+    fitter: np.ndarray | None = None
 
     @classmethod
     def train(
         cls,
         cells: tuple[int, int],
         context: int,
-        positives: Sequence[np.ndarray],
-        negatives: Sequence[np.ndarray],
+        objects: Sequence[View],
+        false_alarms: Sequence[np.ndarray],
         n_jobs: int | None,
     ) -> Self:
         """Learn from the `appearance` of objects and of the scanner's false alarms."""
-        labels = np.repeat([1, 0], [len(positives), len(negatives)])
-        vectors = np.array([*positives, *negatives])
-        svms = n_class_SVM_train(vectors, labels, "rbf", 10, 1, n_jobs=n_jobs)
-        return cls(cells, context, svms[1])
+        vectors = np.array([*(view.vector for view in objects), *false_alarms])
+        axes = _main_axes(vectors)
+        points = vectors @ axes
+        targets = [view.label for view in objects] + [-1] * len(false_alarms)
+        svms = n_class_SVM_train(points, targets, "rbf", _C, _GAMMA, n_jobs=n_jobs)
+        fitter = _ridge(points[: len(objects)], np.array([view.shifts for view in objects]))
+        return cls(cells, context, svms[1:], axes, fitter)
 
     def packed(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Its entry in a file's header, and its arrays."""
-        svm = self.svm
-        facts = {"cells": self.cells, "context": self.context}
-        arrays = {"rescorer.weights": svm.weights, "rescorer.basis": np.asarray(svm.basis)}
-        return facts | {"bias": svm.bias, "gamma": svm.kernel.gamma}, arrays
+        first = self.svms[0]
+        facts = {"cells": self.cells, "context": self.context, "gamma": first.kernel.gamma}
+        arrays = {
+            "weights": [svm.weights for svm in self.svms],
+            "basis": first.basis,
+            "axes": self.axes,
+            "fitter": self.fitter,
+        }
+        named = {
+            f"rescorer.{key}": np.asarray(own) for key, own in arrays.items() if own is not None
+        }
+        return facts | {"bias": [svm.bias for svm in self.svms]}, named
 
     @classmethod
-    def unpacked(cls, archive: Archive) -> Self:
+    def unpacked(cls, archive: Archive, n_classes: int) -> Self:
         """The rescorer that was `packed`."""
         facts = archive.header["rescorer"]
         columns, rows = map(int, facts["cells"])
         shape = (columns, rows), int(facts["context"])
-        blank = appearance(np.zeros((1, 1, 3), np.uint8), np.array([0, 0, 1, 1]), *shape)
-        basis = archive.array("rescorer.basis", -1, len(blank))
-        weights = archive.array("rescorer.weights", len(basis), dtype=float)
+        length = len(appearance(np.zeros((1, 1, 3), np.uint8), np.array([0, 0, 1, 1]), *shape))
+        if archive.header["version"] == 1:
+            axes = fitter = None
+            basis = archive.array("rescorer.basis", -1, length)
+            weights = archive.array("rescorer.weights", len(basis), dtype=float)[None]
+        else:
+            axes = archive.array("rescorer.axes", length, -1)
+            fitter = archive.array("rescorer.fitter", axes.shape[1] + 1, 4)
+            basis = archive.array("rescorer.basis", -1, axes.shape[1])
+            weights = archive.array("rescorer.weights", n_classes, len(basis), dtype=float)
         kernel = Kernel("rbf", float(facts["gamma"]))
-        return cls(*shape, BinarySvm(1, weights, float(facts["bias"]), kernel, basis))
+        pairs = enumerate(zip(weights, np.atleast_1d(facts["bias"]), strict=True))
+        svms = [BinarySvm(n, own, float(bias), kernel, basis) for n, (own, bias) in pairs]
+        return cls(*shape, svms, axes, fitter)
 
-    def scores(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """One score a box, above 0 for an object."""
-        vectors = [appearance(image, box, self.cells, self.context) for box in boxes]
-        return self.svm.decision_function(vectors)
+    def judge(self, image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scores (n, classes), above 0 for an object of that class; and better-fitting boxes."""
+        points = np.array([appearance(image, box, self.cells, self.context) for box in boxes])
+        if self.axes is not None and self.fitter is not None:
+            points = points @ self.axes
+            shifts = (points @ self.fitter[:-1] + self.fitter[-1]).clip(-0.3, 0.3)
+            boxes = boxes + shifts * np.tile(sides(boxes), 2)
+        return np.asarray(n_class_SVM_predict(points, self.svms)[1]), boxes
+
+
+def _ridge(points: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Least squares with a penalty on all but the constant term, which is the last row."""
+    rows = np.column_stack([points, np.ones(len(points))])
+    penalty = np.diag(np.r_[np.full(points.shape[1], _RIDGE), 0])
+    return np.linalg.solve(rows.T @ rows + penalty, rows.T @ values).astype(np.float32)
+
+
+def _main_axes(vectors: np.ndarray) -> np.ndarray:
+    """Nearly the principal axes, by one step of the power method from random rows."""
+    centred = vectors - vectors.mean(axis=0)
+    start = centred[np.random.default_rng(0).permutation(len(centred))[:_DIMENSIONS]]
+    mixtures = np.linalg.qr(centred @ start.T)[0]
+    return np.ascontiguousarray(np.linalg.qr(centred.T @ mixtures)[0], np.float32)
 
 
 def appearance(

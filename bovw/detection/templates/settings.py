@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bovw.detection.options import Limits, Method
+from bovw.detection.options import VALIDATION, Limits, Method
 from bovw.support.parameters import Parameters, parameter
 
 _MIRROR = (
@@ -31,6 +31,7 @@ class DetectorSettings(Parameters):
     rounds: int = parameter(5, "mining rounds, each on twice the scenes of the last", 1, 20)
     cache: int = parameter(8000, "most negatives kept for each window shape", 100, 1_000_000)
     rescore: bool = parameter(True, "judge the best windows again with a colour-aware SVM")
+    validation: float = parameter(0.2, VALIDATION, 0, 0.5)
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
 
 
@@ -42,5 +43,5 @@ TEMPLATES = Method(
     settings=DetectorSettings,
     limits=Limits(shown=-0.3, kept=-1, curve=-1.5, overlap=0.25),
     search=dict.fromkeys(["min_size", "max_size", "interval"], "the template's"),
-    switches={"tune": "choose C on held-out training scenes"},
+    switches={"tune": "choose C on the validation scenes"},
 )

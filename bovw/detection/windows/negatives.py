@@ -70,9 +70,9 @@ def random_negatives(
     return found
 
 
-def is_clear(boxes: np.ndarray, scene: Scene) -> np.ndarray:
+def is_clear(boxes: np.ndarray, scene: Scene, overlap: float = MAX_OVERLAP) -> np.ndarray:
     """Which boxes lie far enough from every object, and outside every crowd, to be negatives."""
-    is_apart = iou(boxes, scene.boxes).max(axis=1, initial=0) < MAX_OVERLAP
+    is_apart = iou(boxes, scene.boxes).max(axis=1, initial=0) < overlap
     return is_apart & ~in_a_crowd(boxes, scene)
 
 
@@ -110,13 +110,10 @@ class NegativeCache:
             self._slots[key] = slot
             self._scores[slot], self._rows[slot] = score, features
 
-    def features(self) -> list[np.ndarray]:
-        """The windows' features, hardest first."""
-        return [self._rows[slot] for slot in self._by_score()]
-
-    def rescore(self, weights: np.ndarray, bias: float) -> None:
-        """Score the windows with new weights, and drop those far outside the margin."""
-        scores = self.rows.reshape(len(self), -1) @ weights.ravel() + bias
+    def rescore(self, weights: np.ndarray, bias: float | np.ndarray) -> None:
+        """Score the windows by the best of some new filters, and drop those far from the margin."""
+        filters = weights.reshape(np.size(bias), -1)
+        scores = (self.rows.reshape(len(self), -1) @ filters.T + bias).max(axis=1)
         self._scores[: len(self)] = scores
         kept = np.sort(self._by_score()[: max(100, (scores > -1.15).sum())])
         for slot, old in enumerate(kept):

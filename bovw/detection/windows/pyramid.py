@@ -13,7 +13,7 @@ from bovw.support.errors import InputError
 
 #: The finest level's features take 128 bytes a cell, and its votes as much again.
 MAX_CELLS = 16_000_000
-#: Scores for 48 parts take about 60 bytes a pixel.
+#: Its scaled copies take about 12 bytes a pixel.
 MAX_PART_PIXELS = 70_000_000
 
 
@@ -87,9 +87,14 @@ class OctavePyramid:
 
     def features(self, z: int) -> np.ndarray:
         """Level z (rows, columns, 32), with its padding."""
-        if z < self.interval:
-            return padded_hog(self._planes(z), 4, self.padding)
-        return padded_hog(self._planes(z - self.interval), 8, self.padding)
+        return padded_hog(*self._source(z), self.padding)
+
+    def origin(self, z: Any) -> np.ndarray:
+        """Where `features(z)` begins in the level, as x and y. It may be an array of levels."""
+        return np.zeros((*np.shape(z), 2), int)
+
+    def _source(self, z: int) -> tuple[Sequence[np.ndarray], int]:
+        return (self._planes(z), 4) if z < self.interval else (self._planes(z - self.interval), 8)
 
     def _planes(self, step: int) -> Sequence[np.ndarray]:
         if step not in self._scaled:
@@ -97,12 +102,39 @@ class OctavePyramid:
             factor = 2 ** ((source - step) / self.interval)
             planes = self._planes(source)
             height, width = (ceil(side * factor) for side in planes[0].shape)
-            # Sizes are rounded up. Asked for that size, OpenCV would change the scale to suit it.
-            wider = [cv2.copyMakeBorder(p, 0, 2, 0, 2, cv2.BORDER_REPLICATE) for p in planes]
-            # Its 8-bit interpolation rounds differently too, which moves scores by up to 0.1.
-            scaled = _scaled([p.astype(np.float32) for p in wider], factor, cv2.INTER_LINEAR)
-            self._scaled[step] = [(p[:height, :width] + 0.5).astype(np.uint8) for p in scaled]
+            self._scaled[step] = [_as_in_ffld(plane, factor, height, width) for plane in planes]
         return self._scaled[step]
+
+
+class Tile(OctavePyramid):
+    """Of each level, the cells over a box of the picture, and some `before` and `after` them."""
+
+    def __init__(self, whole: OctavePyramid, box: np.ndarray, before: int, after: int) -> None:
+        vars(self).update(vars(whole))  # the scaled pictures are shared
+        self.box, self.before, self.after = box, before, after
+
+    def origin(self, z: Any) -> np.ndarray:
+        cells = self.box[:2] // np.expand_dims(self.span(z), -1)
+        return (cells.astype(int) + self.padding - self.before).clip(0)
+
+    def features(self, z: int) -> np.ndarray:
+        planes, cell = self._source(z)
+        start = self.origin(z)
+        stop = (self.box[2:] // self.span(z)).astype(int) + self.padding + self.after
+        # A cell's features depend on the pixels of the next two.
+        (left, top), (right, bottom) = (start - self.padding - 2).clip(0), stop - self.padding + 2
+        pixels = [p[top * cell : bottom * cell, left * cell : right * cell] for p in planes]
+        features = padded_hog(pixels, cell, self.padding)
+        return features[start[1] - top : stop[1] - top, start[0] - left : stop[0] - left]
+
+
+def _as_in_ffld(plane: np.ndarray, factor: float, height: int, width: int) -> np.ndarray:
+    # Sizes are rounded up. Asked for that size, OpenCV would change the scale to suit it.
+    wider = cv2.copyMakeBorder(plane, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
+    # Its 8-bit interpolation rounds differently too, which moves scores by up to 0.1.
+    (scaled,) = _scaled([wider.astype(np.float32)], factor, cv2.INTER_LINEAR)
+    scaled += 0.5
+    return scaled[:height, :width].astype(np.uint8)
 
 
 def _scaled(planes: Sequence[np.ndarray], factor: float, method: int) -> Sequence[np.ndarray]:

@@ -1,34 +1,11 @@
-"""What the training scenes decide: the validation set, the square's side and the anchors."""
+"""What the training scenes decide: the square's side and the anchors."""
 
-from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
 from scipy.cluster.vq import kmeans
 
-from bovw.data.annotations import Scene
 from bovw.detection.boxes import sides
-
-_MOST_HELD_OUT = 1000
-
-
-def held_out(scenes: Sequence[Scene], share: float, seed: int) -> tuple[list[Scene], list[Scene]]:
-    """The scenes to train on, and those to validate on. No class loses its last training scene.
-
-    If that leaves none with an object to validate on, the training scenes serve for both.
-    """
-    labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
-    left = {name: sum(name in own for own in labels) for name in set().union(*labels)}
-    chosen: set[int] = set()
-    for index in np.random.default_rng(seed).permutation(len(scenes)).tolist():
-        if len(chosen) >= min(round(share * len(scenes)), _MOST_HELD_OUT):
-            break
-        if all(left[name] > 1 for name in labels[index]):
-            chosen.add(index)
-            left |= {name: left[name] - 1 for name in labels[index]}
-    if not any(labels[index] for index in chosen):
-        return list(scenes), list(scenes[:_MOST_HELD_OUT])
-    return [s for n, s in enumerate(scenes) if n not in chosen], [scenes[n] for n in sorted(chosen)]
 
 
 def choose_side(boxes: np.ndarray) -> int:

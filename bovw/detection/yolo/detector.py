@@ -80,9 +80,14 @@ class YoloDetector(BaseDetector):
 
     def packed(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The header and the arrays of its file, which its checkpoints have too."""
-        header = {"method": YOLO.name, "classes": self.classes, "design": asdict(self.design)}
+        header: dict[str, Any] = {
+            "method": YOLO.name,
+            "classes": self.classes,
+            "design": asdict(self.design),
+        }
         arrays = weights_of(self.network, "network") | self.prints.arrays()
-        return header | {"history": self.history, "curve": self.curve}, arrays
+        header |= {"history": self.history, "curve": self.curve, "thresholds": self.thresholds}
+        return header, arrays
 
     @classmethod
     def unpacked(cls, archive: Archive) -> Self:
@@ -94,7 +99,9 @@ class YoloDetector(BaseDetector):
         network = stored_network(archive, design, "network")
         curve = np.array(archive.header["curve"], float).reshape(-1, 3).tolist()
         history = dict(archive.header["history"] or {})
-        return cls(classes, design, network, curve, history=history, prints=Prints.stored(archive))
+        thresholds = [float(value) for value in archive.header.get("thresholds", [])]
+        facts: dict[str, Any] = {"history": history, "prints": Prints.stored(archive)}
+        return cls(classes, design, network, curve, thresholds=thresholds, **facts)
 
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
@@ -121,9 +128,7 @@ class YoloDetector(BaseDetector):
         places, classes = np.nonzero((scores >= threshold) & is_inside)
         scores = scores[places, classes].astype(float)
         found = Detections(boxes[places], scores, classes, self.names).best(_MOST_CANDIDATES)
-        # Moved apart, boxes of different classes never overlap.
-        apart = Detections(found.boxes + found.classes[:, None] * frame.size.max(), found.scores)
-        return found.take(suppress(apart, overlap, most=_MOST_DETECTIONS))
+        return found.take(suppress(found, overlap, most=_MOST_DETECTIONS, between_classes=np.inf))
 
 
 def _first_filters(network: nn.Module) -> np.ndarray:

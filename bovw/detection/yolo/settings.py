@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bovw.detection.options import Limits, Method
+from bovw.detection.options import VALIDATION, Limits, Method
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters, parameter, show
 
@@ -47,7 +47,7 @@ class YoloSettings(Parameters):
     object_weight: float = _unset(1.0, "loss weight of targets' confidence", 0, 1e3)
     box_weight: float = _unset(0.25, "loss weight of coordinates", 0, 1e3)
     class_weight: float = _unset(0.15, "loss weight of classes", 0, 1e3)
-    validation: float = parameter(0.1, "share of the scenes held out to validate on", 0, 0.5)
+    validation: float = parameter(0.1, VALIDATION, 0, 0.5)
     validate_every: int = _unset(0, "steps between validations; 0 chooses", 0, 10**8)
     device: str = parameter("auto", "cpu, cuda, cuda:1, mps ...; auto takes a GPU if there is one")
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)

@@ -19,9 +19,10 @@ from bovw.detection.base import BaseDetector
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
-from bovw.detection.scoring import evaluate
+from bovw.detection.scoring import chosen_thresholds
+from bovw.detection.validation import MOST_SCENES, Split, hold_out
 from bovw.detection.yolo.batches import Batch, Batches
-from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
+from bovw.detection.yolo.choices import choose_anchors, choose_side
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.loss import Rules, errors
@@ -34,7 +35,6 @@ from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precisio
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 from bovw.support.progress import stage
-from bovw.support.text import counted
 
 #: Without `iterations`, this many passes over the scenes, and at least this many iterations.
 _PASSES, _FEWEST = 15, 400
@@ -49,19 +49,29 @@ def train_yolo(
     checkpoint: str | os.PathLike[str] | None = None,
     on_validation: Callable[[YoloDetector], object] | None = None,
     twins: Twins | None = None,
+    validation: Sequence[Scene] = (),
 ) -> YoloDetector:
     """Learn to find every class in `scenes`, as `SceneSet.of_classes` gives them.
 
-    Returns the network with the best validation mAP. `on_validation` is given the best so far. The
-    latest is saved to `checkpoint`, and the same call goes on from there. `twins` stands in for
-    `find_twins(scenes, as_one_class=False)`.
+    Returns the network with the best mAP on the `validation` scenes, or else on held-out ones.
+    `on_validation` is given the best so far. The latest is saved to `checkpoint`, and the same call
+    goes on from there. `twins` stands in for `find_twins(scenes, as_one_class=False)`.
     """
     settings = (settings or YoloSettings()).checked()
     on_any_device = replace(settings, device="auto")  # a run may move from one to another
     saved = Checkpoint(checkpoint, scenes, on_any_device, method=YOLO.name)
+    prints = Prints.of([scene.path for scene in scenes], n_jobs)
+    split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
+    if is_resumed := saved.is_resumable():
+        with saved.reading() as archive:
+            held = archive.header.get("held")
+        if held is None:  # an older run, which held scenes out one by one
+            held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
+        if held != split.held:
+            split = Split.of(scenes, held)
     with borrowed_pytorch(n_jobs):
-        trainer = _Trainer(scenes, settings, n_jobs)
-        if saved.is_resumable():
+        trainer = _Trainer(split, split.seen(prints, n_jobs), settings, n_jobs)
+        if is_resumed:
             with stage("Resuming from the checkpoint"), saved.reading() as archive:
                 trainer.restore(archive)
         else:
@@ -79,9 +89,11 @@ class NetworkJob(Job):
     learns_every_class = True
     spared = "scenes that show them were not"
 
-    def train(self, scenes: list[Scene], names: list[str], twins: Twins | None) -> BaseDetector:
+    def train(
+        self, scenes: list[Scene], validation: list[Scene], name: str | None, twins: Twins | None
+    ) -> BaseDetector:
         detector = train_yolo(
-            scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins
+            scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins, validation
         )
         self._best_so_far.replace(self.result)
         return detector
@@ -95,10 +107,9 @@ class NetworkJob(Job):
         return [self.result, self.checkpoint, self._best_so_far, self.curve_file]
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
-        held = history["held_out"]
-        scenes = counted(held, "held-out scene") if held else "the training scenes"
+        where = "" if history["held_out"] else " on the training scenes"
         return [
-            f"The best mAP, {history['validation_map']:.3f} on {scenes}, came at iteration "
+            f"The best mAP{where}, {history['validation_map']:.3f}, came at iteration "
             f"{history['best_iteration']}. The curve is in {self.curve_file}"
         ]
 
@@ -117,15 +128,17 @@ class NetworkJob(Job):
 
 
 class _Trainer:
-    def __init__(self, scenes: Sequence[Scene], settings: YoloSettings, n_jobs: int | None) -> None:
-        self.n_jobs = n_jobs
+    def __init__(
+        self, split: Split, prints: Prints, settings: YoloSettings, n_jobs: int | None
+    ) -> None:
+        self.split, self.prints, self.n_jobs = split, prints, n_jobs
+        self.scenes = scenes = split.training
         self.device = chosen_device(settings.device)
         self.names = sorted({o.label for scene in scenes for o in scene.objects if not o.difficult})
         if not self.names:
             raise InputError("The training scenes hold no object (difficult ones do not count).")
         if any(scene.is_crop for scene in scenes):
             raise InputError("A network learns from whole scenes; for crops use --method hog.")
-        self.scenes, self.held = held_out(scenes, settings.validation, settings.seed)
         passes = ceil(_PASSES * len(self.scenes) / settings.batch)
         iterations = settings.iterations or max(passes, _FEWEST)
         every = settings.validate_every or min(ceil(iterations / 8), 1000)
@@ -137,8 +150,6 @@ class _Trainer:
         self.settings = replace(settings, size=size, iterations=iterations, validate_every=every)
         self.curve: list[list[float]] = []
         self.twins: Twins = []
-        # The held-out scenes choose the network, so they are no fair test either.
-        self.prints = Prints.of([scene.path for scene in scenes], n_jobs)
 
     def run(
         self, checkpoint: Checkpoint, on_validation: Callable[[YoloDetector], object] | None
@@ -173,7 +184,7 @@ class _Trainer:
         history = {
             "scenes": len(self.scenes),
             "objects": sum(int((~scene.difficult).sum()) for scene in self.scenes),
-            "held_out": 0 if self.held[0] is self.scenes[0] else len(self.held),
+            "held_out": len(self.split.validation),
         }
         # A backbone's path would tell whoever gets the model about this computer's folders.
         backbone = os.path.basename(settings.backbone.rstrip("/\\"))
@@ -240,17 +251,21 @@ class _Trainer:
         return min(share / 0.04, 1) * (1 + cos(pi * share)) / 2
 
     def validate(self, done: int, loss: float) -> None:
-        detector = replace(self.latest)  # a new one, which prepares the weights as they are now
-        score = evaluate(detector, self.held, n_jobs=self.n_jobs).ap
-        if all(score >= earlier for *_, earlier in self.curve):
-            self.best = deepcopy(detector.network)
-        self.curve.append([done, loss, score])
+        # A new detector, which prepares the weights as they are now.
+        detector = replace(self.latest, thresholds=())
+        scenes = self.split.validation or self.scenes[:MOST_SCENES]
+        thresholds, facts = chosen_thresholds(detector, scenes, self.n_jobs)
+        self.latest = replace(self.latest, thresholds=thresholds)
+        if all(facts["validation_map"] >= earlier for *_, earlier in self.curve):
+            self.best, self.best_thresholds = deepcopy(detector.network), thresholds
+        self.curve.append([done, loss, facts["validation_map"]])
 
     def result(self) -> YoloDetector:
         iteration, _, score = max(reversed(self.curve), key=lambda point: point[2])
         facts = {"best_iteration": int(iteration), "validation_map": round(score, 4)}
         history = self.latest.history | facts
-        return replace(self.latest, network=self.best, history=history, curve=list(self.curve))
+        best = replace(self.latest, network=self.best, thresholds=self.best_thresholds)
+        return replace(best, history=history, curve=list(self.curve))
 
     def save(self, checkpoint: Checkpoint, finished: bool) -> None:
         header, arrays = self.latest.packed()
@@ -258,11 +273,13 @@ class _Trainer:
             arrays |= weights_of(self.best, "best")
             for index, state in self.optimiser.state_dict()["state"].items():
                 arrays |= {f"optimiser.{index}.{k}": v.cpu().numpy() for k, v in state.items()}
-        checkpoint.save(header | {"twins": self.twins}, arrays, finished)
+        header |= {"twins": self.twins, "held": self.split.held}
+        checkpoint.save(header | {"best_thresholds": self.best_thresholds}, arrays, finished)
 
     def restore(self, archive: Archive) -> None:
         latest = YoloDetector.unpacked(archive)
         self.best = stored_network(archive, latest.design, "best")
+        self.best_thresholds = archive.header.get("best_thresholds", [])
         self.curve = latest.curve
         self.twins = stored_twins(archive.header)
         self.begin(latest)

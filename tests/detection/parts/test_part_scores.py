@@ -162,3 +162,31 @@ def test_published_models_give_fflds_detections(model, ffld, voc):
         same_box = iou(own[:, 2:] - [1, 1, 0, 0], boxes) == 1
         again += (same_box & (np.abs(own[:, 1:2] - scores) < 0.01)).any(axis=1).tolist()
     assert np.mean(again) > 0.95  # a near tie between components can go either way
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_3d_bound_holds_for_parts_that_lean_over_the_edge(seed):
+    rng = np.random.default_rng(seed)
+    component = random_component(rng, in_scale=0.01)
+    leaning = np.array([-0.05, -0.3, -0.05, -0.3, -0.01, 0.01])
+    parts = [Part(part.weights, part.anchor, leaning) for part in component.parts]
+    detector = PartDetector("x", [Component(component.root, parts, 0)], padding=3)
+    search = detector.search(np.dstack([texture(seed, 120, 150)] * 3))
+    for z in search.root_levels:
+        exact, bound = search.scores(z, -np.inf), search.scores(z, np.inf)
+        assert (bound >= exact - 1e-5).all()
+
+
+@pytest.mark.parametrize("in_scale", [0, 0.01], ids=["2D", "3D"])
+def test_tiles_give_the_detections_of_the_whole_picture(in_scale, monkeypatch):
+    rng = np.random.default_rng(4)
+    detector = PartDetector("x", with_mirrors([random_component(rng, in_scale=in_scale)]), 3, 4)
+    image = np.dstack([texture(2, 419, 533)] * 3)
+    whole = detector.detect(image, -9)
+    monkeypatch.setattr("bovw.detection.parts.scanning._MOST_BYTES", 500_000)
+    tiled = detector.detect(image, -9)
+    whole, tiled = (found.take(np.lexsort(found.boxes.T)) for found in (whole, tiled))
+    assert len(whole.scores) > 100
+    np.testing.assert_array_equal(tiled.boxes, whole.boxes)
+    np.testing.assert_allclose(tiled.scores, whole.scores, atol=1e-4)
+    np.testing.assert_allclose(tiled.parts, whole.parts)

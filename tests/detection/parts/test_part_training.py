@@ -19,7 +19,7 @@ from bovw.detection import (
     save_detector,
     train_parts,
 )
-from bovw.detection.parts.latent_svm import STIFFNESS, Examples, objective, solve
+from bovw.detection.windows.latent_svm import STIFFNESS, Examples, objective, solve
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by
 from tests.helpers import ROOT, interrupted_at, write_carts

@@ -74,7 +74,7 @@ def test_files_of_every_version_keep_their_detections(version):
         pytest.importorskip("torch")
     detector = load_detector(ROOT / f"tests/fixtures/v{version}_detector.npz")
     with np.load(ROOT / f"tests/fixtures/v{version}_detections.npz") as expected:
-        boxes, scores = detector.detect(expected["image"], 0 if version == 1 else 0.3)
+        boxes, scores = detector.detect(expected["image"], 0.3 if version == 2 else 0)
         np.testing.assert_allclose(boxes, expected["boxes"], atol=1)
         np.testing.assert_allclose(scores, expected["scores"], atol=0.03)
 
@@ -91,7 +91,7 @@ def test_mined_windows_are_away_from_objects_and_score_as_scanned(demo):
     for cache in (roomy, tight):
         cache.add(found + found)
     assert (len(roomy), len(tight)) == (150, 20)
-    np.testing.assert_array_equal(tight.features()[0], found[0].features)
+    assert any((row == found[0].features).all() for row in tight.rows)
 
 
 def test_a_flood_of_hard_negatives_leaves_those_on_the_margin():
@@ -108,7 +108,7 @@ def test_a_flood_of_hard_negatives_leaves_those_on_the_margin():
 
 @pytest.mark.parametrize(("width", "height"), [(16, 16), (771, 61), (40, 120)])
 def test_the_window_follows_the_boxes(width, height):
-    layout = Layout.choose(np.array([[0, 0, width, height]] * 5), context=1, interval=4)
+    layout = Layout.choose([np.array([[0, 0, width, height]] * 5)], context=1, interval=4)
     ((columns, rows),) = layout.shapes
     assert columns / rows == pytest.approx(width / height, rel=0.1)
     assert layout.pyramid.finest * rows <= height <= layout.pyramid.coarsest * rows
@@ -124,7 +124,7 @@ def test_a_mirrored_pair_finds_wedges_of_two_shapes_facing_either_way():
         cv2.imwrite(f"{number}.png", image)
         scenes.append(Scene(number, Path(f"{number}.png"), [Object("w", (x, y, x + w, y + h))]))
     detector = train_detector(scenes[:44], "w", DetectorSettings(mirror="pair", rounds=2))
-    assert len(detector.facings()) == 4
+    assert len(detector.scanner.groups) == 4
     for mean in detector.mean_positives:
         assert abs(mean.astype(int) - mean[:, ::-1]).mean() > 15
     assert ap(detector, scenes[44:]) > 0.9
@@ -207,10 +207,10 @@ def test_a_root_is_read_by_its_splits(bovw, demo):
     facts = json.loads(done.out)
     assert (facts["split"], facts["n_scenes"], facts["training_copies"]) == ("test", 12, 0)
     assert "Read 12 scenes of the split test with" in done.err
-    assert "training set" not in done.err
+    assert "warning" not in done.err
     done = bovw("detect", "test", demo, "-m", "m", "--split", "train", "--json")
     assert json.loads(done.out)["training_copies"] == 14
-    assert "the training set has 14 of these 14 pictures" in done.err
+    assert "training or validation had 14 of these 14 pictures" in done.err
 
 
 def test_a_recompressed_training_picture_is_recognised(bovw, demo):
@@ -258,6 +258,11 @@ def test_training_from_crops(bovw, demo):
         bovw("detect", "train", "sign", "--negatives", "empty", "-r", "m", "--rounds=3").status == 0
     )
     assert ap(load_detector("m"), read_scenes(demo / "test").scenes) > 0.85
+    tuned = bovw(
+        "detect", "train", "sign", "--negatives", "empty", "-r", "t", "--rounds=1", "--tune"
+    )
+    assert tuned.out.count("<- best") == 1
+    assert max(load_detector("t").history["validation_ap"].values()) > 0.8
 
 
 def test_the_two_kinds_of_model_are_told_apart(bovw, demo):

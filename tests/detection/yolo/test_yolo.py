@@ -28,8 +28,9 @@ from bovw.detection import (
     save_detector,
     train_yolo,
 )
+from bovw.detection.validation import Split, hold_out
 from bovw.detection.yolo.batches import Batches
-from bovw.detection.yolo.choices import choose_anchors, choose_side, held_out
+from bovw.detection.yolo.choices import choose_anchors, choose_side
 from bovw.detection.yolo.detector import _running
 from bovw.detection.yolo.grid import Grid
 from bovw.detection.yolo.letterbox import Letterbox
@@ -194,9 +195,9 @@ def test_validation_takes_no_class_away_from_training(labels, share):
     scenes = [
         Scene(n, Path(), [Object(c, (0, 0, 1, 1))] * (c != "-")) for n, c in enumerate(labels)
     ]
-    training, held = held_out(scenes, share, 0)
+    training, held, _ = Split.of(scenes, hold_out(scenes, np.arange(len(scenes)), share, 0))
     assert {o.label for scene in training for o in scene.objects} == set(labels) - {"-"}
-    assert held == training or sorted(s.id for s in training + held) == list(range(len(scenes)))
+    assert sorted(s.id for s in training + held) == list(range(len(scenes)))
 
 
 def test_the_commands_train_on_every_class_and_score_each(carts, bovw):
@@ -229,7 +230,7 @@ def test_the_commands_train_on_every_class_and_score_each(carts, bovw):
     assert facts["training_copies"] == 0
     seen = bovw("detect", "test", carts / "train/001.png", "-m", "m.npz", "--json")
     assert json.loads(seen.out)["training_copies"] == 1
-    assert "(mAP) is" in bovw(*test, "-r", "found.json").out
+    assert "(mAP) at IoU 0.5 is" in bovw(*test, "-r", "found.json").out
     assert {r["category_id"] for r in json.loads(Path("found.json").read_text())} == {0, 1}
     assert "no class 'bus'" in bovw(*test, "--name", "bus").error
     assert "no device 'tpu'" in bovw(*test, "--device", "tpu").error

@@ -1,4 +1,4 @@
-"""The convex step of a latent SVM, in which every example's parts are held still.
+"""The convex step of a latent SVM, in which any parts of an example are held still.
 
     minimise  ½ max over components k of |w_k|²  +  C (J Σ positives' hinges + Σ negatives' hinges)
 

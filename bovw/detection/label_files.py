@@ -1,0 +1,45 @@
+"""Writing detections as YOLO label files, which labelling tools open for correction."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bovw.data.annotations import Scene, scene_ids
+from bovw.data.decode import read_size
+from bovw.detection.boxes import Detections, sides
+from bovw.support.errors import InputError
+from bovw.support.files import write_text
+from bovw.support.text import printable
+
+CLASS_LIST = "classes.txt"
+
+
+def label_paths(folder: Path, scenes: Sequence[Scene]) -> dict[Path, Path]:
+    """Each picture's file, which must be new: one that exists may hold somebody's corrections."""
+    names = scene_ids([scene.path for scene in scenes], with_folders=True)
+    owners: dict[Path, Path] = {folder / CLASS_LIST: Path("the list of classes")}
+    for scene, name in zip(scenes, names, strict=True):
+        place = (folder / name).with_name(f"{scene.path.stem}.txt")
+        if owners.setdefault(place, scene.path) != scene.path:
+            raise InputError(f"{scene.path} and {owners[place]} would share {place}; rename one.")
+    if taken := next(filter(os.path.lexists, owners), None):
+        raise InputError(f"{taken} exists, and may hold corrections; give --labels another folder.")
+    return {picture: place for place, picture in list(owners.items())[1:]}
+
+
+def write_labels(
+    folder: Path, places: dict[Path, Path], scenes: Sequence[Scene], found: Sequence[Detections]
+) -> None:
+    """A line of class, centre and size for each box. A picture without any gets an empty file."""
+    for scene, own in zip(scenes, found, strict=True):
+        centres = (own.boxes[:, :2] + own.boxes[:, 2:]) / 2
+        shares = np.hstack([centres, sides(own.boxes)]) / np.tile(read_size(scene.path), 2)
+        lines = (
+            f"{index} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
+            for index, (x, y, width, height) in zip(own.classes, shares, strict=True)
+        )
+        write_text(places[scene.path], "".join(lines))
+    if found:
+        write_text(folder / CLASS_LIST, "".join(f"{printable(name)}\n" for name in found[0].names))

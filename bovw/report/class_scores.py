@@ -1,0 +1,59 @@
+"""A detector's figures for each class, as the command prints them and the report shows them."""
+
+from typing import Any
+
+import numpy as np
+
+from bovw.detection.evaluation import Evaluation
+
+CLASS_COLUMNS = [
+    "class",
+    "objects",
+    "AP",
+    "COCO AP",
+    "threshold",
+    "precision",
+    "recall",
+    "false alarms",
+]
+
+
+def class_facts(evaluation: Evaluation, thresholds: np.ndarray) -> list[dict[str, Any]]:
+    """Plain data for each class, counted at its threshold."""
+    facts = []
+    for (name, own), least in zip(evaluation.by_class.items(), thresholds.tolist(), strict=True):
+        hits, alarms = own.counts(least)
+        precision, recall = own.rates(least)
+        facts.append(
+            {
+                "name": name,
+                "n_scenes": len(own.scenes),
+                "n_objects": own.n_objects,
+                "ap": own.ap if own.n_objects else None,
+                "ap_voc07": own.sampled_ap() if own.n_objects else None,
+                "ap_coco": own.coco["all"],
+                "dice": own.dice(least),
+                "threshold": least,
+                "precision": precision,
+                "recall": recall,
+                "hits": hits,
+                "false_alarms": alarms,
+            }
+        )
+    return facts
+
+
+def class_row(facts: dict[str, Any]) -> list[str]:
+    """One class's cells under `CLASS_COLUMNS`."""
+    figures = [figure(facts[key]) for key in ("ap", "ap_coco", "threshold", "precision", "recall")]
+    return [facts["name"], str(facts["n_objects"]), *figures, str(facts["false_alarms"])]
+
+
+def figure(value: float | None) -> str:
+    """To three places, or a dash where there is none."""
+    return "-" if value is None else f"{value:.3f}"
+
+
+def thresholds_in_words(thresholds: np.ndarray) -> str:
+    """To be followed by "or more"."""
+    return "their class's threshold" if np.ptp(thresholds) else f"{thresholds[0]:g}"
