@@ -11,6 +11,7 @@ from bovw.detection.boxes import Detections
 from bovw.detection.evaluation import Evaluation
 from bovw.report.class_scores import (
     CLASS_COLUMNS,
+    by_size,
     class_facts,
     class_row,
     figure,
@@ -43,8 +44,7 @@ def print_scores(
             f"{evaluation.sampled_ap():.3f}."
         )
     if evaluation.n_objects:
-        by_size = ", ".join(f"{size} {figure(ap)}" for size, ap in coco.items() if size != "all")
-        print(f"COCO's AP at IoU 0.50 to 0.95 is {figure(coco['all'])} ({by_size}).")
+        print(f"COCO's AP at IoU 0.50 to 0.95 is {figure(coco['all'])}: {by_size(evaluation)}.")
 
 
 def _print_table(facts: list[dict[str, Any]]) -> None:

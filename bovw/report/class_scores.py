@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bovw.detection.evaluation import Evaluation
+from bovw.support.text import listed
 
 CLASS_COLUMNS = [
     "class",
@@ -47,6 +48,14 @@ def class_row(facts: dict[str, Any]) -> list[str]:
     """One class's cells under `CLASS_COLUMNS`."""
     figures = [figure(facts[key]) for key in ("ap", "ap_coco", "threshold", "precision", "recall")]
     return [facts["name"], str(facts["n_objects"]), *figures, str(facts["false_alarms"])]
+
+
+def by_size(evaluation: Evaluation) -> str:
+    """COCO's AP for each size that occurs, such as "0.5 for small and 0.7 for large objects"."""
+    known = [(size, ap) for size, ap in evaluation.coco.items() if size != "all" and ap is not None]
+    return (
+        listed([f"{ap:.3f} for {size}" for size, ap in known]) or "unknown without"
+    ) + " objects"
 
 
 def figure(value: float | None) -> str:

@@ -14,6 +14,7 @@ from bovw.detection.evaluation import FALSE_ALARM, Evaluation
 from bovw.report.charts import confusion_chart
 from bovw.report.class_scores import (
     CLASS_COLUMNS,
+    by_size,
     class_facts,
     class_row,
     figure,
@@ -39,7 +40,6 @@ def write_detection_report(
     assets["confusion.svg"] = _confusion(evaluation, threshold)
     facts = class_facts(evaluation, threshold)
     hits, alarms = (sum(own[key] for own in facts) for key in ("hits", "false_alarms"))
-    by_size = ", ".join(f"{size} {figure(ap)}" for size, ap in list(evaluation.coco.items())[1:])
     n_objects = evaluation.n_objects
     panels = model_panels(detector)
     if len(evaluations) > 1:
@@ -59,10 +59,14 @@ def write_detection_report(
             f"The test has {counted(len(evaluation.scenes), 'scene')} and "
             f"{counted(n_objects, 'object')}. With scores of {thresholds_in_words(threshold)} or "
             f"more, the detector finds {hits} of them and raises {counted(alarms, 'false alarm')}. "
-            f"By the size of the objects, COCO AP is: {by_size}.",
+            f"COCO AP is {by_size(evaluation)}.",
             detector.description(),
         ],
-        "settings": [[name, show(value)] for name, value in detector.history.items()],
+        "settings": [
+            [name, show(value)]
+            for name, value in detector.history.items()
+            if not isinstance(value, dict)
+        ],
         "columns": CLASS_COLUMNS,
         "classes": [class_row(own) for own in facts],
         "legend": panels.legend,
@@ -112,7 +116,11 @@ def curve_chart(evaluations: dict[str, Evaluation], threshold: np.ndarray) -> by
 
 def _tile(assets: Assets, scene: Scene, box: np.ndarray, colour: Any, text: str) -> dict[str, Any]:
     picture = close_up(scene, box, colour)
-    return {"image": add_image(assets, picture), "file": scene.path.name, "text": text}
+    return {
+        "image": add_image(assets, picture),
+        "file": shortened(scene.path.name, 18),
+        "text": text,
+    }
 
 
 def _false_alarms(evaluations: dict[str, Evaluation], assets: Assets) -> list[dict[str, Any]]:
