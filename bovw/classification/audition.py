@@ -95,6 +95,9 @@ class Audition:
         rows, pictures = np.flatnonzero(used), self.sample[used]
         targets, groups = self.data.targets[pictures], self.data.groups[pictures]
         weights = learn_weights(self.grams[:, rows[:, None], rows], targets, groups, self.start)
+        has_words = np.array([c.encoding.words > 1 for c in self.unweighted.channels])
+        if not weights[has_words].any():  # means alone would leave `explain` nothing to show
+            weights[has_words.argmax()] = 0.01
         lengths = np.array([channel.length for channel in self.unweighted.channels])
         for least_worth in np.argsort(weights / lengths)[:-1]:
             if lengths[weights > 0].sum() > self.room:

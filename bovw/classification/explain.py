@@ -55,10 +55,13 @@ def heat_map(model: Model, source: Source, column: int, shape: tuple[int, int]) 
 
 
 def spread(found: list[Evidence], shape: tuple[int, int]) -> np.ndarray:
-    """A map on which each patch's amount is blurred over the patch."""
+    """A map on which each patch's amount is blurred over the patch.
+
+    A lone descriptor, such as a network's summary of the picture, has no place and is left out.
+    """
     heat = np.zeros(shape)
     for patches, _, _, amounts in found:
-        for size in np.unique(patches.sizes, axis=0):
+        for size in np.unique(patches.sizes, axis=0) if len(patches.sizes) > 1 else []:
             chosen = (patches.sizes == size).all(axis=1)
             x, y = patches.positions[chosen].T
             spots = np.histogram2d(y, x, shape, [(0, 1)] * 2, weights=amounts.sum(0)[chosen])[0]

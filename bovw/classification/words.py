@@ -47,7 +47,8 @@ def _patches(
     sheet = np.full((WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3), 255, np.uint8)
     if not explained:
         return sheet
-    shown = np.argmax([_legibility(part) for part in explained[0]])
+    merits = [(len(part.words) > 1, _legibility(part)) for part in explained[0]]
+    shown = merits.index(max(merits))
     found = [parts[shown] for parts in explained]
     centres, totals = found[0].words, np.zeros(len(found[0].words))
     for _, _, votes, amounts in found:

@@ -11,6 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from bovw.cli import arguments
 from bovw.cli.console import Outlet, note, open_closed_streams, progress_bar
 from bovw.cli.options import Script, build_parser
 from bovw.cli.requirements import install_advice
@@ -46,7 +47,13 @@ def main(argv: Sequence[str], script: Script | None = None) -> int:
 
 
 def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
-    options = build_parser(script).parse_args(argv)
+    parser = build_parser(script)
+    options, left_over = parser.parse_known_args(argv)
+    # argparse does not take paths that follow an option for a list that began before it.
+    if hasattr(options, "paths") and not any(word[:1] in ("-", "") for word in left_over):
+        options.paths = [*options.paths, *map(arguments.path, left_over)]
+    elif left_over:
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
     options.argv = list(argv)
     module, function = options.handler
     command = getattr(import_module(f"bovw.cli.{module}"), function)

@@ -24,6 +24,7 @@ from bovw.detection.methods import DEFAULT, METHODS
 from bovw.detection.mirroring import find_twins
 from bovw.detection.options import Method
 from bovw.detection.scoring import only_class
+from bovw.detection.validation import FEWEST_OBJECTS
 from bovw.report.scene_pictures import save_picture
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
@@ -121,10 +122,13 @@ def _trained(
 
 def _thresholds(detector: BaseDetector) -> str:
     if not detector.thresholds:
-        return f"No scenes were validated on, so the threshold is {detector.limits.shown:g}."
+        return (
+            f"The threshold is the usual {detector.limits.shown:g}, since fewer than "
+            f"{FEWEST_OBJECTS} objects were set aside to choose one; a validation split would do."
+        )
     history = detector.history
     where = (
-        counted(history["held_out"], "validation scene")
+        counted(history["held_out"], "held-out scene")
         if history["held_out"]
         else "the training scenes"
     )

@@ -2,11 +2,12 @@
 
 import json
 from argparse import Namespace
-from contextlib import nullcontext
 
 from bovw.cli.console import Failures, note
-from bovw.cli.outputs import check_npz
+from bovw.cli.outputs import check_output
 from bovw.search.index import PictureIndex
+from bovw.search.index_file import FORMAT
+from bovw.support.archive import kind_of
 from bovw.support.errors import InputError
 from bovw.support.files import locked
 from bovw.support.text import counted, listed, printable
@@ -18,10 +19,15 @@ def index(options: Namespace) -> int:
     is_change = options.add or options.remove
     if is_change and not output.exists():
         raise InputError(f"There is no index {output} to change; check -o, or drop --add.")
-    check_npz(output, options.paths, ".index")
+    check_output(output, "-o", options.paths)
+    replaces = not is_change and output.exists() and output.stat().st_size > 0
+    if replaces and kind_of(output) != FORMAT:
+        raise InputError(f"{output} exists and is no index; give -o another name, or delete it.")
+    if replaces:
+        note(f"warning: {output} will be replaced; --add would keep its pictures.")
     added: list[str] = []
     removed: list[str] = []
-    with locked(output) if is_change else nullcontext():
+    with locked(output):
         jobs = options.jobs
         pictures = PictureIndex.load(output, jobs) if is_change else PictureIndex(jobs)
         if options.remove:
@@ -33,7 +39,7 @@ def index(options: Namespace) -> int:
         if added or removed:
             pictures.save(output)
     if plain := [path for path in added if pictures.is_too_plain(path)]:
-        note(f"warning: too small or plain ever to be found: {listed(plain)}")
+        note(f"warning: too small or plain to be found: {listed(plain)}")
     if options.json:
         counts = {"pictures": len(pictures), "added": len(added), "removed": len(removed)}
         print(json.dumps({"index": str(output), **counts, "too_plain": plain, "errors": failures}))

@@ -32,11 +32,11 @@ def _is_same(file: Path, source: object) -> bool:
     return False
 
 
-def check_npz(output: Path, inputs: Iterable[object], suffix: str = ".npz") -> None:
+def check_npz(output: Path, inputs: Iterable[object]) -> None:
     """Check the -o of a command that saves arrays."""
     check_output(output, "-o", inputs)
     if output.is_file() and is_picture(output):
-        raise InputError(f"{output} is a picture; give -o a name that ends in {suffix}.")
+        raise InputError(f"{output} is a picture; give -o a name that ends in .npz.")
 
 
 def check_png(output: Path, inputs: Iterable[object]) -> None:

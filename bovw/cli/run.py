@@ -14,6 +14,7 @@ from bovw.data.dataset import Dataset, Picture
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
 from bovw.data.split_names import TEST
+from bovw.features.network import passes_kept
 from bovw.support.errors import InputError
 from bovw.support.progress import timed
 from bovw.support.text import listed
@@ -24,11 +25,13 @@ def run(options: Namespace) -> None:
     _check_combination(options)
     settings, dataset = chosen_settings(options), chosen_dataset(options)
     if options.report:
-        _tune_test_and_report(options, dataset, settings)
+        with passes_kept():
+            _tune_test_and_report(options, dataset, settings)
     elif options.tune:
         from bovw.cli.tuning import run_tuning
 
-        run_tuning(options, dataset, settings)
+        with passes_kept():
+            run_tuning(options, dataset, settings)
     else:
         splits = _splits(options, dataset)
         print_results([_test(options, dataset, split, settings) for split in splits], options)

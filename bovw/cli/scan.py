@@ -1,6 +1,7 @@
 """`bovw detect test`."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from bovw.cli.requirements import command_line
 from bovw.cli.scan_output import print_detections, print_scores
 from bovw.data.annotations import Scene, SceneSet, read_scenes, with_few_negatives
 from bovw.data.copies import Prints
+from bovw.data.names import class_key
 from bovw.detection import result_files
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import Detections
@@ -87,8 +89,19 @@ class _Test:
             command = command_line(["bovw", *options.argv])
             write_detection_report(path, self.detector, evaluation, self.shown, command)
             note(f"The report is in {path}")
-        print_scores(evaluation, self.shown, self._about(scenes), options.json)
+        about = self._about(scenes) | {"unscored": self._unscored()}
+        print_scores(evaluation, self.shown, about, options.json)
         return 0
+
+    def _unscored(self) -> dict[str, int]:
+        """The objects of each annotated class that is not looked for."""
+        sought = next(s.selection.labels for s in self.data.of_classes(self.names) if s.selection)
+        labels = (item.label for scene in self.data.scenes for item in scene.objects)
+        counts = Counter(label for label in labels if class_key(label) not in sought)
+        if counts and not self.options.name:
+            others = listed([f"{label} ({count})" for label, count in counts.most_common()])
+            note(f"warning: the figures leave out classes that the model lacks: {others}")
+        return dict(counts)
 
     def scan_pictures(self) -> int:
         """With no score that it could distort, a bad picture does not stop the others."""
@@ -139,7 +152,8 @@ class _Test:
             note(f"The detections are in {listed(written, 3)}")
         if options.labels:
             shown = [each.above(self.shown) for each in found]
-            write_labels(options.labels, self.label_paths, scenes, shown)
+            order = data.label_order or self.detector.history.get("label_order", [])
+            write_labels(options.labels, self.label_paths, scenes, shown, order)
             note(f"The YOLO label files and {CLASS_LIST} are in {options.labels}")
         if options.images and scenes:
             places = self._drawing_paths()

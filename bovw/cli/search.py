@@ -65,7 +65,7 @@ def _results(
             if matches is not None:
                 yield {"path": str(photo), "matches": [_facts(match) for match in matches]}
         if places:
-            note(f"The photos that have a match are drawn in {options.images}")
+            note(f"Any photo that has a match is drawn in {options.images}")
 
     return rows()
 
@@ -76,8 +76,8 @@ def _draw(index: PictureIndex, photo: Path, match: Match, place: Path) -> None:
 
     if not index.is_current(match.path):
         raise InputError(
-            f"Cannot draw {photo}: {match.path} has moved or changed since it was indexed; "
-            "index it again."
+            f"Cannot draw {photo}: {match.path} is not the file that was indexed. If it changed, "
+            "--add it again; if it moved, --remove this path and --add the new one."
         )
     save_picture(place, side_by_side(photo, Path(match.path), match))
 

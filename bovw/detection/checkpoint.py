@@ -16,6 +16,15 @@ from bovw.support.parameters import Parameters
 FORMAT, VERSION = "bovw checkpoint", 1
 
 
+def scenes_digest(scenes: Sequence[Scene]) -> str:
+    """From names and sizes, not whole paths, so that a run survives a move to another machine."""
+    contents = [
+        (s.path.name, s.path.stat().st_size, [(o.label, o.box, o.difficult) for o in s.objects])
+        for s in scenes
+    ]
+    return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+
+
 class Checkpoint:
     """Belongs to one run: its scenes, its settings and other `facts`. Without a path, does nothing.
 
@@ -30,13 +39,7 @@ class Checkpoint:
         **facts: str,
     ) -> None:
         self.path = None if path is None else Path(path)
-        # Names and sizes, not whole paths, so that the run survives a move to another machine.
-        contents = [
-            (s.path.name, s.path.stat().st_size, [(o.label, o.box, o.difficult) for o in s.objects])
-            for s in scenes
-        ]
-        digest = hashlib.sha256(json.dumps(contents).encode()).hexdigest()
-        self.run = {"scenes": digest, **facts, **settings.values()}
+        self.run = {"scenes": scenes_digest(scenes), **facts, **settings.values()}
         self._before = {name: rule.before for name, rule in settings.rules().items()}
 
     def is_resumable(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from bovw.data.annotations import Scene, scene_ids
 from bovw.data.decode import read_size
+from bovw.data.names import class_key
 from bovw.detection.boxes import Detections, sides
 from bovw.support.errors import InputError
 from bovw.support.files import write_text
@@ -30,16 +31,27 @@ def label_paths(folder: Path, scenes: Sequence[Scene]) -> dict[Path, Path]:
 
 
 def write_labels(
-    folder: Path, places: dict[Path, Path], scenes: Sequence[Scene], found: Sequence[Detections]
+    folder: Path,
+    places: dict[Path, Path],
+    scenes: Sequence[Scene],
+    found: Sequence[Detections],
+    order: Sequence[str],
 ) -> None:
-    """A line of class, centre and size for each box. A picture without any gets an empty file."""
+    """A line of class, centre and size for each box. A picture without any gets an empty file.
+
+    Classes keep their numbers in `order`, so that the files can join the data set that has it.
+    """
+    names = found[0].names if found else []
+    known = {class_key(name) for name in order}
+    listing = [*order, *(name for name in names if class_key(name) not in known)]
+    numbers = [[*map(class_key, listing)].index(class_key(name)) for name in names]
     for scene, own in zip(scenes, found, strict=True):
         centres = (own.boxes[:, :2] + own.boxes[:, 2:]) / 2
         shares = np.hstack([centres, sides(own.boxes)]) / np.tile(read_size(scene.path), 2)
         lines = (
-            f"{index} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
+            f"{numbers[index]} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
             for index, (x, y, width, height) in zip(own.classes, shares, strict=True)
         )
         write_text(places[scene.path], "".join(lines))
     if found:
-        write_text(folder / CLASS_LIST, "".join(f"{printable(name)}\n" for name in found[0].names))
+        write_text(folder / CLASS_LIST, "".join(f"{printable(name)}\n" for name in listing))

@@ -8,11 +8,12 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
+from bovw.data.decode import read_image
 from bovw.detection.evaluation import Evaluation
 
 MOST_SCENES = 1000
 #: A threshold from fewer objects would be mostly chance.
-_FEWEST_OBJECTS = 5
+FEWEST_OBJECTS = 5
 
 
 class Split(NamedTuple):
@@ -42,21 +43,30 @@ class Split(NamedTuple):
 
         There is no validation with a share of 0, or with too few objects.
         """
-        given = given[:: len(given) // (MOST_SCENES + 1) + 1]
-        if share and _count_objects(given) >= _FEWEST_OBJECTS:
-            return cls(list(scenes), list(given), [])
-        if not share or not _count_objects(scenes):
+        split = cls(list(scenes), list(given[:: len(given) // (MOST_SCENES + 1) + 1]), [])
+        if share and _count_objects(scenes) and _count_objects(split.validation) < FEWEST_OBJECTS:
+            groups = prints.groups(np.zeros(len(scenes), int))
+            # Crowded scenes may be the only ones that come singly, so objects are counted too.
+            most_objects = max(1.5 * share * _count_objects(scenes), 2 * FEWEST_OBJECTS)
+            split = cls.of(scenes, hold_out(scenes, groups, share, seed, most_objects))
+        if not share or _count_objects(split.validation) < FEWEST_OBJECTS:
             return cls.of(scenes, [])
-        groups = prints.groups(np.zeros(len(scenes), int))
-        split = cls.of(scenes, hold_out(scenes, groups, share, seed))
-        return split if _count_objects(split.validation) >= _FEWEST_OBJECTS else cls.of(scenes, [])
+        for scene in split.validation:  # a damaged one is named now, not after the training
+            read_image(scene.path, min_side=1)
+        return split
 
     def seen(self, prints: Prints, n_jobs: int | None) -> Prints:
         """`prints`, and those of given validation scenes, which are no fair test either."""
         return prints + Prints.of([] if self.held else [s.path for s in self.validation], n_jobs)
 
 
-def hold_out(scenes: Sequence[Scene], groups: np.ndarray, share: float, seed: int) -> list[int]:
+def hold_out(
+    scenes: Sequence[Scene],
+    groups: np.ndarray,
+    share: float,
+    seed: int,
+    most_objects: float = np.inf,
+) -> list[int]:
     """About a share of the scenes, as whole groups. No class loses its last training scene."""
     labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
     if any(scene.is_crop for scene in scenes):  # crops have no background, so that is scarce too
@@ -71,7 +81,9 @@ def hold_out(scenes: Sequence[Scene], groups: np.ndarray, share: float, seed: in
         group = members[number].tolist()
         taken = Counter(name for index in group for name in labels[index])
         fits = len(held) < wanted and len(held) + len(group) <= 1.5 * wanted
-        if fits and all(left[name] > count for name, count in taken.items()):
+        objects = _count_objects([scenes[index] for index in group])
+        if fits and objects <= most_objects and all(left[name] > n for name, n in taken.items()):
+            most_objects -= objects
             held += group
             left -= taken
     return sorted(held) if any(labels[index] for index in held) else []
@@ -84,7 +96,7 @@ def best_thresholds(evaluation: Evaluation, default: float) -> list[float]:
     """
     shared = _best_threshold(evaluation, default)
     return [
-        _best_threshold(own, shared) if own.n_objects >= _FEWEST_OBJECTS else shared
+        _best_threshold(own, shared) if own.n_objects >= FEWEST_OBJECTS else shared
         for own in evaluation.by_class.values()
     ]
 
@@ -98,7 +110,8 @@ def _best_threshold(evaluation: Evaluation, otherwise: float) -> float:
     last = int(f1.argmax())
     # Halfway to the next score leaves room on both sides.
     below = scores[last + 1] if last + 1 < len(scores) else min(otherwise, scores[last])
-    return float(np.floor(5000 * (scores[last] + below)) / 10_000)
+    halfway = (scores[last] + below) / 2
+    return float(np.floor(halfway * 1e4) / 1e4)  # rounded down, so that the last hit stays one
 
 
 def _count_objects(scenes: Sequence[Scene]) -> int:

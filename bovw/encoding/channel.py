@@ -152,8 +152,30 @@ class Channel:
             mass = pool(own.votes, positions, side, len(own.words), 0, False, self.rings)[..., 0]
             cells, shares = shares_of(positions, side, self.rings)
             per_vote = (by_word / np.maximum(mass, 1e-20))[cells, own.votes.words[..., None]]
+            if self.encoding.encoder == "vlad":
+                per_vote += self._beyond_average(
+                    own, side, cells, block, taken.reshape(block.shape)
+                )
             own.amounts[:] += own.votes.weights * (per_vote * shares).sum(axis=2)
         return found
+
+    def _beyond_average(
+        self, own: Evidence, side: int, cells: np.ndarray, block: np.ndarray, terms: np.ndarray
+    ) -> np.ndarray:
+        """How much more each patch adds, in each of its cells, than its word's average patch there.
+
+        With few words, that is nearly all that tells one place from another.
+        """
+        sums = pool(own.votes, own.patches.positions, side, len(own.words), 1, False, self.rings)
+        mass, totals = np.maximum(sums[..., :1], 1e-20), sums[..., 1:]
+        norms = [
+            np.linalg.norm(c, axis=2, keepdims=True) for c in (block, totals - mass * own.words)
+        ]
+        slopes = np.divide(terms, block, out=np.zeros(block.shape), where=block != 0)
+        slopes *= norms[0] / np.maximum(norms[1], 1e-6)
+        places = cells, own.votes.words[0][:, None]
+        offsets = own.votes.points[:, None] - (totals / mass)[places]
+        return np.einsum("ncd,ncd->nc", slopes[places], offsets)
 
     def _by_word(self, codebook: Codebook, block: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """A block's terms, summed for each cell and word. Twins share one by their magnitudes."""

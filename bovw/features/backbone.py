@@ -36,6 +36,7 @@ class Backbone:
         self.mean, self.deviation = (
             255 * np.float32(facts[n]) for n in ("image_mean", "image_std")
         )
+        self.levels = f"{facts['image_mean']} and {facts['image_std']}"
         self.device = chosen_device("auto")
         with _quietly():
             self.network = _network(folder).to(self.device)
@@ -82,7 +83,7 @@ def backbone(name: str, precision: str) -> Backbone:
 
 @lru_cache(maxsize=8)
 def _downloaded(repository: str) -> Path:
-    with stage("Fetching the backbone"):
+    with stage("Finding the backbone"):
         return [hub_file(repository, name, "give backbone a folder") for name in _FILES][-1].parent
 
 

@@ -1,10 +1,14 @@
 """The local features inside a pretrained network, as descriptors."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,10 +16,26 @@ import numpy as np
 from bovw.features.extractor import Described, Descriptors, Extractor
 from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
+from bovw.support.files import atomic_write
 from bovw.support.parameters import parameter
 
 if TYPE_CHECKING:
     from bovw.features.backbone import Backbone
+
+
+#: The folders of `passes_kept`.
+_shelves: list[Path] = []
+
+
+@contextmanager
+def passes_kept() -> Iterator[None]:
+    """Keep what networks find in temporary files, for work that comes back to the same pictures."""
+    with TemporaryDirectory(prefix="bovw-") as folder:
+        _shelves.append(Path(folder))
+        try:
+            yield
+        finally:
+            _shelves.remove(Path(folder))
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
@@ -25,6 +45,7 @@ class Network(Extractor):
     backbone: str = DescriptorSettings.field("backbone")
     precision: str = DescriptorSettings.field("precision")
     digest: str = parameter("unknown", "SHA-256 of the backbone's weights")
+    levels: str = parameter("unknown", "the mean and deviation that its input is normalised by")
     block: int = parameter(1, "the block or stage, counted from 1", 1, 1000)
     width: int = parameter(1, "the length of that block's features", 1, 100_000)
     tokens: str = parameter("patches", "which of them", choices=("patches", "class"))
@@ -51,6 +72,7 @@ class Network(Extractor):
             backbone=name,
             precision=settings.precision,
             digest=loaded.digest,
+            levels=loaded.levels,
             block=block,
             width=loaded.widths[block - 1],
             tokens=tokens,
@@ -71,6 +93,11 @@ class Network(Extractor):
                 f"{name} has other weights than the model was trained with (SHA-256 "
                 f"{self.digest[:12]}...); restore those, or train again."
             )
+        if loaded.levels != self.levels:
+            raise InputError(
+                f"{name} now normalises pictures by {loaded.levels}, and the model was trained "
+                f"with {self.levels}; restore its preprocessor_config.json."
+            )
         return loaded
 
     def sees(self) -> set[str]:
@@ -82,8 +109,20 @@ class Network(Extractor):
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
         """A model has one backbone, so one pass serves them all."""
+        file = None
+        if _shelves:
+            key = ascii((extractors, image.shape)).encode() + image.tobytes()
+            file = _shelves[0] / hashlib.sha256(key).hexdigest()
+            if file.exists():
+                with np.load(file) as kept:
+                    arrays = iter(kept.values())
+                    return {e: Descriptors(*islice(arrays, 3)) for e in extractors}
         blocks = extractors[0].prepare().features(image)
-        return {e: e._descriptors(*blocks[e.block - 1]) for e in extractors}
+        found: Described = {e: e._descriptors(*blocks[e.block - 1]) for e in extractors}
+        if file:
+            with atomic_write(file) as output:
+                np.savez(output, *chain(*found.values()))
+        return found
 
     def _descriptors(self, summary: np.ndarray, features: np.ndarray) -> Descriptors:
         grid = summary[None, None] if self.tokens == "class" else features

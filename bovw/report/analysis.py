@@ -42,7 +42,7 @@ def about_curve(curve: Curve) -> str:
         sentences.append(f"The best one's lead over {others} is within noise.")
     else:
         values = listed([_value(curve, trial) for trial in close], 9)
-        sentences.append(f"The best value's lead over {values} is within noise.")
+        sentences.append(f"The best value cannot be told from {values}: any lead is within noise.")
     return " ".join(filter(None, sentences))
 
 
@@ -68,7 +68,7 @@ def about_confusion(confusion: np.ndarray, classes: list[str]) -> list[str]:
     """The easiest and hardest classes, the most confused pair, and where errors go."""
     errors = confusion - np.diag(confusion.diagonal())
     if not errors.any():
-        return ["Every test image was classified correctly, so no two classes are confused."]
+        return ["Every image was classified correctly, so no two classes are confused."]
     paragraph = _extremes(confusion, classes), _pair(errors, classes), _attractor(errors, classes)
     return [" ".join(filter(None, paragraph))]
 

@@ -19,7 +19,7 @@ def stage_table(ablation: Ablation) -> dict[str, Any]:
     plain = f"one histogram of {start.words} SIFT words, and an {start.kernel} SVM"
     rows = [[name, plain, _error(first), "", ""]]
     for name, before, after in _steps(ablation):
-        points = round(100 * (after.error - before.error), 1)
+        points = round(round(100 * after.error, 1) - round(100 * before.error, 1), 1)
         change = f"{points:+.1f}".replace("-", "−") if points else "0.0"
         verdict = "helps" if after.beats(before) else "hurts" if before.beats(after) else "noise"
         changes = _changes(before.settings, after.settings)
@@ -90,14 +90,14 @@ def _about_stages(result: Result, ablation: Ablation) -> list[str]:
 
 
 def _joint(ablation: Ablation) -> str:
-    """A clause on the longest run of stages that help together, though none does alone."""
+    """A sentence on the longest run of stages that help together, though none does alone."""
     runs = (list(run) for idle, run in groupby(_steps(ablation), _is_idle) if idle)
     for run in sorted(runs, key=len, reverse=True):
         before, after = run[0][1], run[-1][2]
         if after.beats(before):
             gain = 100 * (before.error - after.error)
             span = f"the stages from {run[0][0]} to {run[-1][0]}"
-            return f", though together {span} gain a clear {gain:.1f} points"
+            return f". Together, however, {span} gain a clear {gain:.1f} points"
     return ""
 
 

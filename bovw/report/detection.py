@@ -65,7 +65,7 @@ def write_detection_report(
         "settings": [
             [name, show(value)]
             for name, value in detector.history.items()
-            if not isinstance(value, dict)
+            if not isinstance(value, dict | list)
         ],
         "columns": CLASS_COLUMNS,
         "classes": [class_row(own) for own in facts],

@@ -112,8 +112,14 @@ def class_rows(figures: ByClass) -> list[list[str]]:
 
 
 def setting_rows(settings: Settings) -> list[list[str]]:
-    """The table of the settings."""
-    return [[name, show(value).replace(",", ", ")] for name, value in settings.values().items()]
+    """The table of the settings, without those that its kind of descriptor never reads."""
+    unused = (
+        ["step", "scales", "bands"]
+        if settings.descriptor == "network"
+        else ["backbone", "precision"]
+    )
+    values = settings.values().items()
+    return [[name, show(value).replace(",", ", ")] for name, value in values if name not in unused]
 
 
 def _summary(result: Result, tuning: Tuning | None) -> dict[str, Any]:

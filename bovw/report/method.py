@@ -91,6 +91,8 @@ def _flat(settings: Settings) -> str:
     grid = f"every {counted(settings.step, 'pixel')} at {counted(len(settings.scales), 'scale')}"
     if settings.descriptor in ("pyramid", "unsigned"):
         grid += "; the coarse scales are read from a shrunken copy, on a sparser grid"
+    if settings.descriptor == "network":
+        grid = f"by the last patch tokens of {PurePath(settings.backbone).name}"
     outer = ", of which the outer ones count for less" * bool(
         settings.centre and max(settings.cells) > 2
     )

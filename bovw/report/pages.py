@@ -5,6 +5,7 @@ Everything that a template shows reaches it as JSON, so users' text is never mar
 
 import json
 import platform
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -52,4 +53,5 @@ def add_image(assets: Assets, rgb: np.ndarray) -> str:
 def versions() -> dict[str, str]:
     """Of everything that shapes a result."""
     known = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
-    return known | {name: version(name) for name in ("numpy", "numba", "scikit-learn")}
+    networks = [name for name in ("torch", "transformers") if name in sys.modules]
+    return known | {name: version(name) for name in ("numpy", "numba", "scikit-learn", *networks)}

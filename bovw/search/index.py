@@ -4,19 +4,20 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 from threading import Lock
 from typing import Self
 
 import numpy as np
 
-from bovw.data.decode import UnreadableImageError
 from bovw.data.folders import pictures_at
 from bovw.data.pictures import Source, digests
 from bovw.features.keypoints import Keypoints, Look, find_keypoints
 from bovw.search.index_file import Contents, Entry, load_contents, save_contents
-from bovw.search.inverted_file import InvertedFile, learn_vocabulary, words_of
-from bovw.search.verification import FEWEST_INLIERS, Fit, verify
+from bovw.search.inverted_file import learn_vocabulary, words_of
+from bovw.search.lookup import Lookup
+from bovw.search.verification import FEWEST_INLIERS, Fit
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import stage
@@ -27,10 +28,12 @@ MAX_PICTURES = 250_000
 _REFERENCE_LOOK = Look(240, 420, 500)
 #: A photo that matches nothing gets a second look, for things that are small in it.
 _PHOTO_LOOKS = Look(400, 560, 1000), Look(1000, 1200, 3000)
-#: Verification stops after this many failures in a row.
-_PATIENCE = 8
-#: The least `Fit.coverage`. A shared logo or line of text stays below the first.
-_TO_MATCH, _TO_BE_A_DUPLICATE = 0.38, 0.75
+#: The least `Fit.coverage`. A shared logo or title stays below it.
+_COVERAGE = 0.36
+#: So many more than were asked for are verified, since the most votes are not the most inliers.
+_SPARE = 8
+#: In pixels. A smaller reference is seldom found.
+_SMALLEST = 64
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -64,9 +67,8 @@ class PictureIndex:
     def __init__(self, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
         self._contents = Contents()
-        #: Built by the first search, with the names in the order of its numbers.
-        self._inverted: InvertedFile | None = None
-        self._filed: list[str] = []
+        #: Built by the first search.
+        self._lookup: Lookup | None = None
         self._lock, self._building = SharedLock(), Lock()
 
     @classmethod
@@ -91,8 +93,9 @@ class PictureIndex:
             return list(self._contents.entries)
 
     def is_too_plain(self, path: str) -> bool:
-        """Whether an indexed picture has too few keypoints ever to be found."""
-        return len(self._contents.entries[path].keypoints.codes) < FEWEST_INLIERS
+        """Whether an indexed picture is too small, or has too few keypoints, to be found."""
+        keypoints = self._contents.entries[path].keypoints
+        return len(keypoints.codes) < FEWEST_INLIERS or max(keypoints.size) < _SMALLEST
 
     def is_current(self, path: str) -> bool:
         """Whether an indexed file is still there, and unchanged."""
@@ -122,7 +125,7 @@ class PictureIndex:
                 return None
             try:
                 keypoints = find_keypoints(sources[name], _REFERENCE_LOOK)
-            except UnreadableImageError as error:
+            except InputError as error:
                 return InputError(str(error))  # without the traceback, which holds the file
             return Entry(keypoints, np.empty(0, np.uint16), digest)
 
@@ -135,7 +138,7 @@ class PictureIndex:
                 new[name] = outcome
         if new:
             with self._lock.writing():
-                self._file(new)
+                self._take_in(new)
         for error in errors:
             if on_error:
                 on_error(error)
@@ -143,7 +146,7 @@ class PictureIndex:
                 warnings.warn(str(error), stacklevel=2)
         return list(new)
 
-    def _file(self, new: dict[str, Entry]) -> None:
+    def _take_in(self, new: dict[str, Entry]) -> None:
         """Give the entries their words. Learn new words whenever the collection has doubled."""
         old = self._contents
         vocabulary = old.vocabulary
@@ -154,17 +157,17 @@ class PictureIndex:
             with stage("Learning the vocabulary"):
                 vocabulary, fresh_for = learn_vocabulary(codes), sum(map(len, codes))
 
-        def filed(entry: Entry) -> Entry:
+        def with_words(entry: Entry) -> Entry:
             return entry._replace(words=words_of(entry.keypoints.codes, vocabulary))
 
-        entries = parallel_map(filed, list(new.values()), self.n_jobs, "Finding words")
+        entries = parallel_map(with_words, list(new.values()), self.n_jobs, "Finding words")
         new = dict(zip(new, entries, strict=True))
         if any(name in old.entries for name in new) or vocabulary is not old.vocabulary:
-            self._inverted = None
+            self._lookup = None
         old.entries.update(new)
         old.vocabulary, old.fresh_for = vocabulary, fresh_for
-        if self._inverted:
-            self._invert(self._inverted, new)
+        if self._lookup:
+            self._lookup.add(new)
 
     def remove(self, pictures: Paths) -> list[str]:
         """Drop pictures by name, path or folder, and return them. The files need not exist."""
@@ -180,18 +183,18 @@ class PictureIndex:
                 dropped |= dict.fromkeys(found)
             for name in dropped:
                 del entries[name]
-            self._inverted = None
+            self._lookup = None
         return list(dropped)
 
     def search(self, photo: Source, top: int = 3) -> list[Match]:
         """Up to `top` verified matches of a file or an array, most inliers first. Often none."""
-        if top < 1:
-            raise InputError(f"top must be 1 or more, not {top}.")
+        if not isinstance(top, Integral) or top < 1:
+            raise InputError(f"top must be a whole number of 1 or more, not {top!r}.")
         with single_threaded_libraries():
             for look in _PHOTO_LOOKS:
                 keypoints = find_keypoints(photo, look)
                 with self._lock.reading():
-                    fits = self._fits(keypoints, _TO_MATCH, 10 + top)
+                    fits = self._built_lookup().fits(keypoints, _COVERAGE, top + _SPARE)
                     matches = [self._match(name, fit, keypoints) for name, fit in fits.items()]
                 if matches:
                     return sorted(matches, key=lambda match: -match.inliers)[:top]
@@ -199,58 +202,21 @@ class PictureIndex:
 
     def duplicates(self) -> list[list[str]]:
         """The groups of indexed pictures that show the same thing, the largest group first."""
-        from scipy.cluster.hierarchy import DisjointSet
+        from bovw.search.duplicates import duplicate_groups  # SciPy's clustering is slow to import
 
         with self._lock.reading():
-            entries = self._contents.entries
-            names, first_with = list(entries), dict[int, str]()
-
-            def alike(name: str) -> list[str]:
-                return list(self._fits(entries[name].keypoints, _TO_BE_A_DUPLICATE, 5, name))
-
-            groups = DisjointSet(names)
-            found = parallel_map(alike, names, self.n_jobs, "Comparing pictures")
-            for name, others in zip(names, found, strict=True):
-                # The same bytes are the same thing, however plain the picture.
-                for other in [*others, first_with.setdefault(entries[name].digest, name)]:
-                    groups.merge(name, other)
-        several = [sorted(group) for group in groups.subsets() if len(group) > 1]
-        return sorted(several, key=lambda group: (-len(group), group))
-
-    def _fits(
-        self, photo: Keypoints, coverage: float, most: int, but: str | None = None
-    ) -> dict[str, Fit]:
-        """Verify pictures in the order of their votes."""
-        fits, failures = {}, 0
-        for number in self._inverted_file().ranking(photo):
-            if (name := self._filed[number]) == but:
-                continue
-            fit = verify(self._contents.entries[name].keypoints, photo)
-            if fit and fit.coverage >= coverage:
-                fits[name], failures = fit, 0
-            else:
-                failures += 1
-            if failures == _PATIENCE or len(fits) == most:
-                break
-        return fits
+            return duplicate_groups(self._contents, self.n_jobs)
 
     def _match(self, name: str, fit: Fit, photo: Keypoints) -> Match:
         in_reference = fit.in_reference * max(self._contents.entries[name].keypoints.size)
         side = max(photo.size)
         return Match(name, len(in_reference), fit.outline * side, in_reference, fit.in_photo * side)
 
-    def _inverted_file(self) -> InvertedFile:
+    def _built_lookup(self) -> Lookup:
         with self._building:
-            if self._inverted is None:
-                inverted, self._filed = InvertedFile(self._contents.vocabulary), []
-                self._invert(inverted, self._contents.entries)
-                self._inverted = inverted
-            return self._inverted
-
-    def _invert(self, inverted: InvertedFile, entries: Mapping[str, Entry]) -> None:
-        for name, entry in entries.items():
-            inverted.add(entry.keypoints, entry.words)
-            self._filed.append(name)
+            if self._lookup is None:
+                self._lookup = Lookup(self._contents.vocabulary, self._contents.entries)
+            return self._lookup
 
 
 def _several(pictures: Paths) -> list[str]:

@@ -19,7 +19,7 @@ from bovw.search.hamming import single_threaded_faiss
 BITS = 8 * CODE_BYTES
 
 _FEWEST_A_WORD, _SAMPLE_A_WORD, _MOST_WORDS = 256, 20, 8192
-_PROBES, _NEIGHBOURS = 6, 12
+_PROBES, _NEIGHBOURS, _FLOOR_PERCENTILE = 6, 12, 4
 #: Angles and sizes are stored in this many steps, and compared in this many bins.
 _STEPS, _BINS, _OCTAVES = 256, 16, 6
 
@@ -61,9 +61,11 @@ class InvertedFile:
         ivf_tools.add_preassigned(self._lists, keypoints.codes, words.astype(np.int64), ids)
         self._count += 1
 
-    def ranking(self, photo: Keypoints) -> np.ndarray:
-        """The pictures that the photo's keypoints vote for, most votes first."""
-        voters, ids, weights = self._votes(photo.codes)
+    def ranking(self, photo: Keypoints, wanted: int) -> np.ndarray:
+        """The pictures that the photo votes for, most votes first; of copies, `wanted` or more."""
+        if not len(photo.codes):
+            return np.empty(0, int)
+        voters, ids, weights = self._votes(photo.codes, int(np.clip(wanted, _NEIGHBOURS, 1000)))
         owners, pose = np.divmod(ids, _STEPS**2)
         pictures, owners = np.unique(owners, return_inverse=True)
         # A keypoint votes once for a picture, or a repeated pattern would outvote everything else.
@@ -81,16 +83,18 @@ class InvertedFile:
         np.maximum.at(best, bins // _BINS**2, np.bincount(places, np.tile(weights[nearest], 4)))
         return pictures[np.argsort(-best, kind="stable")]
 
-    def _votes(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _votes(self, codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Which code votes, for which id, and with what weight; each code's nearest first."""
         words = self._vocabulary.nearest(_as_points(codes), self._lists.nprobe)[0]
         probes = np.ascontiguousarray(words.T, np.int64)
         unused = np.zeros(probes.shape, np.int32)  # the distances to the words
         with single_threaded_faiss():
-            distances, ids = self._lists.search_preassigned(codes, _NEIGHBOURS, probes, unused)
+            distances, ids = self._lists.search_preassigned(codes, count, probes, unused)
         # A neighbour counts by how much nearer it is than the last, so common ones count little.
+        # Among copies of a picture even the last is near, so a low percentile is a floor.
         distances = distances.clip(0, BITS // 2)
-        weights = distances[:, -1:] - distances + 1
+        last = distances[:, -1:]
+        weights = np.maximum(last, np.percentile(last, _FLOOR_PERCENTILE)) - distances + 1
         return np.nonzero(ids >= 0)[0], ids[ids >= 0], weights[ids >= 0]
 
 

@@ -20,7 +20,11 @@ _PLACE, _SIZE, _ANGLE = 0.008, 0.45, 0.45
 #: The most that a view may squeeze one direction against another, or one corner against another.
 _SQUEEZE, _PERSPECTIVE = 4, 5
 #: For `Fit.coverage`, in the reference's longer side.
-_NEAR = 0.12
+_NEAR, _SQUARE = 0.12, 0.1
+
+#: A pair is a row of a keypoint's frame in the reference, then its match's in the photo.
+_FROM, _FROM_SIZE, _FROM_ANGLE = slice(0, 2), 2, 3
+_TO, _TO_SIZE, _TO_ANGLE = slice(4, 6), 6, 7
 
 
 class Fit(NamedTuple):
@@ -31,7 +35,7 @@ class Fit(NamedTuple):
     #: The inliers (n, 2) in each picture. No place occurs twice.
     in_reference: np.ndarray
     in_photo: np.ndarray
-    #: Of the reference's keypoints that the photo could show, the share near an inlier.
+    #: Of the reference's area that has keypoints and is in view, the share near an inlier.
     coverage: float
 
 
@@ -39,7 +43,6 @@ def verify(reference: Keypoints, photo: Keypoints) -> Fit | None:
     """How the reference lies in the photo, or None if it is not there."""
     if min(len(reference.codes), len(photo.codes)) < FEWEST_INLIERS:
         return None
-    # Rows of x, y, diameter and angle in the reference, then in the photo; closest codes first.
     pairs, is_distinctive = _pairs(reference, photo)
     seeds = _turned_alike(_one_to_one(pairs[is_distinctive]))
     if len(seeds) < _FEWEST_PAIRS:
@@ -54,12 +57,13 @@ def verify(reference: Keypoints, photo: Keypoints) -> Fit | None:
         homography = _refitted(inliers, reference.corners)
     if len(inliers) < FEWEST_INLIERS or not _is_a_view(homography, reference.corners):
         return None
-    coverage = _coverage(reference, photo, homography, inliers[:, :2])
+    coverage = _coverage(reference, photo, homography, inliers[:, _FROM])
     outline = _mapped(reference.corners, homography)
-    return Fit(outline, inliers[:, :2], inliers[:, 4:6], coverage)
+    return Fit(outline, inliers[:, _FROM], inliers[:, _TO], coverage)
 
 
 def _pairs(reference: Keypoints, photo: Keypoints) -> tuple[np.ndarray, np.ndarray]:
+    """Closest codes first; and which of them are distinctive."""
     distances, rows = two_nearest(photo.codes, reference.codes)
     close = np.flatnonzero(distances[:, 0] <= _MOST_BITS)
     close = close[np.argsort(distances[close, 0], kind="stable")]
@@ -69,8 +73,11 @@ def _pairs(reference: Keypoints, photo: Keypoints) -> tuple[np.ndarray, np.ndarr
 
 def _turned_alike(pairs: np.ndarray) -> np.ndarray:
     """The largest group of pairs with about the same turn and change of size."""
-    turns, growths = pairs[:, 7] - pairs[:, 3], np.log(pairs[:, 6] / pairs[:, 2])
-    best = slice(50)
+    turns, growths = (
+        pairs[:, _TO_ANGLE] - pairs[:, _FROM_ANGLE],
+        np.log(pairs[:, _TO_SIZE] / pairs[:, _FROM_SIZE]),
+    )
+    best = slice(50)  # a group is looked for around each of the closest pairs
     alike = np.cos(turns[best, None] - turns) > np.cos(1.3 * _ANGLE)
     alike &= np.abs(growths[best, None] - growths) < 1.3 * _SIZE
     return pairs[alike[alike.sum(axis=1).argmax()]] if len(pairs) else pairs
@@ -78,15 +85,15 @@ def _turned_alike(pairs: np.ndarray) -> np.ndarray:
 
 def _one_to_one(pairs: np.ndarray) -> np.ndarray:
     """The first pair at each place, in both pictures. SIFT finds some places at several angles."""
-    for x in (0, 4):
-        places = pairs[:, x] + 1j * pairs[:, x + 1]
+    for side in (_FROM, _TO):
+        places = pairs[:, side] @ (1, 1j)
         pairs = pairs[np.sort(np.unique(places, return_index=True)[1])]
     return pairs
 
 
 def _affine(pairs: np.ndarray) -> np.ndarray:
     """By RANSAC, as a homography. Where there is none, all points go to one."""
-    points = pairs[:, :2].copy(), pairs[:, 4:6].copy()
+    points = pairs[:, _FROM].copy(), pairs[:, _TO].copy()
     affine = cv2.estimateAffine2D(*points, None, cv2.RANSAC, 2 * _PLACE, 500)[0]
     return np.vstack([np.zeros((2, 3)) if affine is None else affine, [0, 0, 1]])
 
@@ -94,7 +101,7 @@ def _affine(pairs: np.ndarray) -> np.ndarray:
 def _refitted(pairs: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """A homography, unless the pairs are too few or too bunched to give a possible one."""
     if len(pairs) >= FEWEST_INLIERS:
-        points = pairs[:, :2].copy(), pairs[:, 4:6].copy()
+        points = pairs[:, _FROM].copy(), pairs[:, _TO].copy()
         homography = cv2.findHomography(*points, cv2.USAC_FAST, _PLACE, maxIters=100)[0]
         if homography is not None and _is_a_view(homography, corners):
             return homography
@@ -114,14 +121,16 @@ def _jacobians(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
 
 def _agree(pairs: np.ndarray, homography: np.ndarray, reach: float) -> np.ndarray:
     """Which pairs have the place, size and angle that the homography predicts."""
-    misses = np.linalg.norm(_mapped(pairs[:, :2], homography) - pairs[:, 4:6], axis=1)
-    a, b, c, d = _jacobians(pairs[:, :2], homography).reshape(-1, 4).T
-    growths = (a * d - b * c) * (pairs[:, 2] / pairs[:, 6]) ** 2  # of area; negative if mirrored
+    misses = np.linalg.norm(_mapped(pairs[:, _FROM], homography) - pairs[:, _TO], axis=1)
+    a, b, c, d = _jacobians(pairs[:, _FROM], homography).reshape(-1, 4).T
+    growths = (a * d - b * c) * (
+        pairs[:, _FROM_SIZE] / pairs[:, _TO_SIZE]
+    ) ** 2  # of area; negative if mirrored
     # An angle is a gradient's, which follows the inverse transpose.
-    x, y = np.cos(pairs[:, 3]), np.sin(pairs[:, 3])
+    x, y = np.cos(pairs[:, _FROM_ANGLE]), np.sin(pairs[:, _FROM_ANGLE])
     angles = np.arctan2(a * y - b * x, d * x - c * y)
     is_sized = (growths > np.exp(-2 * _SIZE)) & (growths < np.exp(2 * _SIZE))
-    return (misses < reach) & is_sized & (np.cos(angles - pairs[:, 7]) > np.cos(_ANGLE))
+    return (misses < reach) & is_sized & (np.cos(angles - pairs[:, _TO_ANGLE]) > np.cos(_ANGLE))
 
 
 def _is_a_view(homography: np.ndarray, corners: np.ndarray) -> bool:
@@ -141,4 +150,8 @@ def _coverage(
     seen = _mapped(places, homography)
     shown = places[((seen >= 0) & (seen <= photo.corners[2])).all(axis=1)]
     nearest = np.abs((shown @ (1, 1j))[:, None] - inliers @ (1, 1j)).min(axis=1)
-    return float((nearest < _NEAR).sum() / max(len(shown), 1))
+    # Each square counts once, or a crisp logo's many keypoints would outweigh the artwork's few.
+    _, squares, crowds = np.unique(
+        shown // _SQUARE @ (1, 1j), return_inverse=True, return_counts=True
+    )
+    return float((1 / crowds[squares])[nearest < _NEAR].sum() / max(len(crowds), 1))

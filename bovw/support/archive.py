@@ -6,7 +6,7 @@ Loading runs no code.
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,6 +50,13 @@ def write_archive(
     text = json.dumps({"format": kind, "version": version, **header})
     with atomic_write(Path(path)) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def kind_of(path: Path) -> str | None:
+    """The format that a file says it has, if it is one of this package's."""
+    with suppress(Exception), np.load(path) as arrays:  # any other file fails in its own way
+        return str(json.loads(arrays["header"].tobytes())["format"])
+    return None
 
 
 @contextmanager

@@ -24,7 +24,7 @@ _STAGES = {
     "spatial cells": "cells centre",
     "the normalisation and SVM": "power kernel C gamma degree loss",
     "the vocabulary": "encoder words vocabularies root dimensions search sample word_norm",
-    "the kind of descriptor": "descriptor",
+    "the kind of descriptor": "descriptor backbone precision",
     "the scales and grid": "scales step size shape bands",
     "colour": "colour",
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.presets import PRESETS
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.parameters import show
 from bovw.support.text import listed
@@ -192,10 +193,12 @@ class Tuning:
 
 def start_in_words(start: Settings) -> str:
     """Such as "The sweep starts at the shipped defaults, but for size = 64."."""
-    defaults = Settings().values()
+    is_flat = start.recipe == "flat"
+    defaults = Settings(**{} if is_flat else PRESETS[start.recipe]).values()
     other = [f"{n} = {show(value)}" for n, value in start.values().items() if value != defaults[n]]
     but = f", but for {listed(other, len(other))}" if other else ""
-    return f"The sweep starts at the shipped defaults{but}."
+    where = "the shipped defaults" if is_flat else f"the preset {start.recipe}"
+    return f"The sweep starts at {where}{but}."
 
 
 def label(name: str) -> str:

@@ -92,7 +92,10 @@ def cost(name: str, value: Any) -> Any:
         return len(value), -sum(value)
     if name == "cells":
         return sum(side * side for side in value)
-    return [*PARAMETERS[name].choices].index(value) if isinstance(value, str) else value
+    if isinstance(value, str):  # a free name, such as a backbone's, says nothing about its cost
+        choices = [*PARAMETERS[name].choices]
+        return choices.index(value) if choices else 0
+    return value
 
 
 def read_sweep(path: Path) -> Sweep:

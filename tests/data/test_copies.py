@@ -109,4 +109,4 @@ def test_a_video_counts_as_one_view(monkeypatch):
     pictures = [Picture("", pixels, "ab"[n % 2]) for n, pixels in views]
     estimate = train_on_all(pictures, Settings(**SMALL), 5, 2, lambda model: None).estimate
     assert estimate.weights.sum() == pytest.approx(8)
-    assert estimate.accuracy() * 8 == pytest.approx(round(estimate.accuracy() * 8))
+    assert set(estimate.weights.round(6)) == {1, 0.1}  # a view has one picture, or ten

@@ -11,7 +11,7 @@ from bovw.data.annotations import Object, Scene, read_scenes, read_validation
 from bovw.data.copies import Prints
 from bovw.data.demo_scenes import write_demo_scenes
 from bovw.detection import Detections, Evaluation
-from bovw.detection.validation import Split, best_thresholds
+from bovw.detection.validation import Split, best_thresholds, hold_out
 
 BOX = (0, 0, 10, 10)
 
@@ -58,3 +58,9 @@ def test_a_validation_split_is_used_only_if_training_lacks_its_scenes():
     shutil.copytree("set/train", "set/valid")
     assert read_validation("set", read_scenes("set", purpose="train")).split == "valid"
     assert read_validation("set", read_scenes("set", "valid")) is None
+
+
+def test_crowded_scenes_give_up_no_more_than_their_share_of_objects():
+    scenes = [Scene(n, Path(), [Object("a", BOX)] * (1 if n < 60 else 30)) for n in range(100)]
+    held = hold_out(scenes, np.r_[[0] * 60, 1:41], 0.2, seed=0, most_objects=300)
+    assert sum(len(scenes[n].objects) for n in held) == 300

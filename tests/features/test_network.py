@@ -81,6 +81,8 @@ def test_a_model_saves_explains_and_leaves_pytorch_alone(kind, capfd):
     )
     total = sum(part.amounts.sum() for part in evidence(loaded.model_, FRESH[0], 1))
     assert total + loaded.model_.svms[1].bias == pytest.approx(scores[0, 1], abs=0.02)
+    maps = [part.amounts for part in evidence(loaded.model_, FRESH[0], 1) if part.amounts.size > 1]
+    assert min(np.ptp(amounts) for amounts in maps) > 0
     assert (torch.get_num_threads(), torch.get_rng_state().tolist()) == before
     assert capfd.readouterr() == ("", "")
 
@@ -96,6 +98,11 @@ def test_other_weights_are_an_error_and_a_moved_folder_is_none(monkeypatch):
         BovwClassifier.load("model")
     monkeypatch.setenv("BOVW_BACKBONE", "moved")
     np.testing.assert_array_equal(BovwClassifier.load("model").decision_function(FRESH), scores)
+    levels = {"image_mean": [0.1] * 3, "image_std": [0.9] * 3}
+    shutil.copytree("moved", "net")
+    Path("net/preprocessor_config.json").write_text(json.dumps(levels))
+    with pytest.raises(InputError, match="normalises"):
+        BovwClassifier.load("model")
     tiny("Dinov2", "net", seed=1)
     with pytest.raises(InputError, match="other weights"):
         BovwClassifier.load("model")
@@ -119,6 +126,16 @@ def test_a_picture_passes_once_in_a_sweep(bovw, shapes, passes):
     assert bovw("run", "--data-path", shapes, "--tune", *words).status == 0
     assert len(passes) == 24
     assert bovw("run", "--data-path", shapes, "--report", *words).status == 0
+    assert len(passes) == 24 + 36
+
+
+@needs_the_extra
+def test_backbones_can_be_swept(bovw, shapes):
+    tiny("Dinov2", "one"), tiny("ResNet", "two")
+    Path("sweep.toml").write_text('backbone = ["one", "two"]')
+    words = ["--preset=pretrained", "--set=backbone=one", "--set=size=64", "--json"]
+    done = bovw("run", "--data-path", shapes, "--tune", "sweep.toml", *words)
+    assert json.loads(done.out)["settings"]["backbone"] in ("one", "two")
 
 
 @needs_the_extra

@@ -134,7 +134,7 @@ def test_the_three_forms_of_output_agree_and_need_no_originals(bovw, folder):
     assert [path.name for path in Path("drawn").iterdir()] == ["photo.jpg"]
     assert read_image("drawn/photo.jpg").shape[1] > 1000
     shutil.rmtree(folder)
-    words = "search", "c.index", "photo.jpg", "other.jpg"
+    words = "search", "c.index", "--top=1", "photo.jpg", "other.jpg"
     found, nothing = json.loads(bovw(*words, "--json").out)["results"]
     (match,) = found["matches"]
     assert (match["path"], nothing["matches"]) == (str(folder / "2.png"), [])
@@ -148,7 +148,7 @@ def test_the_three_forms_of_output_agree_and_need_no_originals(bovw, folder):
         bovw(*words).out
         == f"photo.jpg: covers/2.png ({match['inliers']} inliers)\nother.jpg: no match\n"
     )
-    assert "moved or changed" in bovw(*words, "-i", "drawn").error
+    assert "if it moved" in bovw(*words, "-i", "drawn").error
 
 
 def test_adding_describes_only_what_is_new_or_changed(bovw, folder):
@@ -171,7 +171,7 @@ def test_adding_describes_only_what_is_new_or_changed(bovw, folder):
     [
         ("index covers/0.png cover --remove -o c.index", "no picture at or in"),
         ("index covers --add -o typo.index", "no index typo.index"),
-        ("index covers -o covers/0.png", "is a picture"),
+        ("index covers -o covers/0.png", "is no index"),
         ("search c.index", "Give photos"),
         ("search c.index photo.jpg --duplicates", "drop the photos"),
         ("search photo.jpg photo.jpg", "not a bovw"),
@@ -203,6 +203,19 @@ def test_duplicates_may_be_cropped_turned_recompressed_or_blank(bovw, folder):
     groups = json.loads(bovw("search", "c.index", "--duplicates", "--json").out)["groups"]
     names = [[Path(path).stem for path in group] for group in groups]
     assert names == [["0", "0_cropped", "0_turned"], ["blank", "blank_again"]]
+
+
+def test_many_copies_are_all_found_and_form_one_group():
+    rng, index = np.random.default_rng(0), PictureIndex()
+    views = {"whole": cover(0), "cropped": np.rot90(cover(0)[70:, 30:]), "other": cover(1)}
+    noisy = {
+        f"{name} {n}": view // 2 + rng.integers(0, 4, view.shape, np.uint8)
+        for name, view in views.items()
+        for n in range(16)
+    }
+    index.add(noisy | {"corner": cover(0)[:110, :100]})
+    assert [len(group) for group in index.duplicates()] == [32, 16]
+    assert len(index.search(photographed(cover(1), 0)[0], top=20)) == 16
 
 
 def test_train_points_to_index(bovw, folder):

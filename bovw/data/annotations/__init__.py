@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from bovw.data.annotations import layouts
-from bovw.data.annotations.scenes import Object, Scene, SceneSet, scene_ids, with_few_negatives
+from bovw.data.annotations.scenes import (
+    Object,
+    Scene,
+    SceneSet,
+    label_order,
+    scene_ids,
+    with_few_negatives,
+)
 from bovw.data.annotations.splits import Layout, read_split
 from bovw.data.decode import read_size
 from bovw.data.folders import find_pictures
@@ -14,6 +21,7 @@ __all__ = [
     "Object",
     "Scene",
     "SceneSet",
+    "label_order",
     "read_crops",
     "read_scenes",
     "read_validation",

@@ -39,6 +39,8 @@ class Selection(NamedTuple):
 
     labels: dict[str, str]
     mirror_images: dict[str, str]
+    #: Every class of the data set, in the order of its own numbers.
+    order: list[str]
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,12 @@ class SceneSet:
     #: What was left out or put right, as phrases.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def label_order(self) -> list[str]:
+        """The classes, in the order of their ids."""
+        classes = self.classes or {}
+        return sorted(classes, key=classes.__getitem__)
+
     def summary(self) -> list[str]:
         """A line on what was read, and one on what was left out or put right, if anything was."""
         read = f"Read {counted(len(self.scenes), 'scene')}"
@@ -127,7 +135,7 @@ class SceneSet:
 
     def _selected(self, labels: dict[str, str], relabel: bool) -> list[Scene]:
         """Every scene, with only the objects whose `class_key` is in `labels`."""
-        chosen = Selection(labels, self.mirror_images)
+        chosen = Selection(labels, self.mirror_images, self.label_order)
         scenes = []
         for scene in self.scenes:
             kept = [item for item in scene.objects if class_key(item.label) in labels]
@@ -168,6 +176,11 @@ class SceneSet:
             return {label for part in parts for label in self._labels(part)}
         known = listed([*self.groups, *classes], 100) or "none"
         raise InputError(f"The annotations have no class {name!r}; they have: {known}.")
+
+
+def label_order(scenes: Sequence[Scene]) -> list[str]:
+    """That of the set from which `of_classes` took these scenes, if it did."""
+    return next((scene.selection.order for scene in scenes if scene.selection), [])
 
 
 def with_few_negatives(scenes: Sequence[Scene], most: int | None) -> list[Scene]:

@@ -21,6 +21,7 @@ from bovw.support.parallel import parallel_map
 
 #: Few objects are each jittered into several examples, up to about this many a class.
 _ENOUGH = 500
+_FULL_SHARES, _FULL_RESCORED_SHARES = 3, 2
 
 
 class Sighting(NamedTuple):
@@ -39,8 +40,8 @@ class Sightings:
     ) -> None:
         self.plan, self.settings = plan, settings
         count = len(plan.classes)
-        # The more classes there are, the less each gets, so that time and memory grow slowly.
-        share = min(1, 3 / count)
+        # Beyond a few classes each gets less, so that time and memory stop growing.
+        share = min(1, _FULL_SHARES / count)
         labels = np.concatenate([counting(scene, plan.classes)[1] for scene in scenes])
         totals = np.bincount(labels, minlength=count)
         fewest = np.where(totals <= 2 * _ENOUGH * share, 2, 1)
@@ -48,7 +49,8 @@ class Sightings:
         #: The chance that an object is used, and that the rescorer then sees a given box of it.
         self.used = np.minimum(MAX_OBJECTS / count / totals, 1)
         boxes = self.used * totals * self.copies
-        self.rescored = for_rescorer * MAX_EXAMPLES * min(1, 2 / count) / 2 / boxes
+        views = MAX_EXAMPLES * min(1, _FULL_RESCORED_SHARES / count)
+        self.rescored = for_rescorer * views / 2 / boxes  # each box is mirrored too
 
     def of(self, scenes: Sequence[Scene], n_jobs: int | None) -> Iterator[Sighting]:
         """Those in these scenes."""

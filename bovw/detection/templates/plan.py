@@ -72,19 +72,25 @@ class Plan:
 
     @classmethod
     def choose(
-        cls, scenes: Sequence[Scene], classes: list[str], settings: DetectorSettings
+        cls,
+        first: Sequence[Scene],
+        later: Sequence[Scene],
+        classes: list[str],
+        settings: DetectorSettings,
     ) -> Self:
-        """For scenes that are `labelled_for` these classes."""
+        """For scenes `labelled_for` these classes. Every template starts from the `first`."""
+        scenes = [*first, *later]
         boxes = training_boxes(scenes, classes[0])
         labels = np.concatenate([counting(scene, classes)[1] for scene in scenes])
         by_class = [boxes[labels == label] for label in range(len(classes))]
+        is_first = slice(len(training_boxes(first, classes[0])))
         # A crop has no true surroundings to learn from.
         context = int(not any(scene.is_crop for scene in scenes))
         layout = Layout.choose(
             by_class, context, settings.interval, settings.cell, settings.components
         )
         counts = np.zeros((len(classes), len(layout.shapes)))
-        np.add.at(counts, (labels, layout.components(boxes)), 1)
+        np.add.at(counts, (labels[is_first], layout.components(boxes[is_first])), 1)
         has_template = counts >= counts.max(axis=1, keepdims=True) / (4 if len(classes) == 1 else 2)
         used = np.flatnonzero(has_template.any(axis=0))
         layout = replace(layout, shapes=[layout.shapes[n] for n in used])

@@ -23,27 +23,27 @@ from bovw.support.progress import stage
 
 
 class Trainer:
-    """Plans for `scenes`, learns from some with `begin`, and from the rest with `extend`."""
+    """Learns from `scenes` with `begin`, and from the `later` ones with `extend`."""
 
     def __init__(
         self,
         scenes: Sequence[Scene],
+        later: Sequence[Scene],
         classes: list[str],
         settings: DetectorSettings,
         n_jobs: int | None,
     ) -> None:
         self.settings, self.n_jobs = settings, n_jobs
-        self.plan = Plan.choose(scenes, classes, settings)
+        self.plan = Plan.choose(scenes, later, classes, settings)
         self.rescores = settings.rescore and settings.stage == "mined"
         self.sightings = Sightings(scenes, self.plan, settings, self.rescores)
         self.found: list[Sighting] = []
         self.false_alarms = Hardest(MAX_EXAMPLES)
-        self.n_backgrounds = len(_whole(scenes))
+        self.scenes, self.later = shuffled(scenes, settings.seed), later
 
-    def begin(self, scenes: Sequence[Scene]) -> Detector:
+    def begin(self) -> Detector:
         """Every mining round scans twice the scenes of the one before."""
-        settings = self.settings
-        scenes = shuffled(scenes, settings.seed)
+        settings, scenes = self.settings, self.scenes
         backgrounds = _whole(scenes)
         self.found += self.sightings.of(scenes, self.n_jobs)
         self.caches = random_caches(
@@ -58,8 +58,9 @@ class Trainer:
                 self._fit()
         return self._with_rescorer()
 
-    def extend(self, scenes: Sequence[Scene]) -> Detector:
-        """One more round, on scenes that it has not seen."""
+    def extend(self) -> Detector:
+        """One more round, on the scenes that it has not seen."""
+        scenes = self.later
         self.found += self.sightings.of(scenes, self.n_jobs)
         if self.settings.stage == "mined":
             self._mine(_whole(scenes), "Mining the held-out scenes", is_last=True)
@@ -69,7 +70,7 @@ class Trainer:
     def _mine(self, scenes: list[Scene], title: str, is_last: bool) -> None:
         """Add these scenes' hard negatives. The last round finds the rescorer's too."""
         collect = self.rescores and is_last
-        count = self.n_backgrounds if is_last else len(scenes)
+        count = len(_whole(self.scenes)) if is_last else len(scenes)
         most = int(np.clip(self.settings.cache // count, 20, 300))
         wanted = max(ceil(MAX_EXAMPLES / count), 5)
         shape = self.plan.layout.typical_shape, self.plan.layout.context

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from bovw.data.annotations import Scene
+from bovw.data.annotations import Scene, label_order
 from bovw.data.copies import Prints
 from bovw.detection.base import BaseDetector
 from bovw.detection.job import Job
@@ -38,7 +38,8 @@ def train_detector(
     """
     settings = (settings or DetectorSettings()).checked()
     classes, too_few = learnable(scenes, name)
-    history: dict[str, Any] = {"too_few": too_few} if too_few else {}
+    history: dict[str, Any] = {"label_order": label_order(scenes)}
+    history |= {"too_few": too_few} if too_few else {}
     if settings.mirror == "auto":
         twins = find_twins(scenes, n_jobs, as_one_class=bool(name)) if twins is None else twins
         settings = replace(settings, mirror="none" if twins else "augment")
@@ -51,11 +52,13 @@ def train_detector(
             by_c = history["validation_ap"] = _ap_by_c(split, classes, settings, n_jobs)
             # Of equals, the one nearest to the given C.
             settings = replace(settings, C=max(reversed(by_c), key=by_c.__getitem__))
-        trainer = Trainer(scenes, classes, settings, n_jobs)
-        detector = trainer.begin(split.training)
+        trainer = Trainer(
+            split.training, split.validation if split.held else [], classes, settings, n_jobs
+        )
+        detector = trainer.begin()
         thresholds, facts = chosen_thresholds(detector, split.validation, n_jobs)
         if split.held:
-            detector = trainer.extend(split.validation)
+            detector = trainer.extend()
     objects = sum(int((~scene.difficult).sum()) for scene in scenes)
     history = {"scenes": len(scenes), "objects": objects, **facts, **settings.values(), **history}
     prints = split.seen(prints, n_jobs)
@@ -72,9 +75,9 @@ def _ap_by_c(
     with stage("Tuning C", 4) as advance, shown_by(None):
         for C in (float(f"{settings.C * factor:.3g}") for factor in (0.1, 10 / 3, 1 / 3, 1)):
             trainer = Trainer(
-                split.training, classes, replace(settings, C=C, rescore=False), n_jobs
+                split.training, [], classes, replace(settings, C=C, rescore=False), n_jobs
             )
-            results[C] = evaluate(trainer.begin(split.training), split.validation, n_jobs=n_jobs).ap
+            results[C] = evaluate(trainer.begin(), split.validation, n_jobs=n_jobs).ap
             advance(1)
     return results
 

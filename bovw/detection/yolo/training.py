@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from bovw.data.annotations import Scene
+from bovw.data.annotations import Scene, label_order
 from bovw.data.copies import Prints
 from bovw.data.decode import read_size
 from bovw.detection.base import BaseDetector
-from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.checkpoint import Checkpoint, scenes_digest
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.scoring import chosen_thresholds
@@ -59,7 +59,12 @@ def train_yolo(
     """
     settings = (settings or YoloSettings()).checked()
     on_any_device = replace(settings, device="auto")  # a run may move from one to another
-    saved = Checkpoint(checkpoint, scenes, on_any_device, method=YOLO.name)
+    names = _classes_of(scenes)
+    validation = [
+        replace(s, objects=[o for o in s.objects if o.label in names]) for s in validation
+    ]
+    facts = {"method": YOLO.name, "validation_scenes": scenes_digest(validation)}
+    saved = Checkpoint(checkpoint, scenes, on_any_device, **facts)
     prints = Prints.of([scene.path for scene in scenes], n_jobs)
     split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
     if is_resumed := saved.is_resumable():
@@ -81,6 +86,10 @@ def train_yolo(
                 trainer.twins = twins
             trainer.begin(trainer.untrained())
         return trainer.run(saved, on_validation)
+
+
+def _classes_of(scenes: Sequence[Scene]) -> list[str]:
+    return sorted({item.label for scene in scenes for item in scene.objects if not item.difficult})
 
 
 class NetworkJob(Job):
@@ -107,11 +116,8 @@ class NetworkJob(Job):
         return [self.result, self.checkpoint, self._best_so_far, self.curve_file]
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
-        where = "" if history["held_out"] else " on the training scenes"
-        return [
-            f"The best mAP{where}, {history['validation_map']:.3f}, came at iteration "
-            f"{history['best_iteration']}. The curve is in {self.curve_file}"
-        ]
+        best = history["best_iteration"]
+        return [f"The best network came at iteration {best}. The curve is in {self.curve_file}"]
 
     def looks_for_twins(self) -> bool:
         return super().looks_for_twins() and self.settings.augment
@@ -134,7 +140,7 @@ class _Trainer:
         self.split, self.prints, self.n_jobs = split, prints, n_jobs
         self.scenes = scenes = split.training
         self.device = chosen_device(settings.device)
-        self.names = sorted({o.label for scene in scenes for o in scene.objects if not o.difficult})
+        self.names = _classes_of(scenes)
         if not self.names:
             raise InputError("The training scenes hold no object (difficult ones do not count).")
         if any(scene.is_crop for scene in scenes):
@@ -185,6 +191,7 @@ class _Trainer:
             "scenes": len(self.scenes),
             "objects": sum(int((~scene.difficult).sum()) for scene in self.scenes),
             "held_out": len(self.split.validation),
+            "label_order": label_order(self.scenes),
         }
         # A backbone's path would tell whoever gets the model about this computer's folders.
         backbone = os.path.basename(settings.backbone.rstrip("/\\"))

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import cv2
@@ -7,8 +8,10 @@ import pytest
 from pypdf import PdfReader
 
 from bovw.cli import main
-from bovw.detection import evaluate, load_detector, read_scenes
+from bovw.data.annotations import Object, Scene
+from bovw.detection import DetectorSettings, evaluate, load_detector, read_scenes
 from bovw.detection.boxes import iou
+from bovw.detection.templates.plan import Plan
 from tests.helpers import texture
 
 #: Two that differ only in colour, and one of another shape.
@@ -75,11 +78,35 @@ def test_the_test_counts_each_class_at_its_own_threshold(export, bovw):
     assert "validation had 6 of these 6" in bovw(*words, "--split", "valid").err
 
 
+def test_a_class_that_was_not_learned_is_named_in_a_test(export, bovw):
+    done = bovw("detect", "test", export / "set", "-m", export / "m", "--split=train", "--json")
+    assert json.loads(done.out)["unscored"] == {"stray": 1}
+    assert "the model lacks: stray (1)" in done.err
+
+
+def test_a_damaged_validation_picture_is_named_before_the_training(export, bovw):
+    shutil.copytree(export / "set", "set")
+    picture = Path("set/valid/images/2.png")
+    picture.write_bytes(picture.read_bytes()[:2000])
+    done = bovw("detect", "train", "set", "-r", "m")
+    assert "2.png" in done.error
+    assert "Mining" not in done.err
+
+
+def test_a_shape_that_only_held_out_scenes_have_gets_no_template():
+    wide, tall = (
+        Scene(0, Path(), [Object("a", box)] * 30) for box in [(0, 0, 90, 30), (0, 0, 30, 90)]
+    )
+    ((columns, rows),) = Plan.choose([wide], [tall], ["a"], DetectorSettings()).layout.shapes
+    assert columns > rows
+
+
 def test_written_labels_are_read_back_and_never_replaced(export, bovw):
     Path("new").mkdir()
     for picture in (export / "set/test/images").iterdir():
         Path("new", picture.name).write_bytes(picture.read_bytes())
     assert bovw("detect", "test", "new", "-m", export / "m", "--labels", "new").status == 0
+    assert Path("new/classes.txt").read_text().splitlines() == [*CLASSES, "stray"]
     truths = read_scenes(export / "set", "test").scenes
     for written, truth in zip(read_scenes("new").scenes, truths, strict=True):
         for name in CLASSES:

@@ -1,0 +1,43 @@
+"""From a photo's keypoints to verified fits, among some indexed pictures."""
+
+from collections.abc import Mapping
+
+from bovw.encoding.vocabulary import Vocabulary
+from bovw.features.keypoints import Keypoints
+from bovw.search.index_file import Entry
+from bovw.search.inverted_file import InvertedFile
+from bovw.search.verification import Fit, verify
+
+#: Verification stops after this many failures in a row.
+_PATIENCE = 8
+
+
+class Lookup:
+    """The entries' words must be this vocabulary's."""
+
+    def __init__(self, vocabulary: Vocabulary, entries: Mapping[str, Entry]) -> None:
+        self._inverted = InvertedFile(vocabulary)
+        self._pictures: list[tuple[str, Keypoints]] = []
+        self.add(entries)
+
+    def add(self, entries: Mapping[str, Entry]) -> None:
+        """Take in more, under new names."""
+        for name, entry in entries.items():
+            self._inverted.add(entry.keypoints, entry.words)
+            self._pictures.append((name, entry.keypoints))
+
+    def fits(self, photo: Keypoints, coverage: float, most: int) -> dict[str, Fit]:
+        """Up to `most` with this `Fit.coverage`, verified in the order of their votes."""
+        fits, failures = {}, 0
+        for number in self._inverted.ranking(photo, most):
+            name, reference = self._pictures[number]
+            if reference is photo:
+                continue
+            fit = verify(reference, photo)
+            if fit and fit.coverage >= coverage:
+                fits[name], failures = fit, 0
+            else:
+                failures += 1
+            if failures == _PATIENCE or len(fits) == most:
+                break
+        return fits
