@@ -78,7 +78,8 @@ def backbone(name: str, precision: str) -> Backbone:
             folder = _downloaded(name)
         if missing := [file for file in _FILES if not (folder / file).is_file()]:
             raise InputError(f"The backbone's folder {name} lacks {missing[0]}; add it.")
-        return _loaded(folder, precision, (folder / "model.safetensors").stat().st_mtime_ns)
+        changed = max((folder / file).stat().st_mtime_ns for file in _FILES)
+        return _loaded(folder, precision, changed)
 
 
 @lru_cache(maxsize=8)

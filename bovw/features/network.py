@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
@@ -109,20 +108,19 @@ class Network(Extractor):
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
         """A model has one backbone, so one pass serves them all."""
-        file = None
-        if _shelves:
-            key = ascii((extractors, image.shape)).encode() + image.tobytes()
-            file = _shelves[0] / hashlib.sha256(key).hexdigest()
-            if file.exists():
-                with np.load(file) as kept:
-                    arrays = iter(kept.values())
-                    return {e: Descriptors(*islice(arrays, 3)) for e in extractors}
+        files = {e: e._shelved(image) for e in extractors} if _shelves else {}
+        if files and all(file.exists() for file in files.values()):
+            return {e: _unshelved(file) for e, file in files.items()}
         blocks = extractors[0].prepare().features(image)
         found: Described = {e: e._descriptors(*blocks[e.block - 1]) for e in extractors}
-        if file:
+        for extractor, file in files.items():
             with atomic_write(file) as output:
-                np.savez(output, *chain(*found.values()))
+                np.savez(output, *found[extractor])
         return found
+
+    def _shelved(self, image: np.ndarray) -> Path:
+        key = ascii((self, image.shape)).encode() + image.tobytes()
+        return _shelves[0] / hashlib.sha256(key).hexdigest()
 
     def _descriptors(self, summary: np.ndarray, features: np.ndarray) -> Descriptors:
         grid = summary[None, None] if self.tokens == "class" else features
@@ -132,6 +130,11 @@ class Network(Extractor):
         # A token sees well beyond its own patch.
         sizes = np.full_like(places, np.minimum(3 / counts, 1))
         return Descriptors(values.astype(np.float16), (places + 0.5) / counts, sizes)
+
+
+def _unshelved(file: Path) -> Descriptors:
+    with np.load(file) as arrays:
+        return Descriptors(*arrays.values())
 
 
 def _backbone(name: str, precision: str) -> "Backbone":

@@ -132,8 +132,8 @@ def test_a_picture_passes_once_in_a_sweep(bovw, shapes, passes):
 @needs_the_extra
 def test_backbones_can_be_swept(bovw, shapes):
     tiny("Dinov2", "one"), tiny("ResNet", "two")
-    Path("sweep.toml").write_text('backbone = ["one", "two"]')
-    words = ["--preset=pretrained", "--set=backbone=one", "--set=size=64", "--json"]
+    Path("sweep.toml").write_text('backbone = ["one", "two"]\n[settings]\nbackbone = "one"')
+    words = ["--preset=pretrained", "--set=size=64", "--json"]
     done = bovw("run", "--data-path", shapes, "--tune", "sweep.toml", *words)
     assert json.loads(done.out)["settings"]["backbone"] in ("one", "two")
 
