@@ -31,7 +31,6 @@ LOWEST = -1.2
 _BATCH, _PROMISING, _RULED_OUT = 20, -0.6, -0.5
 #: Boxes of two classes that overlap this much are on one object.
 _SAME_OBJECT = 0.5
-_SECOND_SHARE = 0.7
 _STAGES = {
     "mean": "the mean of the training objects, less the mean background",
     "svm": "a linear SVM trained on random negatives",
@@ -212,5 +211,5 @@ def _rescored(found: Detections, image: np.ndarray, rescorer: Rescorer) -> Detec
         second[batch], classes[batch] = by_class.max(axis=1).clip(-1.5), by_class.argmax(axis=1)
         if by_class.max() < _RULED_OUT:
             break
-    scores = found.scores + _SECOND_SHARE * (second - found.scores)
+    scores = found.scores + rescorer.share * (second - found.scores)
     return Detections(boxes, scores, classes, found.names)

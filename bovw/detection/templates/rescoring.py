@@ -21,7 +21,9 @@ from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_predict, n_class_SVM_
 MAX_EXAMPLES = 2000
 
 _CELL, _DIMENSIONS = 5, 384
-_C, _GAMMA, _RIDGE = 10, 1, 0.3
+_C, _RIDGE = 10, 0.3
+#: gamma and `share`. With several classes the rescorer has more to say, and counts more.
+_FOR_ONE, _FOR_SEVERAL = (2, 0.5), (1, 0.7)
 #: The shares of a vector's squared length: the HOG of each of Y, Cr and Cb, and the hues.
 _HOG_SHARES, _HUE_SHARE = (0.5, 0.125, 0.125), 0.25
 #: Red against green, and yellow against blue; and about the length of each.
@@ -59,6 +61,8 @@ class Rescorer:
     axes: np.ndarray | None = None
     #: (dimensions + 1, 4): a linear estimate of `View.shifts`. Older models have none.
     fitter: np.ndarray | None = None
+    #: Its weight in a detection's score. The scanner has the rest.
+    share: float = 0.7
 
     @classmethod
     def train(
@@ -74,14 +78,20 @@ class Rescorer:
         axes = _main_axes(vectors)
         points = vectors @ axes
         targets = [view.label for view in objects] + [-1] * len(false_alarms)
-        svms = n_class_SVM_train(points, targets, "rbf", _C, _GAMMA, n_jobs=n_jobs)
+        gamma, share = _FOR_SEVERAL if max(targets) else _FOR_ONE
+        svms = n_class_SVM_train(points, targets, "rbf", _C, gamma, n_jobs=n_jobs)
         fitter = _ridge(points[: len(objects)], np.array([view.shifts for view in objects]))
-        return cls(cells, context, svms[1:], axes, fitter)
+        return cls(cells, context, svms[1:], axes, fitter, share)
 
     def packed(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Its entry in a file's header, and its arrays."""
         first = self.svms[0]
-        facts = {"cells": self.cells, "context": self.context, "gamma": first.kernel.gamma}
+        facts = {
+            "cells": self.cells,
+            "context": self.context,
+            "gamma": first.kernel.gamma,
+            "share": self.share,
+        }
         arrays = {
             "weights": [svm.weights for svm in self.svms],
             "basis": first.basis,
@@ -112,7 +122,7 @@ class Rescorer:
         kernel = Kernel("rbf", float(facts["gamma"]))
         pairs = enumerate(zip(weights, np.atleast_1d(facts["bias"]), strict=True))
         svms = [BinarySvm(n, own, float(bias), kernel, basis) for n, (own, bias) in pairs]
-        return cls(*shape, svms, axes, fitter)
+        return cls(*shape, svms, axes, fitter, float(facts.get("share", cls.share)))
 
     def judge(self, image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores (n, classes), above 0 for an object of that class; and better-fitting boxes."""
