@@ -27,7 +27,7 @@ MAX_PICTURES = 250_000
 
 _REFERENCE_LOOK = Look(240, 420, 500)
 #: A photo that matches nothing gets a second look, for things that are small in it.
-_PHOTO_LOOKS = Look(400, 560, 1000), Look(1000, 1200, 3000)
+_PHOTO_LOOKS = Look(400, 512, 700), Look(1000, 1200, 3000)
 #: The least `Fit.coverage`. A shared logo or title stays below it.
 _COVERAGE = 0.36
 #: So many more than were asked for are verified, since the most votes are not the most inliers.

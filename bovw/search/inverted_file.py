@@ -54,12 +54,16 @@ class InvertedFile:
         self._lists.is_trained = True
         self._lists.nprobe = min(_PROBES, len(vocabulary.words))
 
-    def add(self, keypoints: Keypoints, words: np.ndarray) -> None:
-        """File the next picture. A code's id tells its picture and its pose."""
-        turns, sizes = _poses(keypoints)
-        ids = (self._count * _STEPS + turns) * _STEPS + sizes
-        ivf_tools.add_preassigned(self._lists, keypoints.codes, words.astype(np.int64), ids)
-        self._count += 1
+    def add(self, pictures: Sequence[Keypoints], words: Sequence[np.ndarray]) -> None:
+        """File the next pictures. A code's id tells its picture and its pose."""
+        turns, sizes = _poses(np.concatenate([own.frames for own in pictures]))
+        owners = np.repeat(self._count + np.arange(len(pictures)), list(map(len, words)))
+        codes, ids = (
+            np.concatenate([own.codes for own in pictures]),
+            (owners * _STEPS + turns) * _STEPS + sizes,
+        )
+        ivf_tools.add_preassigned(self._lists, codes, np.concatenate(words, dtype=np.int64), ids)
+        self._count += len(pictures)
 
     def ranking(self, photo: Keypoints, wanted: int) -> np.ndarray:
         """The pictures that the photo votes for, most votes first; of copies, `wanted` or more."""
@@ -72,7 +76,7 @@ class InvertedFile:
         nearest = np.unique(voters * len(pictures) + owners, return_index=True)[1]
         # True votes agree on how the picture is turned and scaled. Each goes to a 2 × 2 block of
         # coarse bins, so that none is lost at a bin's edge.
-        changes = np.array(_poses(photo))[:, voters] - np.divmod(pose, _STEPS)
+        changes = np.array(_poses(photo.frames))[:, voters] - np.divmod(pose, _STEPS)
         turns, growths = changes[:, nearest] % _STEPS * _BINS // _STEPS
         blocks = [
             (owners[nearest] * _BINS + (turns + a) % _BINS) * _BINS + (growths + b) % _BINS
@@ -98,9 +102,8 @@ class InvertedFile:
         return np.nonzero(ids >= 0)[0], ids[ids >= 0], weights[ids >= 0]
 
 
-def _poses(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:
-    """Each one's angle and the logarithm of its size, in whole steps that wrap around."""
-    sizes, angles = keypoints.frames[:, 2:].astype(float).T
-    shares = np.array([angles / (2 * np.pi), np.log2(sizes) / _OCTAVES])
-    turns, steps = np.floor(shares * _STEPS).astype(np.int64) % _STEPS
-    return turns, steps
+def _poses(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each keypoint's angle and the logarithm of its size, in whole steps that wrap around."""
+    sizes, angles = (frames[:, column].astype(np.float32) for column in (2, 3))
+    turns, steps = angles * (_STEPS / (2 * np.pi)), np.log2(sizes) * (_STEPS / _OCTAVES)
+    return np.floor(turns).astype(np.int32) % _STEPS, np.floor(steps).astype(np.int32) % _STEPS

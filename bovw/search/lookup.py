@@ -8,8 +8,9 @@ from bovw.search.index_file import Entry
 from bovw.search.inverted_file import InvertedFile
 from bovw.search.verification import Fit, verify
 
-#: Verification stops after this many failures in a row.
-_PATIENCE = 8
+#: Verification stops after this many failures in a row: before the first fit, and after it.
+_PATIENCE, _THEN = 8, 2
+_BATCH = 500
 
 
 class Lookup:
@@ -22,9 +23,13 @@ class Lookup:
 
     def add(self, entries: Mapping[str, Entry]) -> None:
         """Take in more, under new names."""
-        for name, entry in entries.items():
-            self._inverted.add(entry.keypoints, entry.words)
-            self._pictures.append((name, entry.keypoints))
+        new = list(entries.values())
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            self._inverted.add(
+                [entry.keypoints for entry in batch], [entry.words for entry in batch]
+            )
+        self._pictures += [(name, entry.keypoints) for name, entry in entries.items()]
 
     def fits(self, photo: Keypoints, coverage: float, most: int) -> dict[str, Fit]:
         """Up to `most` with this `Fit.coverage`, verified in the order of their votes."""
@@ -38,6 +43,6 @@ class Lookup:
                 fits[name], failures = fit, 0
             else:
                 failures += 1
-            if failures == _PATIENCE or len(fits) == most:
+            if failures == (_THEN if fits else _PATIENCE) or len(fits) == most:
                 break
         return fits

@@ -34,7 +34,7 @@ class Archive:
         """The named array, checked because compiled kernels trust it. -1 allows any length."""
         found: np.ndarray = np.ascontiguousarray(self.arrays[name], dtype)
         fits = all(size in (-1, got) for size, got in zip(shape, found.shape, strict=True))
-        if not fits or not np.isfinite(found).all():
+        if not fits or (found.dtype.kind == "f" and not np.isfinite(found).all()):
             raise ValueError(f"{name} has the shape {found.shape}, or is not finite")
         return found
 

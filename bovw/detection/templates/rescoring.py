@@ -22,8 +22,6 @@ MAX_EXAMPLES = 2000
 
 _CELL, _DIMENSIONS = 5, 384
 _C, _RIDGE = 10, 0.3
-#: gamma and `share`. With several classes the rescorer has more to say, and counts more.
-_FOR_ONE, _FOR_SEVERAL = (2, 0.5), (1, 0.7)
 #: The shares of a vector's squared length: the HOG of each of Y, Cr and Cb, and the hues.
 _HOG_SHARES, _HUE_SHARE = (0.5, 0.125, 0.125), 0.25
 #: Red against green, and yellow against blue; and about the length of each.
@@ -78,10 +76,10 @@ class Rescorer:
         axes = _main_axes(vectors)
         points = vectors @ axes
         targets = [view.label for view in objects] + [-1] * len(false_alarms)
-        gamma, share = _FOR_SEVERAL if max(targets) else _FOR_ONE
+        gamma = 1 if max(targets) else 2  # the vectors of several classes lie further apart
         svms = n_class_SVM_train(points, targets, "rbf", _C, gamma, n_jobs=n_jobs)
         fitter = _ridge(points[: len(objects)], np.array([view.shifts for view in objects]))
-        return cls(cells, context, svms[1:], axes, fitter, share)
+        return cls(cells, context, svms[1:], axes, fitter)
 
     def packed(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Its entry in a file's header, and its arrays."""

@@ -20,6 +20,9 @@ from bovw.support.parallel import single_threaded_libraries
 from bovw.support.progress import shown_by, stage
 from bovw.support.text import listed
 
+#: The rescorer is the better judge of rigid objects, but not always of varied ones.
+_SHARES = 0.7, 0.5
+
 
 def train_detector(
     scenes: Sequence[Scene],
@@ -56,13 +59,25 @@ def train_detector(
             split.training, split.validation if split.held else [], classes, settings, n_jobs
         )
         detector = trainer.begin()
-        thresholds, facts = chosen_thresholds(detector, split.validation, n_jobs)
-        if split.held:
-            detector = trainer.extend()
+        share, thresholds, facts = _validated(detector, split.validation, n_jobs)
+        detector = _with_share(trainer.extend() if split.held else detector, share)
     objects = sum(int((~scene.difficult).sum()) for scene in scenes)
     history = {"scenes": len(scenes), "objects": objects, **facts, **settings.values(), **history}
     prints = split.seen(prints, n_jobs)
     return replace(detector, history=history, prints=prints, thresholds=thresholds)
+
+
+def _validated(
+    detector: Detector, validation: Sequence[Scene], n_jobs: int | None
+) -> tuple[float, list[float], dict[str, Any]]:
+    """The rescorer's share with the best AP, and `chosen_thresholds` for it."""
+    shares = _SHARES if detector.rescorer else _SHARES[:1]
+    tried = [(s, *chosen_thresholds(_with_share(detector, s), validation, n_jobs)) for s in shares]
+    return max(tried, key=lambda outcome: outcome[2].get("validation_map", 0))
+
+
+def _with_share(detector: Detector, share: float) -> Detector:
+    return replace(detector, rescorer=detector.rescorer and replace(detector.rescorer, share=share))
 
 
 def _ap_by_c(
