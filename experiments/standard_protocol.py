@@ -50,9 +50,9 @@ def draw(table):
         name = "VLFeat + Faiss" if is_peer else f"bovw {row.method}"
         place = {"xytext": (7, -3), "textcoords": "offset points"}
         axes.annotate(f"{name}, {row.accuracy:.1f}%", (row.seconds, row.accuracy), **place)
-    axes.set(xscale="log", xlim=(4, 700), title="Caltech101, 30 training images a class")
+    axes.set(xscale="log", xlim=(4, 2000), title="Caltech101, 30 training images a class")
     axes.set(xlabel="seconds for one split on two cores", ylabel="mean per-class accuracy (%)")
-    axes.set_xticks([10, 30, 100, 300], ["10", "30", "100", "300"])
+    axes.set_xticks([10, 30, 100, 300, 1000], ["10", "30", "100", "300", "1000"])
     figure.savefig(PUBLISHED / "accuracy_against_time.png", dpi=150)
 
 
