@@ -79,7 +79,7 @@ def main() -> None:
         )
     for kind in options.train:
         model = SCRATCH / f"bicycle_{kind}.txt"
-        words = ["--method", "dpm", "-n", "bicycle", "-z", 200, "-r", model]
+        words = ["--method", "dpm", "-n", "bicycle", "-z", 200, "--validation", 0, "-r", model]
         words += ["--3d"] if kind == "3d" else []
         run = detect("train", sets / "trainval.txt", *words)
         ap = json.loads(tested(sets, model, "bicycle", results).output)["ap"]
