@@ -108,15 +108,16 @@ class Rescorer:
         columns, rows = map(int, facts["cells"])
         shape = (columns, rows), int(facts["context"])
         length = len(appearance(np.zeros((1, 1, 3), np.uint8), np.array([0, 0, 1, 1]), *shape))
-        if archive.header["version"] == 1:
-            axes = fitter = None
-            basis = archive.array("rescorer.basis", -1, length)
-            weights = archive.array("rescorer.weights", len(basis), dtype=float)[None]
-        else:
+        axes = fitter = None
+        if "rescorer.axes" in archive.arrays:  # a model from version 1 has none, even saved again
             axes = archive.array("rescorer.axes", length, -1)
-            fitter = archive.array("rescorer.fitter", axes.shape[1] + 1, 4)
-            basis = archive.array("rescorer.basis", -1, axes.shape[1])
-            weights = archive.array("rescorer.weights", n_classes, len(basis), dtype=float)
+            length = axes.shape[1]
+            fitter = archive.array("rescorer.fitter", length + 1, 4)
+        basis = archive.array("rescorer.basis", -1, length)
+        shape_of_weights = (
+            [len(basis)] if archive.header["version"] == 1 else [n_classes, len(basis)]
+        )
+        weights = np.atleast_2d(archive.array("rescorer.weights", *shape_of_weights, dtype=float))
         kernel = Kernel("rbf", float(facts["gamma"]))
         pairs = enumerate(zip(weights, np.atleast_1d(facts["bias"]), strict=True))
         svms = [BinarySvm(n, own, float(bias), kernel, basis) for n, (own, bias) in pairs]

@@ -79,6 +79,16 @@ def test_files_of_every_version_keep_their_detections(version):
         np.testing.assert_allclose(scores, expected["scores"], atol=0.03)
 
 
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_file_of_any_version_can_be_saved_again(version):
+    detector = load_detector(ROOT / f"tests/fixtures/v{version}_detector.npz")
+    assert detector.rescorer
+    save_detector(detector, "again")
+    with np.load(ROOT / f"tests/fixtures/v{version}_detections.npz") as kept:
+        image = kept["image"]
+    np.testing.assert_equal(load_detector("again").detect(image), detector.detect(image))
+
+
 def test_mined_windows_are_away_from_objects_and_score_as_scanned(demo):
     detector, scene = load_detector(demo / "sign.npz"), read_scenes(demo / "test").scenes[0]
     found = hard_negatives(detector, scene, read_image(scene.path, colour=True), -3, 150)
