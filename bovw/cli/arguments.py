@@ -52,6 +52,12 @@ def json_option(group: Any) -> None:
     group.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def csv_or_json_option(parser: argparse.ArgumentParser) -> None:
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--csv", action="store_true", help="print the result as CSV")
+    json_option(form)
+
+
 def jobs_option(group: Any) -> None:
     group.add_argument(
         "--jobs", type=_jobs, default=-1, metavar="N", help="worker threads (default: every core)"

@@ -215,9 +215,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
         metavar="P",
         help='answer "unsure" for an unknown picture, or a best probability below P, such as 0.8',
     )
-    form = parser.add_mutually_exclusive_group()
-    form.add_argument("--csv", action="store_true", help="print the result as CSV")
-    arguments.json_option(form)
+    arguments.csv_or_json_option(parser)
     arguments.jobs_option(parser)
 
 

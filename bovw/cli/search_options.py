@@ -53,7 +53,5 @@ def search_options(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="instead, list the groups of indexed pictures that show the same thing",
     )
-    form = parser.add_mutually_exclusive_group()
-    form.add_argument("--csv", action="store_true", help="print the result as CSV")
-    arguments.json_option(form)
+    arguments.csv_or_json_option(parser)
     arguments.jobs_option(parser)
