@@ -71,7 +71,7 @@ class Model:
 
     def stream(
         self, sources: Sequence[Source], n_jobs: int | None = None
-    ) -> Generator[Answer | UnreadableImageError, None, None]:
+    ) -> Generator[Answer | UnreadableImageError]:
         """Yield each picture's answer, or the reason that it cannot be read."""
         # Only kernel SVMs gain from a batch: they read all their support vectors once for it.
         size = 1 if self.svms[0].basis is None else 16

@@ -4,6 +4,7 @@ Two signs are added, each in standard deviations from what held-out training pic
 best score, and a low likeness to the nearest training picture. Either alone does worse.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
@@ -108,7 +109,8 @@ def sketch(vector: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _signs(length: int) -> np.ndarray:
     # Model files depend on this stream, which NumPy promises never to change.
-    draws = np.random.RandomState(0).randint(0, 2, (-(-length // _SKETCH), _SKETCH), np.int8)
+    shape = (math.ceil(length / _SKETCH), _SKETCH)
+    draws = np.random.RandomState(0).randint(0, 2, size=shape, dtype=np.int8)
     return (2 * draws - 1).astype(f32)
 
 

@@ -18,6 +18,7 @@ from bovw.data.pictures import digests, preload
 from bovw.data.split import Split
 from bovw.support.cache import Arrays, cached, fingerprint
 from bovw.support.progress import stage, timed
+lazy from bovw.classification.reasons import Reasons, find_reasons
 
 
 def run_experiment(
@@ -35,8 +36,6 @@ def run_experiment(
     """
     labels = [picture.label for picture in split.train]
     keys = digests([picture.source for picture in split.train + split.test], n_jobs)
-    if with_reasons:
-        from bovw.classification.reasons import Reasons, find_reasons
 
     def scored(scores: np.ndarray) -> Result:
         counts = [n_train for n_train, _ in split.counts().values()]

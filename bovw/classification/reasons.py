@@ -42,9 +42,9 @@ class Reasons(NamedTuple):
     train: Sequence[Picture]
 
     @classmethod
-    def of(cls, arrays: Arrays, train: Sequence[Picture] = ()) -> "Reasons":
+    def of(cls, arrays: Arrays, train: Sequence[Picture] = ()) -> Reasons:
         """From what `find_reasons` gave."""
-        mistakes = map(Mistake, *(arrays[name] for name in Mistake._fields))
+        mistakes = map(Mistake, *(arrays[name] for name in Mistake._fields), strict=True)
         by_row = dict(zip(arrays["mistakes"].tolist(), mistakes, strict=True))
         return cls(arrays["words"], arrays["class_heat"], by_row, train)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
 from bovw.svm.one_versus_all import margins
-
-if TYPE_CHECKING:
-    from bovw.classification.reasons import Reasons
+lazy from bovw.classification.reasons import Reasons
 
 #: Stands in `duplicates` for a picture whose name a model does not know.
 TRAINING_PICTURE = "one of the model's training pictures"
@@ -36,7 +34,7 @@ class Result:
     #: Names of byte-identical pictures that are in two classes, or in both training and test.
     duplicates: list[list[str]] = field(default_factory=list)
     #: Only reports need them.
-    reasons: "Reasons | None" = None
+    reasons: Reasons | None = None
     #: Which test pictures are copies or near copies of training pictures, if that was looked into.
     repeats: np.ndarray | None = None
     #: See `Model.findings`.

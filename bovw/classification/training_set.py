@@ -62,7 +62,7 @@ class TrainingSet:
             groups = prints.groups(targets, n_jobs)
         return cls(images, classes, targets, weights, groups, contrasts, prints)
 
-    def part(self, chosen: np.ndarray) -> "TrainingSet":
+    def part(self, chosen: np.ndarray) -> TrainingSet:
         """The pictures at these positions, among which must be some of each class."""
         arrays = (own[chosen] for own in (self.targets, self.weights, self.groups, self.contrasts))
         targets, weights, groups, contrasts = arrays

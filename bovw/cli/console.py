@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any, TextIO
 
+lazy from tqdm import tqdm
+
 from bovw.support.progress import Advance
 from bovw.support.text import printable
 
@@ -92,8 +94,6 @@ def progress_bar(name: str, steps: int) -> Iterator[Advance]:
         finally:
             note(f"{perf_counter() - start:.1f} s")
         return
-    from tqdm import tqdm
-
     layout = "{desc:<28}{bar:24} {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
     with tqdm(desc=name, total=steps, bar_format=layout, leave=False) as bar:
         yield bar.update

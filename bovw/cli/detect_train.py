@@ -28,6 +28,7 @@ from bovw.detection.validation import FEWEST_OBJECTS
 from bovw.report.scene_pictures import save_picture
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
+lazy from bovw.report.training_curve import curve_picture
 
 
 def train(options: Namespace) -> None:
@@ -78,8 +79,6 @@ def _job(options: Namespace, method: Method) -> Job:
 
 
 def _draw(curve: Curve, path: Path) -> None:
-    from bovw.report.training_curve import curve_picture
-
     save_picture(path, curve_picture(curve))
 
 

@@ -19,6 +19,9 @@ from bovw.cli.results import check_matrix_file, paragraph, print_results, print_
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.split_names import TEST
 from bovw.support.errors import InputError
+lazy from bovw.cli.reporting import prepare_report
+lazy from bovw.report.charts import curves_chart
+lazy from bovw.report.drawing import save_pngs
 
 
 def evaluate(options: Namespace) -> None:
@@ -34,8 +37,6 @@ def evaluate(options: Namespace) -> None:
     draw = None if name is None else _prepare_curves(options, test, name)
     write_report = None
     if options.report or options.notes:
-        from bovw.cli.reporting import prepare_report
-
         write_report = prepare_report(options, test)
     result = validation.evaluate(model, dataset.title, test, options.jobs, bool(write_report))
     if name is not None and draw:
@@ -51,9 +52,6 @@ def evaluate(options: Namespace) -> None:
 
 def _prepare_curves(options: Namespace, test: list[Picture], name: str) -> Callable[[Curves], None]:
     """Check the pictures and the file before any long work. Returns what draws the curves."""
-    from bovw.report.charts import curves_chart
-    from bovw.report.drawing import save_pngs
-
     if len({picture.label == name for picture in test}) < 2:
         raise InputError(f"--class needs test pictures of {name} and of another class; add some.")
     path = options.out / "curves.png"

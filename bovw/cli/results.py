@@ -95,7 +95,7 @@ def print_table(headings: list[str], rows: dict[str, list[Any]]) -> None:
     lines = [("class", headings), *((printable(name), row) for name, row in rows.items())]
     column = min(COLUMNS - sum(sizes), max(width(name) for name, _ in lines))
     for name, cells in lines:
-        print(pad(name, column), *map(str.rjust, map(str, cells), sizes), sep="")
+        print(pad(name, column), *map(str.rjust, map(str, cells), sizes, strict=True), sep="")
 
 
 def paragraph(*texts: str) -> None:

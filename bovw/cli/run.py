@@ -18,6 +18,9 @@ from bovw.features.network import passes_kept
 from bovw.support.errors import InputError
 from bovw.support.progress import timed
 from bovw.support.text import listed
+lazy from bovw.cli.reporting import prepare_report
+lazy from bovw.cli.tuning import run_tuning
+lazy from bovw.tuning.ablation import ablate
 
 
 def run(options: Namespace) -> None:
@@ -28,8 +31,6 @@ def run(options: Namespace) -> None:
         with passes_kept():
             _tune_test_and_report(options, dataset, settings)
     elif options.tune:
-        from bovw.cli.tuning import run_tuning
-
         with passes_kept():
             run_tuning(options, dataset, settings)
     else:
@@ -86,10 +87,6 @@ def _test_split(
 
 
 def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settings) -> None:
-    from bovw.cli.reporting import prepare_report
-    from bovw.cli.tuning import run_tuning
-    from bovw.tuning.ablation import ablate
-
     (split,) = _splits(options, dataset)
     write_report = prepare_report(options, split.train + split.test)
     tuning, seconds = None, {}

@@ -25,6 +25,7 @@ from bovw.report.scene_pictures import LEGEND, drawn_scene, save_picture
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 from bovw.support.text import listed
+lazy from bovw.report.detection import write_detection_report
 
 _REPORT = "detection_report.pdf"
 
@@ -83,8 +84,6 @@ class _Test:
         )
         self._write(scenes, evaluation.detections)
         if options.report:
-            from bovw.report.detection import write_detection_report
-
             path = options.out / _REPORT
             command = command_line(["bovw", *options.argv])
             write_detection_report(path, self.detector, evaluation, self.shown, command)

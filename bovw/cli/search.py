@@ -15,6 +15,8 @@ from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 from bovw.support.tables import csv_line
 from bovw.support.text import counted, printable
+lazy from bovw.report.matches import side_by_side
+lazy from bovw.report.scene_pictures import save_picture
 
 Row = dict[str, Any]
 
@@ -39,9 +41,7 @@ def search(options: Namespace) -> int:
     return 1 if failures else 0
 
 
-def _results(
-    index: PictureIndex, options: Namespace, failures: Failures
-) -> Generator[Row, None, None]:
+def _results(index: PictureIndex, options: Namespace, failures: Failures) -> Generator[Row]:
     photos = pictures_at(options.paths, failures.add)
     places = drawing_paths(options.images, photos) if options.images and photos else {}
     if places:
@@ -57,7 +57,7 @@ def _results(
             return matches, str(error)  # without the traceback, which holds the picture
         return matches, None
 
-    def rows() -> Generator[Row, None, None]:
+    def rows() -> Generator[Row]:
         answers = parallel_map(answer, photos, options.jobs)
         for photo, (matches, error) in zip(photos, answers, strict=True):
             if error:
@@ -71,9 +71,6 @@ def _results(
 
 
 def _draw(index: PictureIndex, photo: Path, match: Match, place: Path) -> None:
-    from bovw.report.matches import side_by_side
-    from bovw.report.scene_pictures import save_picture
-
     if not index.is_current(match.path):
         raise InputError(
             f"Cannot draw {photo}: {match.path} is not the file that was indexed. If it changed, "

@@ -15,6 +15,7 @@ from bovw.cli.results import note_duplicates, paragraph, print_by_class
 from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
 from bovw.support.text import pad, printable, width
+lazy from bovw.cli.reporting import prepare_training_report
 
 _TRY_INDEX = (
     "If each shows a particular thing, such as a cover or a part, `bovw index` recognises it "
@@ -36,8 +37,6 @@ def train(options: Namespace) -> None:
         note(f"These pictures are taken as one class. {_TRY_INDEX}")
     write_report = None
     if options.report or options.notes:
-        from bovw.cli.reporting import prepare_training_report
-
         if not options.folds or len(classes) < 2:
             raise InputError("The report needs two or more classes and --folds above 0; drop it.")
         write_report = prepare_training_report(options, pictures)

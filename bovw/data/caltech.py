@@ -6,6 +6,9 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+lazy import pooch
+lazy import requests
+
 from bovw.data.folders import CALTECH_FOLDER
 from bovw.support.cache import cache_folder
 from bovw.support.errors import InputError
@@ -39,8 +42,6 @@ def fetch_caltech101() -> Path:
 
 
 def _download(folder: Path) -> Path:
-    import pooch
-
     logger = pooch.get_logger()
     level = logger.level
     logger.setLevel(logging.WARNING)
@@ -80,8 +81,6 @@ def _unpack(archive: Path, folder: Path) -> None:
 
 
 def _reason(error: Exception) -> str:
-    import requests
-
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, requests.RequestException):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import DisjointSet
 
 from bovw.data.decode import UnreadableImageError
 from bovw.data.lookalikes import Pairs, lookalikes
@@ -54,7 +55,7 @@ class Prints:
                 arrays[name] = archive.array(name, -1, *empty.shape[1:], dtype=empty.dtype.type)
         return cls(**arrays)
 
-    def __add__(self, other: "Prints") -> "Prints":
+    def __add__(self, other: Prints) -> Prints:
         digests = np.concatenate([self.digests, other.digests])
         return Prints(digests, np.concatenate([self.signatures, other.signatures]))
 
@@ -63,7 +64,7 @@ class Prints:
         return {"digests": self.digests, "signatures": self.signatures}
 
     def copies_among(
-        self, others: "Prints", targets: np.ndarray | None = None, n_jobs: int | None = -1
+        self, others: Prints, targets: np.ndarray | None = None, n_jobs: int | None = -1
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which `others`, of the classes `targets`, repeat one of these: exactly, and nearly."""
         exact, near = np.isin(others.digests, self.digests), np.zeros(len(others.digests), bool)
@@ -167,8 +168,6 @@ def _is_chain(signatures: np.ndarray, bar: float) -> bool:
 
 def _joined(links: Pairs, count: int, most: int) -> np.ndarray:
     """Each picture's first fellow, when links join groups of up to `most`, strongest first."""
-    from scipy.cluster.hierarchy import DisjointSet
-
     sets = DisjointSet(range(count))
     for a, b in np.column_stack(links[:2])[np.argsort(-links.likeness, kind="stable")].tolist():
         if sets.subset_size(a) + sets.subset_size(b) <= most:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+lazy from sklearn.datasets import load_digits
 
 from bovw.data.class_splits import class_folders, class_splits, data_root
 from bovw.data.folders import ClassChoice, choose_classes, find_pictures, loose_pictures
@@ -13,6 +14,7 @@ from bovw.data.names import folded, matching
 from bovw.data.pictures import Source
 from bovw.data.split_names import TRAIN, choose_split, split_kinds
 from bovw.support.errors import InputError, naming
+lazy from bovw.data.label_table import read_labels
 
 FOLD_1 = range(1, 11)
 FOLD_2 = range(11, 21)
@@ -124,8 +126,6 @@ def is_label_table(path: Path) -> bool:
 
 
 def _from_table(table: Path, purpose: str, split: str | None) -> Dataset:
-    from bovw.data.label_table import read_labels
-
     rows = read_labels(table)
     kinds = split_kinds(sorted({row.split for row in rows}), any_words=True)
     if split and not kinds:
@@ -144,8 +144,6 @@ def _from_table(table: Path, purpose: str, split: str | None) -> Dataset:
 
 def demo_digits() -> Dataset:
     """The 8 × 8 handwritten digits (Alpaydin and Kaynak) in scikit-learn, dark on white."""
-    from sklearn.datasets import load_digits
-
     digits = load_digits()
     images = np.rint(255 - digits.images * 255 / 16).astype(np.uint8)
 

@@ -23,11 +23,13 @@ from PIL import (
     PpmImagePlugin,
     WebPImagePlugin,
 )
+lazy from imagecodecs import avif_decode, gif_decode, webp_decode
 
 from bovw.data.headers import JPEG_START, SIDEWAYS, exif_orientation, jpeg_header, webp_header
 from bovw.data.levels import NO_VALUES, NoValuesError
 from bovw.data.pixels import to_eight_bit
 from bovw.support.errors import InputError
+lazy from bovw.data.tiff import DAMAGE_ERRORS, TiffPicture
 
 #: Above the largest phone cameras, which have 200 megapixels.
 MAX_PIXELS = 300_000_000
@@ -163,8 +165,6 @@ def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
 
 
 def _decode_tiff(data: bytes) -> np.ndarray:
-    from bovw.data.tiff import DAMAGE_ERRORS, TiffPicture
-
     try:
         picture = TiffPicture(data)
         _check_size(*picture.size)
@@ -193,8 +193,6 @@ def _decode_avif(data: bytes) -> np.ndarray:
     # Pillow holds AVIF to half of its limit, which is less than a phone's 48 megapixels.
     if 2 * image.width * image.height <= (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS):
         return upright_pixels(image)
-    from imagecodecs import avif_decode
-
     return _turned(avif_decode(data, index=0), exif_orientation(image.info.get("exif", b"")))
 
 
@@ -209,8 +207,6 @@ def _decode_other(data: bytes) -> np.ndarray:
 
 
 def _decode_large_webp_or_gif(data: bytes) -> np.ndarray:
-    from imagecodecs import gif_decode, webp_decode
-
     if data.startswith(b"GIF"):
         _check_size(*struct.unpack_from("<HH", data, 6))
         return gif_decode(data, index=0)

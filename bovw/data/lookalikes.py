@@ -41,7 +41,7 @@ def lookalikes(
             columns.append(best)
             chosen.append(np.isfinite(scores[rows, best]))
             scores[found == found[rows, best, None]] = -np.inf
-        row, warp = np.nonzero(chosen)[1], np.array(columns)[np.array(chosen)]
+        row, warp = np.argwhere(chosen)[:, 1], np.array(columns)[np.array(chosen)]
         asked, answers = batch[row], found[row, warp]
         return asked, answers, likeness(queries[asked], searched[answers], trial_warps()[warp])
 

@@ -90,7 +90,7 @@ class BaseDetector(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, path: Path) -> "BaseDetector":
+    def load(cls, path: Path) -> BaseDetector:
         """Read what `save` wrote."""
 
     @classmethod

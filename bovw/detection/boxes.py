@@ -41,20 +41,20 @@ class Detections(_BoxesAndScores):
         self.parts = np.empty((len(scores), 0, 4)) if parts is None else parts
         return self
 
-    def take(self, chosen: np.ndarray) -> "Detections":
+    def take(self, chosen: np.ndarray) -> Detections:
         """Those that an index array or a mask picks."""
         boxes, scores = self.boxes[chosen], self.scores[chosen]
         return Detections(boxes, scores, self.classes[chosen], self.names, self.parts[chosen])
 
-    def above(self, threshold: Thresholds) -> "Detections":
+    def above(self, threshold: Thresholds) -> Detections:
         """Those that score this much or more."""
         return self.take(self.scores >= np.broadcast_to(threshold, len(self.names))[self.classes])
 
-    def best(self, count: int) -> "Detections":
+    def best(self, count: int) -> Detections:
         """Those with the highest scores, best first."""
         return self.take(np.argsort(-self.scores, kind="stable")[:count])
 
-    def of_class(self, index: int, name: str | None = None) -> "Detections":
+    def of_class(self, index: int, name: str | None = None) -> Detections:
         """One class's detections, under its own name or this one."""
         own = self.take(self.classes == index)
         return Detections(*own, names=[name or self.names[index]], parts=own.parts)

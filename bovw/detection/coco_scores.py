@@ -17,7 +17,7 @@ _MOST_A_SCENE = 100
 def coco_ap(scenes: Sequence[Scene], detections: Sequence[Detections]) -> np.ndarray:
     """Of one class, the mean over IoU 0.50 to 0.95 for each of `SIZES`; NaN without objects."""
     found = [own.best(_MOST_A_SCENE) for own in detections]
-    hits, ignored, counts = zip(*map(_match, found, scenes), strict=True)
+    hits, ignored, counts = zip(*map(_match, found, scenes, strict=True), strict=True)
     order = np.argsort(-np.concatenate([own.scores for own in found]), kind="stable")
     is_hit, is_ignored = (np.concatenate(parts, axis=2)[..., order] for parts in (hits, ignored))
     means = np.full(len(SIZES), np.nan)

@@ -59,7 +59,7 @@ class Evaluation:
     detections: Sequence[Detections]
 
     @cached_property
-    def by_class(self) -> dict[str, "Evaluation"]:
+    def by_class(self) -> dict[str, Evaluation]:
         """Each of the detector's classes by itself."""
         names = self.detections[0].names if self.detections else ["object"]
         if len(names) == 1:
@@ -79,12 +79,12 @@ class Evaluation:
         }
 
     @cached_property
-    def _scored(self) -> list["Evaluation"]:
+    def _scored(self) -> list[Evaluation]:
         """The classes that have objects, or all if none has."""
         classes = list(self.by_class.values())
         return [own for own in classes if own._n_countable] or classes
 
-    def _mean(self, figure: Callable[["Evaluation"], float]) -> float:
+    def _mean(self, figure: Callable[[Evaluation], float]) -> float:
         return float(np.mean([figure(own) for own in self._scored]))
 
     @cached_property
@@ -139,7 +139,7 @@ class Evaluation:
             means[size] = float(np.mean(known)) if known else None
         return means
 
-    def _at(self, threshold: Thresholds) -> list[tuple["Evaluation", float]]:
+    def _at(self, threshold: Thresholds) -> list[tuple[Evaluation, float]]:
         """Each scored class, with its threshold."""
         each = np.broadcast_to(threshold, len(self.by_class)).tolist()
         scored = set(map(id, self._scored))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from bovw.data.annotations import Object, Scene
 from bovw.data.decode import read_image
@@ -71,7 +72,7 @@ class _Sample(NamedTuple):
     variance: float
 
     @classmethod
-    def of(cls, features: np.ndarray) -> "_Sample":
+    def of(cls, features: np.ndarray) -> _Sample:
         plain, turned = (own.reshape(len(own), -1) for own in (features, mirrored(features)))
         return cls(plain.mean(axis=0), turned.mean(axis=0), plain - turned, _variance(plain))
 
@@ -118,8 +119,6 @@ def _difference_left(a: _Sample, b: _Sample) -> float:
     It is near 0 for twins. It is 1 where mirroring gains nothing for sure, as when the objects of a
     class face both ways.
     """
-    from scipy.special import stdtrit  # slow to import, and most runs have one class
-
     n_a, n_b = len(a.lopsided), len(b.lopsided)
     # The mean of either is |a - b|² - |m(a) - b|², and their spread says how sure that is.
     gains_a = a.lopsided @ (b.mirrored_mean - b.mean)

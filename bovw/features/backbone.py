@@ -93,7 +93,7 @@ def _loaded(folder: Path, precision: str, _changed: int) -> Backbone:
     try:
         with stage("Loading the backbone"), torch.random.fork_rng(devices=[]):
             return Backbone(folder, precision)
-    except (InputError, ImportError, MemoryError):
+    except InputError, ImportError, MemoryError:
         raise
     except Exception as error:  # transformers and safetensors report a misfit in many ways
         raise InputError(

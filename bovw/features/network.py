@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,10 +17,7 @@ from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 from bovw.support.parameters import parameter
-
-if TYPE_CHECKING:
-    from bovw.features.backbone import Backbone
-
+lazy from bovw.features.backbone import Backbone, backbone
 
 #: The folders of `passes_kept`.
 _shelves: list[Path] = []
@@ -77,7 +74,7 @@ class Network(Extractor):
             tokens=tokens,
         )
 
-    def prepare(self) -> "Backbone":
+    def prepare(self) -> Backbone:
         """Load the network. `BOVW_BACKBONE` stands in for a folder that has moved."""
         has_moved = os.path.isabs(self.backbone) and not os.path.isdir(self.backbone)
         name = os.environ.get("BOVW_BACKBONE", "") if has_moved else self.backbone
@@ -137,12 +134,10 @@ def _unshelved(file: Path) -> Descriptors:
         return Descriptors(*arrays.values())
 
 
-def _backbone(name: str, precision: str) -> "Backbone":
+def _backbone(name: str, precision: str) -> Backbone:
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError(
             "A pretrained network needs PyTorch and transformers; in a clone, run: "
             'pip install ".[pretrained]"'
         )
-    from bovw.features.backbone import backbone
-
     return backbone(name, precision)

@@ -14,6 +14,7 @@ from typing import Any
 import matplotlib
 import typst
 from matplotlib.figure import Figure
+lazy from matplotlib import style
 
 from bovw.support.files import atomic_write
 
@@ -34,8 +35,6 @@ _STYLE: Any = {
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures are made and saved inside this, whatever the user's own Matplotlib settings are."""
-    from matplotlib import style
-
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -5,14 +5,13 @@ import numpy as np
 
 from bovw.detection.base import BaseDetector
 from bovw.detection.drawing import Panels
+lazy from bovw.report.training_curve import curve_picture
 
 
 def model_panels(detector: BaseDetector) -> Panels:
     """The detector's own pictures, with its training's curve charted."""
     panels = detector.panels()
     if panels.curve is not None:
-        from bovw.report.training_curve import curve_picture  # Matplotlib is slow to import
-
         panels.rows[-1].append(curve_picture(panels.curve))
     return panels
 

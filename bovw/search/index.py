@@ -22,6 +22,7 @@ from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import stage
 from bovw.support.shared_lock import SharedLock
+lazy from bovw.search.duplicates import duplicate_groups
 
 MAX_PICTURES = 250_000
 
@@ -202,8 +203,6 @@ class PictureIndex:
 
     def duplicates(self) -> list[list[str]]:
         """The groups of indexed pictures that show the same thing, the largest group first."""
-        from bovw.search.duplicates import duplicate_groups  # SciPy's clustering is slow to import
-
         with self._lock.reading():
             return duplicate_groups(self._contents, self.n_jobs)
 

@@ -87,7 +87,7 @@ def reading_archive(
                         f"to {newest}; upgrade bovw."
                     )
                 yield Archive(header, arrays)
-    except (ModelFileError, ModuleNotFoundError, MemoryError):
+    except ModelFileError, ModuleNotFoundError, MemoryError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None

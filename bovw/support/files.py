@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from filelock import FileLock
+
 _DRAFT_SUFFIX = ".part"
 
 
@@ -43,8 +45,6 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
 
 def locked(path: Path) -> AbstractContextManager[object]:
     """Keep other processes from changing `path` between this one's reading and replacing it."""
-    from filelock import FileLock
-
     return FileLock(path.with_name(f".{path.name}.lock"))
 
 

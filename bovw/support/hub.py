@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
 from bovw.support.errors import InputError
 
 
 def hub_file(repository: str, name: str, advice: str) -> Path:
     """A repository's file in the local cache. `advice` says how to do without the hub."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     try:
         held = try_to_load_from_cache(repository, name)
         return Path(held if isinstance(held, str) else hf_hub_download(repository, name))

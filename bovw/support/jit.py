@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import CodeType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,8 +14,6 @@ import scipy.linalg.cython_blas  # noqa: F401  Numba's BLAS, loaded before its t
 from numba.core import caching, serialize
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import is_jitted
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise; infinities and NaNs keep their meaning.
 _FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
@@ -29,7 +27,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while running."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(function, fastmath=set(_FAST_MATH), **options)

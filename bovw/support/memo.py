@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 
 class Memo:
@@ -22,7 +20,9 @@ class Memo:
         """The value under `key`, or None."""
         return self._stored.get(key)
 
-    def get(self, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
+    def get[Value](
+        self, key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]
+    ) -> Value:
         """The value under `key`. Of several threads that ask at once, one makes it."""
         with self._locks.setdefault(key, threading.Lock()):
             if key in self._stored:

@@ -10,17 +10,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, lru_cache
 from numbers import Integral
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from threadpoolctl import ThreadpoolController
+lazy from joblib import cpu_count
 
 from bovw.support.errors import InputError
 from bovw.support.progress import stage
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 # glibc hands freed memory back to the system until it has seen a block this large. Without that,
 # each picture's arrays are faulted in anew, which takes an eighth of a scan.
@@ -91,17 +88,15 @@ def worker_count(n_jobs: int | None) -> int:
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count  # unlike os.cpu_count, it knows a container's share
-
     return cpu_count()
 
 
-def parallel_map(
+def parallel_map[Item, Output](
     function: Callable[[Item], Output],
     items: Sequence[Item],
     n_jobs: int | None,
     name: str | None = None,
-) -> Generator[Output, None, None]:
+) -> Generator[Output]:
     """Yield `function(item)` in order, as the stage `name`.
 
     Workers run only a few items ahead of the consumer, so memory stays flat.
@@ -115,7 +110,7 @@ def parallel_map(
             yield output
 
 
-def _on_threads(
+def _on_threads[Item, Output](
     function: Callable[[Item], Output], items: Sequence[Item], workers: int
 ) -> Iterator[Output]:
     pool = ThreadPoolExecutor(workers)

@@ -3,11 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from bovw.support.errors import InputError
-
-Value = TypeVar("Value")
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -62,7 +60,7 @@ class Parameter:
                 value = [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
             elif kind is not str or self.choices:  # a free name keeps its letter case
                 value = _TRUTH[cleaned] if kind is bool else kind(cleaned)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             pass  # `check` refuses the text and says what is allowed
         return self.check(name, value)
 
@@ -71,7 +69,7 @@ class Parameter:
         return is_number and self.low <= value <= self.high
 
 
-def parameter(
+def parameter[Value](
     default: Value,
     meaning: str,
     low: float = 0,
@@ -100,7 +98,7 @@ class Parameters:
         return {f.name: f.metadata["parameter"] for f in fields(cls) if f.metadata}
 
     @classmethod
-    def of(cls, settings: "Parameters") -> Self:
+    def of(cls, settings: Parameters) -> Self:
         """This group's part of `settings`, as a copy whose values are allowed and fit together."""
         values = settings.values()
         copy = cls(**{name: values[name] for name in cls.rules()})

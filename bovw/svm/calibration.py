@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+lazy from scipy.optimize import minimize_scalar
 
 from bovw.svm.problem import Problem
 
@@ -37,8 +38,6 @@ class Calibration:
     @classmethod
     def learn(cls, held_out: np.ndarray, targets: np.ndarray) -> Self:
         """Fit to the training samples' scores (N, M) from `Problem.held_out`."""
-        from scipy.optimize import minimize_scalar
-
         sizes, is_scored = np.bincount(targets), ~np.isnan(held_out[:, 0])
         scores, truth = held_out[is_scored], targets[is_scored]
         if len(set(truth.tolist())) < 2:  # one class alone would only teach it to favour that class

@@ -7,6 +7,7 @@ block of samples updating every class through two matrix products.
 """
 
 import numpy as np
+lazy from sklearn.svm import LinearSVC
 
 from bovw.support.jit import kernel
 from bovw.support.matrices import take
@@ -32,8 +33,6 @@ def train_linear(
 def _train_short(
     rows: np.ndarray, targets: np.ndarray, costs: np.ndarray, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.svm import LinearSVC
-
     # Classes overlap in few dimensions, where only the squared hinge loss converges quickly.
     def train(target: int) -> np.ndarray:
         svm = LinearSVC(C=1, dual=False, random_state=0).fit(rows, targets == target, costs)

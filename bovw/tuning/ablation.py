@@ -94,7 +94,7 @@ def ablate(
         return None
     if len(errors) < len(rungs) or not np.isfinite(errors).all():
         return None
-    trials = map(Trial, rungs.values(), errors)
+    trials = map(Trial, rungs.values(), errors, strict=True)
     return Ablation(dict(zip(rungs, trials, strict=True)), len(pictures))
 
 

@@ -24,7 +24,7 @@ class Cluster:
     def __init__(self, address: str, sources: Sequence[Source], design: Design) -> None:
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(
                 f"No Dask scheduler answers at {address}; start one with `dask scheduler`, and "
                 "pass the address that it prints."

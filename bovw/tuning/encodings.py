@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median
 from time import thread_time
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,14 +25,12 @@ from bovw.support.memo import Memo
 from bovw.support.parallel import parallel_map
 from bovw.svm.kernels import base_matrix
 
-Output = TypeVar("Output")
-
 #: Budgets: for the descriptors in use, for earlier ones, and for each other kind of thing kept.
 _DESCRIPTOR_BYTES, _SPARE_BYTES, _KEPT_BYTES = 280 * 2**20, 130 * 2**20, 50 * 2**20
 _TIMED_PICTURES = 5
 
 
-def clocked(work: Callable[[], Output]) -> tuple[Output, float]:
+def clocked[Output](work: Callable[[], Output]) -> tuple[Output, float]:
     """The output, and the seconds of this thread's CPU time that it took."""
     start = thread_time()
     return work(), thread_time() - start

@@ -78,7 +78,7 @@ def _read(path: Path) -> tuple[list[Row], bool]:
         lines = [line for line in csv.reader(StringIO(text, newline=""), strict=True) if line]
     except FileNotFoundError:
         return [], True
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         return [], False
     if not lines:
         return [], True

@@ -39,7 +39,7 @@ class Trial:
         """Of a mean over the folds. Repeats bring no new pictures, so they do not shrink it."""
         return _standard_error(self.fold_errors)
 
-    def beats(self, other: "Trial") -> bool:
+    def beats(self, other: Trial) -> bool:
         """Whether its error is lower by more than noise, paired over the same folds."""
         noise = NOISE * _standard_error(other.fold_errors - self.fold_errors)
         return other.error - self.error > noise + 1e-9

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,9 +21,7 @@ from bovw.tuning.log import TrialLog
 from bovw.tuning.outcome import Curve, Trial, Tuning
 from bovw.tuning.sweep import Sweep, allowed, combinations, own_kernel
 from bovw.tuning.trials import Design, Workbench, by_descriptors, by_votes, grouped, identity
-
-if TYPE_CHECKING:
-    from bovw.tuning.cluster import Cluster
+lazy from bovw.tuning.cluster import Cluster
 
 
 def tune(
@@ -133,7 +130,5 @@ class _Validator(ExitStack):
         return (self.bench.run(group, home) for group in grouped(trials, by_descriptors))
 
     @cached_property
-    def _cluster(self) -> "Cluster":
-        from bovw.tuning.cluster import Cluster
-
+    def _cluster(self) -> Cluster:
         return self.enter_context(closing(Cluster(str(self.scheduler), self.sources, self.design)))

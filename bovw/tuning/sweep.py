@@ -36,7 +36,7 @@ class Sweep:
     #: Whether C follows gamma; see `_suited`.
     suits_c: bool = True
 
-    def without(self, names: Collection[str]) -> "Sweep":
+    def without(self, names: Collection[str]) -> Sweep:
         """The sweep that leaves these parameters alone."""
         steps = [{n: tried for n, tried in step.items() if n not in names} for step in self.steps]
         start = {name: value for name, value in self.start.items() if name not in names}

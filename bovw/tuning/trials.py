@@ -69,7 +69,7 @@ class Design:
     teachers: np.ndarray
 
     @classmethod
-    def drawn(cls, targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> "Design":
+    def drawn(cls, targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> Design:
         """Stratified, with each of the `groups` whole in one fold and in one half."""
         shuffles = np.array([draw_folds(targets, groups, folds, seed) for seed in range(repeats)])
         used, is_second = np.unique(shuffles[shuffles >= 0]), draw_folds(targets, groups, 2) == 1

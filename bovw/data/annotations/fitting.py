@@ -53,7 +53,7 @@ def fitted(drafts: Sequence[Draft]) -> tuple[list[Scene], list[str]]:
     """Scenes whose boxes lie in their upright pictures, and notes on what that took."""
     sizes = [read_size(draft.path) for draft in drafts]
     turns = [_orientation(draft.path) if draft.objects else 1 for draft in drafts]
-    verdicts = [*map(_was_drawn_unturned, drafts, sizes, turns)]
+    verdicts = [*map(_was_drawn_unturned, drafts, sizes, turns, strict=True)]
     # A size cannot show a half turn, but the tool's way with the other pictures does.
     tool_ignores_exif = True in verdicts and False not in verdicts
     events: Events = defaultdict(list)

@@ -66,7 +66,7 @@ class Scene:
         """(n,)"""
         return np.array([item.difficult for item in self.objects], bool)
 
-    def labelled(self, label: str) -> "Scene":
+    def labelled(self, label: str) -> Scene:
         """The scene with only one class's objects, however their labels are spelt."""
         key = class_key(label)
         return replace(self, objects=[o for o in self.objects if class_key(o.label) == key])

@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from bovw.data.annotations import formats
 from bovw.data.folders import find_pictures
 from bovw.data.split_names import split_kinds
-
-Key = TypeVar("Key")
 
 PICTURE_FOLDER = re.compile(r"(jpe?g|png)?images?|imgs?", re.IGNORECASE)
 ANNOTATION_FOLDER = re.compile(r"annotations?|ann(ot|o)?s?|labels?|xmls?|jsons?", re.IGNORECASE)
@@ -93,7 +90,7 @@ def _walk(folder: Path, nested: bool) -> Iterator[Path]:
                 yield path
 
 
-def grouped(paths: Iterable[Path], key: Callable[[Path], Key]) -> dict[Key, list[Path]]:
+def grouped[Key](paths: Iterable[Path], key: Callable[[Path], Key]) -> dict[Key, list[Path]]:
     """The paths that have each key, in their order."""
     groups: dict[Key, list[Path]] = {}
     for path in paths:

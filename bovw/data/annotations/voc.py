@@ -15,7 +15,9 @@ from bovw.support.text import counted
 def read_files(files: dict[Path, Path | None]) -> SceneSet:
     """The scenes of pictures and their XML files. One without may be unlabelled: it is left out."""
     paired = {picture: file for picture, file in files.items() if file}
-    scenes, notes = fitted([*map(_draft, scene_ids([*paired]), paired, paired.values())])
+    scenes, notes = fitted(
+        [*map(_draft, scene_ids([*paired]), paired, paired.values(), strict=True)]
+    )
     if unlabelled := len(files) - len(paired):
         notes.append(f"left out {counted(unlabelled, 'picture')} without an XML file")
     labels = {class_key(item.label) for scene in scenes for item in scene.objects}

@@ -30,7 +30,7 @@ class Component:
     parts: Sequence[Part]
     bias: float
 
-    def mirror(self) -> "Component":
+    def mirror(self) -> Component:
         """The component for the object facing the other way."""
         width = 2 * self.root.shape[1]
         parts = [
@@ -43,7 +43,7 @@ class Component:
         ]
         return Component(mirrored(self.root), parts, self.bias)
 
-    def mirrors(self, other: "Component") -> bool:
+    def mirrors(self, other: Component) -> bool:
         """Whether it is the other's mirror image, as nearly as a text file can say."""
         own, expected = self.vector(), other.mirror().vector()
         return own.shape == expected.shape and np.allclose(own, expected, atol=1e-4)
@@ -54,7 +54,7 @@ class Component:
         pieces = [*filters, *(part.deformation for part in self.parts)]
         return np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32)
 
-    def with_vector(self, vector: np.ndarray, bias: float) -> "Component":
+    def with_vector(self, vector: np.ndarray, bias: float) -> Component:
         """The same shapes and anchors, with the values of `vector`."""
         ends = np.cumsum([self.root.size, *(part.weights.size for part in self.parts)])
         root, *filters, deformations = np.split(vector, ends)

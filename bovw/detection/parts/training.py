@@ -108,7 +108,7 @@ class PartJob(Job):
 
 def _come_in_pairs(components: Sequence[Component]) -> bool:
     firsts, seconds = components[::2], components[1::2]
-    return len(firsts) == len(seconds) and all(map(Component.mirrors, seconds, firsts))
+    return len(firsts) == len(seconds) and all(map(Component.mirrors, seconds, firsts, strict=True))
 
 
 class _Trainer:

@@ -159,7 +159,9 @@ def appearance(
     # Log ratios, less their mean over the patch, change little with the light's strength or tint.
     hues = np.log(means + 8) @ _OPPONENTS / _LENGTHS
     hues = (hues - hues.mean(axis=(0, 1)) / 2).ravel()
-    return np.concatenate([*map(_scaled, hogs, _HOG_SHARES), _scaled(hues, _HUE_SHARE, 0.005)])
+    return np.concatenate(
+        [*map(_scaled, hogs, _HOG_SHARES, strict=True), _scaled(hues, _HUE_SHARE, 0.005)]
+    )
 
 
 def _scaled(part: np.ndarray, share: float, floor: float = 0) -> np.ndarray:

@@ -34,7 +34,7 @@ class Template:
         """Whether training could have made it."""
         return self.context >= 0 and self.inner.min() > 0
 
-    def mirror(self) -> "Template":
+    def mirror(self) -> Template:
         """The template for the object facing the other way."""
         return replace(self, weights=mirrored(self.weights))
 

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from torch import Tensor, nn
+lazy from safetensors import SafetensorError
+lazy from safetensors.torch import load_file
 
 from bovw.support.errors import InputError
 from bovw.support.hub import hub_file
@@ -84,9 +86,6 @@ class ResNet(nn.Module):
 
 def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
     """The weights in a .safetensors file, in a folder, or in a Hugging Face repository."""
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
     path = Path(name).expanduser()
     if name in REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
         advice = "give --backbone the path of a model.safetensors"
@@ -98,7 +97,7 @@ def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
         ResNet(shape).load_state_dict(weights)
     except FileNotFoundError:
         raise InputError(f"There are no weights at {name}; check --backbone.") from None
-    except (SafetensorError, KeyError, RuntimeError):
+    except SafetensorError, KeyError, RuntimeError:
         raise InputError(
             f"{name} is not a plain ResNet in timm's safetensors layout; try --backbone resnet18."
         ) from None
