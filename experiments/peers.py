@@ -19,8 +19,8 @@ import numpy as np
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from bovw.data.class_splits import class_folders, data_root
-from bovw.data.folders import choose_classes
+from bovw.data.class_choice import choose_classes
+from bovw.data.class_folders import class_folders, data_root
 from experiments import vlfeat
 
 SIZE = 200

@@ -13,7 +13,7 @@ from bovw.support.progress import shown_by
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"size": 48, "step": 4, "scales": (4, 8), "words": 12, "cells": (2,), "sample": 2000}
-SET_SMALL = [f"--set={name}={show(value)}" for name, value in SMALL.items()]
+SET_SMALL = ["--preset=default", *(f"--set={n}={show(value)}" for n, value in SMALL.items())]
 SHAPES = ["cross", "ring", "square"]
 
 

@@ -9,6 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from bovw.classification.effects import refuse_unused, unused_by_recipe
 from bovw.classification.embedding import vectors_of
 from bovw.classification.inputs import as_sources
 from bovw.classification.model import Answer
@@ -56,7 +57,10 @@ class BovwClassifier(
             key: parameters.pop(key) for key in ("channel_order", "n_jobs") if key in parameters
         }
         given = PRESETS[name] | {parameter_name(key): value for key, value in parameters.items()}
-        settings = changed(Settings(**PRESETS[name]), parameters).values()
+        chosen = changed(Settings(**PRESETS[name]), parameters)
+        # Others may take effect later, as gamma does when a grid search changes the kernel.
+        refuse_unused(map(parameter_name, parameters), unused_by_recipe(chosen))
+        settings = chosen.values()
         if given.get("words") is None:
             settings["words"] = None  # so that it goes on following the encoder
         return cls(**settings, **others)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import from_folders
-from bovw.data.folders import ClassChoice
 from bovw.data.pictures import Framing, digests
 from bovw.features.settings import DescriptorSettings
 from bovw.support.cache import Arrays, cached, fingerprint

@@ -18,6 +18,12 @@ from bovw.svm.settings import ADDITIVE, SvmSettings
 #: The grid that courses use with `cv2.SIFT`, which is too slow for the default one.
 CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 
+_RECIPE_NEEDS = {
+    "auto": "The auto recipe pairs each word with its mirror image; it needs encoder=fisher, "
+    "vocabularies=1, dimensions above 0, an even K, and kernel=linear, rbf or poly.",
+    "pretrained": "The pretrained recipe needs descriptor=network, and kernel=linear, rbf or poly.",
+}
+
 
 @dataclass(kw_only=True, eq=False)
 class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
@@ -29,20 +35,21 @@ class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
         choices=("flat", "auto", "pretrained"),
     )
 
+    def fits_its_recipe(self) -> bool:
+        """Whether the other settings are such as `_RECIPE_NEEDS` asks for."""
+        if self.recipe == "flat":
+            return True
+        if self.kernel in ADDITIVE:
+            return False
+        if self.recipe == "pretrained":
+            return self.descriptor == "network"
+        pairs_words = self.encoder == "fisher" and self.vocabularies == 1 and self.words % 2 == 0
+        return pairs_words and self.dimensions > 0
+
     def check(self) -> None:
         super().check()
-        if self.recipe == "pretrained" and (
-            self.descriptor != "network" or self.kernel in ADDITIVE
-        ):
-            raise InputError(
-                "The pretrained recipe needs descriptor=network, and kernel=linear, rbf or poly."
-            )
-        pairs_words = self.encoder == "fisher" and self.vocabularies == 1 and self.words % 2 == 0
-        if self.recipe == "auto" and not (pairs_words and self.dimensions):
-            raise InputError(
-                "The auto recipe pairs each word with its mirror image; it needs encoder=fisher, "
-                "vocabularies=1, dimensions above 0 and an even K."
-            )
+        if not self.fits_its_recipe():
+            raise InputError(_RECIPE_NEEDS[self.recipe])
         if self.kernel in ADDITIVE and self.encoder in WITH_MOMENTS:
             raise InputError(
                 f"The {self.kernel} kernel compares histograms, and {self.encoder} vectors "

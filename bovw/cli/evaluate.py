@@ -13,7 +13,7 @@ from bovw.classification.metrics import Curves
 from bovw.classification.model import Model
 from bovw.classification.model_file import load_model
 from bovw.cli.console import note
-from bovw.cli.inputs import given_files, model_class, own_dataset
+from bovw.cli.inputs import given_files, model_class, note_reading, own_dataset
 from bovw.cli.outputs import check_output
 from bovw.cli.results import check_matrix_file, paragraph, print_results, print_table
 from bovw.data.dataset import Dataset, Picture
@@ -33,6 +33,7 @@ def evaluate(options: Namespace) -> None:
     if has_one_class:
         return _evaluate_novelty(options, model, dataset)
     test = validation.pictures_to_test(model, dataset)
+    note_reading(dataset, test)
     check_matrix_file(options, model.names, max(Counter(p.label for p in test).values()))
     draw = None if name is None else _prepare_curves(options, test, name)
     write_report = None
@@ -74,6 +75,7 @@ def _evaluate_novelty(options: Namespace, model: Model, dataset: Dataset) -> Non
         for folder, pictures in dataset.select(range(1, len(dataset.classes) + 1), 1).items()
         for picture in pictures
     ]
+    note_reading(dataset, test)
     draw = None if options.name is None else _prepare_curves(options, test, known)
     answers = model.answers([picture.source for picture in test], options.jobs)
     sizes = Counter(picture.label for picture in test)

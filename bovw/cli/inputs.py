@@ -1,21 +1,19 @@
-"""From options to the data set, classes and settings that they ask for."""
+"""From options to the data set and classes that they ask for."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from bovw.classification.config import read_config
-from bovw.classification.presets import DEMO, PRESETS
-from bovw.classification.settings import PARAMETERS, Settings, changed, parameter_name
 from bovw.cli.console import note
 from bovw.data.caltech import fetch_caltech101
-from bovw.data.dataset import FOLD_2, Dataset, demo_digits, from_folders
-from bovw.data.folders import CALTECH_FOLDER, ClassChoice, loose_pictures
+from bovw.data.class_choice import ClassChoice
+from bovw.data.dataset import FOLD_2, Dataset, Picture, demo_digits, from_folders
+from bovw.data.folders import CALTECH_FOLDER
 from bovw.data.names import matching
-from bovw.data.split_names import TRAIN
-from bovw.support.errors import InputError
-from bovw.support.text import listed
+from bovw.data.split_names import TEST, TRAIN, choose_split
+from bovw.support.errors import InputError, naming
+from bovw.support.text import counted, listed
 
 
 def chosen_dataset(options: Namespace) -> Dataset:
@@ -40,17 +38,35 @@ def data_path(options: Namespace) -> Path:
 def own_dataset(
     path: Path, purpose: str = TRAIN, split: str | None = None, may_be_one_class: bool = False
 ) -> Dataset:
-    """The classes at `path`, with notes on its split and on pictures or labels that are unused."""
+    """The classes at `path`, with a warning for whatever was left out."""
     dataset = from_folders(path, purpose, split, may_be_one_class)
-    if dataset.split:
-        role = "Training" if purpose == TRAIN else "Testing"
-        note(f"{role} pictures come from the split {dataset.split} of {path}.")
-    loose = [picture.name for picture in loose_pictures(dataset.folder)] if dataset.folder else []
-    if loose and not dataset.has_folds:
-        note(f"warning: in no class folder, and so left out: {listed(loose)}")
+    for remark in dataset.remarks:
+        note(f"warning: {remark}")
     if len(dataset.classes) == 1 and (tables := sorted(path.glob("*.csv"))):
         note(f"warning: there is one class; if {tables[0]} has the labels, give that file instead.")
     return dataset
+
+
+def note_reading(dataset: Dataset, pictures: Iterable[Picture], settings: str = "") -> None:
+    """Say in one line which pictures were read, and where the `settings` come from."""
+    counts = Counter(picture.label for picture in pictures)
+    classes = counted(len(counts), "class")
+    if len(counts) < len(dataset.classes):
+        classes = f"{len(counts)} of the {len(dataset.classes)} classes"
+    line = f"Read {counted(counts.total(), 'picture')} in {classes} ({listed(list(counts), 10)})"
+    line += f" from {dataset.origin}."
+    note(f"{line} {settings}" if settings else line)
+
+
+def held_out_split(options: Namespace, dataset: Dataset) -> str | None:
+    """The split on which a run is tested, or None if that is the training split itself."""
+    if options.split and not dataset.splits:
+        raise InputError(f"{dataset.title} has no training and test splits; drop --split.")
+    if not (dataset.has_test_split or options.split):
+        return None
+    with naming(dataset.title):
+        tested = choose_split(dataset.splits, TEST, options.split)
+    return None if tested == dataset.split else tested
 
 
 def given_files(options: Namespace) -> list[object]:
@@ -83,27 +99,3 @@ def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
     indices = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     untouched_and_absent = indices == list(FOLD_2) and len(dataset.classes) < FOLD_2[-1]
     return "all" if options.demo or untouched_and_absent else indices
-
-
-def chosen_settings(options: Namespace, unasked: str = "default") -> Settings:
-    """The defaults, changed by --preset, --config and --set in that order.
-
-    With none of the three, the preset is `unasked`.
-    """
-    preset = options.preset or ("default" if options.config or options.set else unasked)
-    is_demo = getattr(options, "demo", False) and preset == "default"
-    changes = read_config(options.config) if options.config else {}
-    start = Settings(**(DEMO if is_demo else PRESETS[preset]))
-    return changed(changed(start, changes), typed_settings(options))
-
-
-def typed_settings(options: Namespace) -> dict[str, Any]:
-    """The values given with --set."""
-    typed = {}
-    for assignment in options.set:
-        spelling, equals, text = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set takes NAME=VALUE, such as K=400, not {assignment!r}.")
-        name = parameter_name(spelling)
-        typed[name] = PARAMETERS[name].parse(name, text)
-    return typed

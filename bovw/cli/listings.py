@@ -3,8 +3,10 @@
 import textwrap
 from argparse import Namespace
 
+from bovw.classification.effects import unused_settings
 from bovw.classification.settings import PARAMETERS
-from bovw.cli.inputs import chosen_dataset, chosen_settings
+from bovw.cli.chosen_settings import chosen_settings
+from bovw.cli.inputs import chosen_dataset
 from bovw.support.parameters import show
 from bovw.support.text import pad, printable, width
 
@@ -20,8 +22,11 @@ def classes(options: Namespace) -> None:
 
 def settings(options: Namespace) -> None:
     """Print each setting's value, meaning and range."""
-    chosen = chosen_settings(options)
+    chosen = chosen_settings(options).settings
+    unused = unused_settings(chosen)
     for name, parameter in PARAMETERS.items():
         heading = f"{name}={show(getattr(chosen, name))}".ljust(23) + " "
         text = f"{parameter.meaning} ({parameter.allowed()})"
+        if name in unused:
+            text += f"; no effect {unused[name]}"
         print(textwrap.fill(text, 80, initial_indent=heading, subsequent_indent=" " * 24))

@@ -162,7 +162,7 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
     _npz_output(parser, "MODEL", "model.npz")
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _split_option(parser, "to train on (default: the training split)")
-    _model_options(parser, "auto, unless --config or --set is given")
+    _model_options(parser, "auto")
     parser.add_argument(
         "--folds",
         type=lambda text: 0 if text == "0" else arguments.whole_number(2, 100)(text),

@@ -2,15 +2,17 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from itertools import chain
 
 from bovw.classification.protocol import run_experiment
 from bovw.classification.recipes import planned
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
+from bovw.cli.chosen_settings import chosen_settings
 from bovw.cli.console import note
-from bovw.cli.inputs import chosen_classes, chosen_dataset, chosen_settings, data_path, own_dataset
+from bovw.cli.inputs import chosen_classes, chosen_dataset, data_path, held_out_split, note_reading
 from bovw.cli.results import check_matrix_file, print_results
-from bovw.data.dataset import Dataset, Picture
+from bovw.data.dataset import Dataset, Picture, from_folders
 from bovw.data.pictures import preload
 from bovw.data.split import Split, split_classes
 from bovw.data.split_names import TEST
@@ -26,15 +28,17 @@ lazy from bovw.tuning.ablation import ablate
 def run(options: Namespace) -> None:
     """Test, tune, or do both and write the report."""
     _check_combination(options)
-    settings, dataset = chosen_settings(options), chosen_dataset(options)
+    settings, in_words = chosen_settings(options, tuned=_tunes(options))
+    dataset = chosen_dataset(options)
     if options.report:
+        (split,) = _splits(options, dataset, in_words)
         with passes_kept():
-            _tune_test_and_report(options, dataset, settings)
+            _tune_test_and_report(options, dataset, split, settings)
     elif options.tune:
         with passes_kept():
-            run_tuning(options, dataset, settings)
+            run_tuning(options, dataset, settings, in_words)
     else:
-        splits = _splits(options, dataset)
+        splits = _splits(options, dataset, in_words)
         print_results([_test(options, dataset, split, settings) for split in splits], options)
 
 
@@ -60,8 +64,9 @@ def _tunes(options: Namespace) -> bool:
     return bool(options.tune or (options.report and not options.config))
 
 
-def _splits(options: Namespace, dataset: Dataset) -> list[Split]:
+def _splits(options: Namespace, dataset: Dataset, about_settings: str) -> list[Split]:
     pictures = dataset.select(chosen_classes(options, dataset))
+    note_reading(dataset, chain(*pictures.values()), about_settings)
     seeds = [options.seed]
     if options.splits > 1:
         seeds = [(options.seed or 0) + offset for offset in range(options.splits)]
@@ -76,18 +81,23 @@ def _test_split(
     options: Namespace, dataset: Dataset, classes: list[str]
 ) -> dict[str, list[Picture]] | None:
     """These classes' pictures in the data's own test split, if it has one."""
-    if options.demo or not (dataset.has_test_split or options.split):
+    name = held_out_split(options, dataset)
+    if not name:
         return None
-    tested = own_dataset(data_path(options), TEST, options.split)
-    if tested.split == dataset.split:
-        return None
+    tested = from_folders(data_path(options), TEST, name)
+    for remark in tested.remarks:
+        if remark not in dataset.remarks:
+            note(f"warning: {remark}")
     if unknown := [name for name in tested.classes if not tested.label_of(name, dataset.classes)]:
         note(f"warning: not in the training split, and so left out: {listed(unknown)}")
-    return tested.relabelled(classes)
+    pictures = tested.relabelled(classes)
+    note_reading(tested, chain(*pictures.values()))
+    return pictures
 
 
-def _tune_test_and_report(options: Namespace, dataset: Dataset, settings: Settings) -> None:
-    (split,) = _splits(options, dataset)
+def _tune_test_and_report(
+    options: Namespace, dataset: Dataset, split: Split, settings: Settings
+) -> None:
     write_report = prepare_report(options, split.train + split.test)
     tuning, seconds = None, {}
     if _tunes(options):

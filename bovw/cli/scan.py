@@ -14,7 +14,6 @@ from bovw.cli.requirements import command_line
 from bovw.cli.scan_output import print_detections, print_scores
 from bovw.data.annotations import Scene, SceneSet, read_scenes, with_few_negatives
 from bovw.data.copies import Prints
-from bovw.data.names import class_key
 from bovw.detection import result_files
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import Detections
@@ -53,6 +52,7 @@ class _Test:
         self.shown = detector.shown[[class_index(detector, name) for name in self.names]]
         if options.threshold is not None:
             self.shown[:] = options.threshold
+        self.warnings: list[str] = []
 
     def check_outputs(self) -> None:
         options, data = self.options, self.data
@@ -83,23 +83,30 @@ class _Test:
             self.detector, scenes, self.name, options.threshold, options.overlap, options.jobs
         )
         self._write(scenes, evaluation.detections)
+        about = self._about(scenes) | {"unscored": self._unscored()}
         if options.report:
             path = options.out / _REPORT
             command = command_line(["bovw", *options.argv])
-            write_detection_report(path, self.detector, evaluation, self.shown, command)
+            about_data = self.data.summary() + [f"Warning: {words}" for words in self.warnings]
+            write_detection_report(path, self.detector, evaluation, self.shown, command, about_data)
             note(f"The report is in {path}")
-        about = self._about(scenes) | {"unscored": self._unscored()}
         print_scores(evaluation, self.shown, about, options.json)
         return 0
 
+    def _warn(self, words: str) -> None:
+        """Say something that the report must say too."""
+        self.warnings.append(words)
+        note(f"warning: {words}")
+
     def _unscored(self) -> dict[str, int]:
         """The objects of each annotated class that is not looked for."""
-        sought = next(s.selection.labels for s in self.data.of_classes(self.names) if s.selection)
-        labels = (item.label for scene in self.data.scenes for item in scene.objects)
-        counts = Counter(label for label in labels if class_key(label) not in sought)
+        counts: Counter[str] = Counter()
+        for scene in self.data.of_classes(self.names):
+            sought = scene.selection.labels if scene.selection else {}
+            counts.update(item.label for item in scene.annotated if scene.key(item) not in sought)
         if counts and not self.options.name:
             others = listed([f"{label} ({count})" for label, count in counts.most_common()])
-            note(f"warning: the figures leave out classes that the model lacks: {others}")
+            self._warn(f"the figures leave out classes that the model lacks: {others}")
         return dict(counts)
 
     def scan_pictures(self) -> int:
@@ -135,8 +142,8 @@ class _Test:
             exact, near = self.detector.prints.copies_among(prints, n_jobs=self.options.jobs)
             copies, near_copies = int(exact.sum()), int(near.sum())
         if copies or near_copies:
-            note(
-                f"warning: training or validation had {copies} of these {len(scenes)} pictures, "
+            self._warn(
+                f"training or validation had {copies} of these {len(scenes)} pictures, "
                 f"and near copies or the same camera view of {near_copies} more; the detector may "
                 "do worse on fresh ones."
             )

@@ -8,8 +8,9 @@ from bovw.classification.model import Model
 from bovw.classification.model_file import save_model
 from bovw.classification.novelty import FALSE_ALARMS
 from bovw.classification.validation import Training, train_on_all
+from bovw.cli.chosen_settings import chosen_settings
 from bovw.cli.console import note
-from bovw.cli.inputs import chosen_settings, given_files, listed_classes, own_dataset
+from bovw.cli.inputs import given_files, listed_classes, note_reading, own_dataset
 from bovw.cli.outputs import check_npz
 from bovw.cli.results import note_duplicates, paragraph, print_by_class
 from bovw.data.split_names import TRAIN
@@ -25,11 +26,12 @@ _TRY_INDEX = (
 
 def train(options: Namespace) -> None:
     """Train on every picture, save the model, and print a cross-validated accuracy."""
-    settings = chosen_settings(options, "auto")
+    settings, about_settings = chosen_settings(options, "auto")
     dataset = own_dataset(options.folder, TRAIN, options.split, may_be_one_class=True)
     choice = listed_classes(options.classes) or range(1, len(dataset.classes) + 1)
     classes = dataset.select(choice, fewest=1)
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
+    note_reading(dataset, pictures, about_settings)
     check_npz(options.output, [*given_files(options), *(p.source for p in pictures)])
     if len(classes) > 1 and len(pictures) == len(classes):
         note(f"warning: each class has one picture. {_TRY_INDEX}")

@@ -3,11 +3,20 @@
 import json
 from argparse import Namespace
 from dataclasses import replace
+from itertools import chain
 
 from bovw.classification.config import write_config
+from bovw.classification.effects import refuse_unused, unused_by_recipe
 from bovw.classification.settings import Settings, changed
+from bovw.cli.chosen_settings import typed_settings
 from bovw.cli.console import note
-from bovw.cli.inputs import chosen_classes, given_files, listed_classes, typed_settings
+from bovw.cli.inputs import (
+    chosen_classes,
+    given_files,
+    held_out_split,
+    listed_classes,
+    note_reading,
+)
 from bovw.cli.outputs import check_output
 from bovw.cli.results import paragraph
 from bovw.data.dataset import FOLD_1, Dataset
@@ -20,10 +29,13 @@ from bovw.tuning.search import tune
 from bovw.tuning.sweep import combinations, default_sweep, own_kernel, read_sweep
 
 
-def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuning:
+def run_tuning(
+    options: Namespace, dataset: Dataset, settings: Settings, about_settings: str = ""
+) -> Tuning:
     """Tune on the training pictures that the same options would give a run."""
     from_file = options.tune not in (None, True)
     sweep = read_sweep(options.tune) if from_file else default_sweep(settings)
+    refuse_unused([name for step in sweep.steps for name in step], unused_by_recipe(settings))
     fixed = typed_settings(options)
     if "kernel" in fixed:
         rivals = [
@@ -39,8 +51,10 @@ def run_tuning(options: Namespace, dataset: Dataset, settings: Settings) -> Tuni
         FOLD_1 if dataset.has_folds else chosen_classes(options, dataset)
     )
     pictures = dataset.select(classes)
+    if not options.report or classes != chosen_classes(options, dataset):
+        note_reading(dataset, chain(*pictures.values()), about_settings)
     # Where the test pictures lie in a split of their own, none is set aside here.
-    tested = pictures if dataset.has_test_split else None
+    tested = pictures if held_out_split(options, dataset) else None
     split = split_classes(pictures, options.train, options.test, options.seed, tested)
     folder = options.out / "tuning"
     inputs = [*given_files(options), *(picture.source for picture in split.train + split.test)]

@@ -8,12 +8,20 @@ from typing import NamedTuple
 import numpy as np
 lazy from sklearn.datasets import load_digits
 
-from bovw.data.class_splits import class_folders, class_splits, data_root
-from bovw.data.folders import ClassChoice, choose_classes, find_pictures, loose_pictures
+from bovw.data.class_choice import ClassChoice, choose_classes
+from bovw.data.class_folders import (
+    FolderTree,
+    check_class_names,
+    classes_by_split,
+    data_root,
+    folder_splits,
+    remarks,
+)
 from bovw.data.names import folded, matching
 from bovw.data.pictures import Source
-from bovw.data.split_names import TRAIN, choose_split, split_kinds
+from bovw.data.split_names import TRAIN, choose_split
 from bovw.support.errors import InputError, naming
+from bovw.support.text import counted, listed
 lazy from bovw.data.label_table import read_labels
 
 FOLD_1 = range(1, 11)
@@ -38,11 +46,13 @@ class Dataset:
     classes: list[str]
     list_class: Callable[[str], list[Picture]]
     has_folds: bool = False
-    #: The folder of the class folders, if there is one.
-    folder: Path | None = None
     #: The split that this is, and the kind of each split that has classes.
     split: str | None = None
     splits: dict[str, str] = field(default_factory=dict)
+    #: The folder or table that was read, with its split and columns, in words.
+    origin: str = "the demo"
+    #: What was left out, and what is doubtful, as phrases.
+    remarks: list[str] = field(default_factory=list)
 
     @property
     def has_test_split(self) -> bool:
@@ -88,36 +98,57 @@ def from_folders(
     """
     if is_label_table(table := Path(data_path).expanduser()):
         return _from_table(table, purpose, split)
-    root = data_root(data_path)
-    splits = class_splits(root)
-    kinds = split_kinds((name for name in splits if splits[name]), any_words=True)
-    if split and not splits:
+    tree = FolderTree.of(data_root(data_path))
+    root = tree.root
+    splits = folder_splits(tree)
+    if splits.kinds:
+        by_split = classes_by_split(tree, splits)
+        kinds = {name: kind for name, kind in splits.kinds.items() if by_split[name]}
+        if not kinds:
+            raise InputError(
+                f"The folders {listed(list(splits.kinds))} of {root} are splits, and have no class "
+                "folders; put each class's pictures in a folder there, or give a CSV of labels."
+            )
+        with naming(f"{root} (counting splits with class folders)"):
+            chosen = choose_split(kinds, purpose, split)
+        classes = by_split[chosen]
+    elif split:
         raise InputError(f"{root} has no training and test splits; drop --split.")
-    if splits and not kinds:
-        raise InputError(
-            f"The folders of {root} are splits, and have no class folders; put each class's "
-            "pictures in a folder there, or give a CSV of labels."
-        )
-    with naming(f"{root} (counting splits with class folders)"):
-        chosen = choose_split(kinds, purpose, split) if kinds else None
-    folders = splits[chosen] if chosen else class_folders(root)
-    if not folders and may_be_one_class and loose_pictures(root):
-        name = root.resolve().name
-        pictures = [Picture(str(path), path, name) for path in loose_pictures(root)]
-        return Dataset(name, [name], lambda _: pictures)
-    if not folders:
+    else:
+        kinds, chosen = {}, ""
+        classes = tree.classes_in(root)
+
+    title = root.resolve().name
+    if not classes and may_be_one_class and tree.routes:
+        classes = {title: [root]}
+    elif not classes:
         raise InputError(
             f"{root} has no class folders; put each class's pictures in a folder, or give a CSV "
             "of labels."
         )
-    names = list(folders)
-    has_folds = names[:20:10] == ["accordion", "brontosaurus"] and names[19:20] == ["chandelier"]
+    else:
+        check_class_names(classes)
 
     def list_class(name: str) -> list[Picture]:
-        return [Picture(str(path), path, name) for path in find_pictures(folders[name])]
+        paths = [path for folder in classes[name] for path in tree.pictures(folder)]
+        return [Picture(str(path), path, name) for path in paths]
 
-    title = "Caltech101" if has_folds and len(names) == 101 else root.resolve().name
-    return Dataset(title, names, list_class, has_folds, folders[names[0]].parent, chosen, kinds)
+    names = list(classes)
+    has_folds = names[:20:10] == ["accordion", "brontosaurus"] and names[19:20] == ["chandelier"]
+    return Dataset(
+        title="Caltech101" if has_folds and len(names) == 101 else title,
+        classes=names,
+        list_class=list_class,
+        has_folds=has_folds,
+        split=chosen or None,
+        splits=kinds,
+        origin=_origin(root, chosen),
+        remarks=remarks(tree, splits, chosen, classes),
+    )
+
+
+def _origin(path: Path, split: str) -> str:
+    return f"the split {split} of {path}" if split else str(path)
 
 
 def is_label_table(path: Path) -> bool:
@@ -125,20 +156,26 @@ def is_label_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv") and not path.is_dir()
 
 
-def _from_table(table: Path, purpose: str, split: str | None) -> Dataset:
-    rows = read_labels(table)
-    kinds = split_kinds(sorted({row.split for row in rows}), any_words=True)
-    if split and not kinds:
-        raise InputError(f"{table} has no column of splits; drop --split.")
-    with naming(table):
-        chosen = choose_split(kinds, purpose, split) if split or len(kinds) > 1 else None
+def _from_table(path: Path, purpose: str, split: str | None) -> Dataset:
+    table = read_labels(path)
+    if split and not table.splits:
+        raise InputError(f"{path} has no column of splits; drop --split.")
+    with naming(path):
+        chosen = choose_split(table.splits, purpose, split) if table.splits else ""
     classes: dict[str, list[Picture]] = {}
-    for path, label, part in rows:
-        if chosen in (None, part):
-            classes.setdefault(label, []).append(Picture(str(path), path, label))
-    names = sorted(classes, key=lambda name: (folded(name), name))
+    for row in table.rows:
+        if row.split == chosen:
+            classes.setdefault(row.label, []).append(Picture(str(row.path), row.path, row.label))
+    strays = [row.path for row in table.rows if table.splits and not row.split]
+    left_out = f"left out {counted(len(strays), 'picture')} in no split's folder"
     return Dataset(
-        table.name, names, classes.__getitem__, split=chosen, splits=kinds if chosen else {}
+        title=path.name,
+        classes=sorted(classes, key=lambda name: (folded(name), name)),
+        list_class=classes.__getitem__,
+        split=chosen or None,
+        splits=table.splits,
+        origin=f"{_origin(path, chosen)} ({table.reading})",
+        remarks=[f"{left_out}, such as {strays[0]}"] if strays else [],
     )
 
 

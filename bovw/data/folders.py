@@ -1,19 +1,15 @@
-"""Finding classes and pictures: one folder a class, in the same order on every system."""
+"""Finding folders and pictures, in the same order on every system."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from difflib import get_close_matches
-from numbers import Integral
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bovw.data.names import class_key, folded, matching
+from bovw.data.names import folded
 from bovw.support.errors import InputError
 
 CALTECH_FOLDER = "101_ObjectCategories"
-
-#: Classes by number (from 1), by name, or as text such as "11-20", "5,6,ant" or "all".
-ClassChoice = str | Iterable[int | str]
 
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin"}
 # A file with one of these endings is meant as a picture, so failing to read it is an error.
@@ -101,50 +97,35 @@ def is_picture(path: Path) -> bool:
 def subfolders(root: Path) -> list[Path]:
     """The folders in `root`, in the same order, without links that lead back up."""
     above = {Path(os.path.realpath(root)), *Path(os.path.realpath(root)).parents}
-    paths = (root / entry.name for entry in _entries(root) if os.path.isdir(entry))
+    paths = (root / entry.name for entry in _entries(root) if _is_folder(entry))
     return [path for path in paths if path.resolve() not in above]
 
 
-def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -> list[int]:
-    """The positions in `names` of the chosen classes, in the order given."""
-    items = [choice] if isinstance(choice, str | Integral) else choice
-    chosen = [position for item in items for position in _resolve(names, str(item).strip())]
-    seen: set[int] = set()
-    for position in chosen:
-        if position in seen:
-            raise InputError(
-                f"Class {position + 1} ({names[position]}) is chosen twice; list each class once."
-            )
-        seen.add(position)
-    if len(chosen) < fewest:
-        raise InputError(f"Classifying needs two or more classes, not {len(chosen)}; add another.")
-    return chosen
+def picture_folders(root: Path) -> dict[Path, list[str]]:
+    """Each folder in and below `root` that holds pictures, with the names of all its files.
+
+    It is much quicker than `find_pictures`, as it stops at each folder's first picture.
+    """
+    found = {}
+    visited = set(map(str, Path(os.path.realpath(root)).parents))
+    waiting = deque([root])
+    while waiting:
+        folder = waiting.popleft()
+        real = os.path.realpath(folder)
+        if real in visited or not os.access(folder, os.R_OK):
+            continue
+        visited.add(real)
+        names = []
+        for entry in _entries(folder):
+            if _is_folder(entry):
+                waiting.append(folder / entry.name)
+            else:
+                names.append(entry.name)
+        if any(is_picture(folder / name) for name in names):
+            found[folder] = names
+    return found
 
 
-def _resolve(names: Sequence[str], text: str) -> list[int]:
-    if numbers := re.fullmatch(r"(-?\d{1,9})(?:\s*[-\u2013]\s*(\d{1,9}))?", text):
-        first, last = int(numbers[1]), int(numbers[2] or numbers[1])
-        for number in (first, last):
-            if not 1 <= number <= len(names):
-                raise InputError(
-                    f"There is no class {number}; choose from 1 to {len(names)} "
-                    "(`bovw classes` lists them)."
-                )
-        if last < first:
-            raise InputError(f"The class range {text} runs backwards; write {last}-{first}.")
-        return list(range(first - 1, last))
-    if text in names:
-        return [names.index(text)]
-    if text.lower() == "all":
-        return list(range(len(names)))
-    if name := matching(text, names):
-        return [names.index(name)]
-    parts = text.split(",") if "," in text else text.split()
-    if parts != [text]:
-        return [
-            position for part in parts if part.strip() for position in _resolve(names, part.strip())
-        ]
-    keys = [class_key(name) for name in names]
-    close = get_close_matches(class_key(text), keys, n=1)
-    hint = f"did you mean {names[keys.index(close[0])]}?" if close else "see `bovw classes`."
-    raise InputError(f"There is no class named {text!r}; {hint}")
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    # The listing knows the answer but for a link, which may lead in a circle.
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()

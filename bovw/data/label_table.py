@@ -1,169 +1,165 @@
-"""Labels from a CSV of file and class, with the pictures somewhere beside it."""
+"""Labels from a CSV of pictures and their classes, with the pictures somewhere beside it."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from bovw.data.annotations.picture_index import PictureIndex, bare
-from bovw.data.annotations.text_files import read_text
-from bovw.data.folders import find_pictures, subfolders
 from bovw.data.names import class_key, folded
-from bovw.data.split_names import split_kinds
+from bovw.data.split_names import SplitFolders, find_splits, has_both_purposes
+from bovw.data.table_columns import (
+    TOP_ROWS,
+    Column,
+    check_no_split_flags,
+    class_columns,
+    has_header,
+    is_on,
+    picture_column,
+    split_column,
+)
+from bovw.data.table_file import read_rows
+from bovw.data.table_pictures import pictures_beside, split_of_table, whole_number
 from bovw.support.errors import InputError, naming
 from bovw.support.text import listed
 
-_FILE = re.compile(r"(image|img|picture|photo|file)? ?(id|name|path|file ?name|code)?s?")
-_CLASS = re.compile(r"(label|class(es)?|category|target|species|breed|diagnosis|dx)s? ?(name|id)?")
-_SPLIT = re.compile(r"split|(data|sub)? ?set|usage|partition")
-_WHOLE = re.compile(r"(-?\d+)([.,]0+)?([eE]\+00?)?")
-_ON, _OFF = {"1", "True", "TRUE", "true"}, {"0", "False", "FALSE", "false", ""}
-#: Rows that show which column names the pictures.
-_PROBE = 30
+#: What R, pandas, databases and spreadsheets write for a missing value.
+_MISSING = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|\\N|#[A-Z/0]+[!?]")
 
 
 class Labelled(NamedTuple):
-    """A row of the table. `split` is empty unless a column gives it."""
+    """A row of the table. `split` is empty if the row is in none."""
 
     path: Path
     label: str
     split: str
 
 
-class _Column(NamedTuple):
-    name: str
-    cells: list[str]
-
-
-def read_labels(path: Path) -> list[Labelled]:
+@dataclass(frozen=True)
+class LabelTable:
     """Each picture once, in the order that a folder of them would have."""
-    lines, rows = _rows(path)
-    index, place = _file_column(path, rows)
-    first = rows[0][place]
-    has_header = not index.holds(first, [path.parent]) and not _is_like_the_rest(rows, place)
-    names = rows[0] if has_header else [f"column {n + 1}" for n in range(len(rows[0]))]
-    lines, rows = lines[has_header:], rows[has_header:]
-    columns = [_Column(name, [row[n] for row in rows]) for n, name in enumerate(names)]
-    files = columns.pop(place).cells
-    split = next(filter(_is_split, columns), _Column("", [""] * len(rows)))
+
+    rows: list[Labelled]
+    #: The kind of each split, by its name.
+    splits: dict[str, str]
+    #: What each column was read as, in words.
+    reading: str
+
+
+def read_labels(path: Path) -> LabelTable:
+    """Read a table by the rules of docs/labels.md."""
+    by_line = read_rows(path)
+    lines = list(by_line)
+    first_row, *rows = by_line.values()
+    columns = [Column(header, [row[n] for row in rows]) for n, header in enumerate(first_row)]
+    ids = [cell for column in columns for cell in column.cells[:TOP_ROWS]]
+    pictures = pictures_beside(path, ids)
+
     with naming(path):
-        labels = _labels([column for column in columns if column is not split and _is_used(column)])
+        files = picture_column(columns, pictures)
+        if has_header(columns, files, pictures):
+            lines = lines[1:]
+        else:
+            place = columns.index(files)
+            columns = [Column(str(n), [c.header, *c.cells]) for n, c in enumerate(columns, 1)]
+            files = columns[place]
+        splits = split_column([column for column in columns if column is not files])
+        classes = class_columns([column for column in columns if column not in (files, splits)])
+        unused = [c for c in columns if c.values and c not in (files, splits, *classes)]
+        if not splits:
+            check_no_split_flags(unused)
+
+    stated = find_splits([(cell,) for cell in splits.values] if splits else [], any_words=True)
+    labels = _labels(classes)
     found: dict[Path, Labelled] = {}
-    for line, file, own, part in zip(lines, files, labels, split.cells, strict=True):
+    for n, line in enumerate(lines):
         with naming(f"{path}, line {line}"):
-            if not file:
-                raise InputError("it names no picture; fill that in, or remove the row.")
-            picture = index.find(file, [path.parent])
-            if len(own) != 1:
-                fault = f"the classes {listed(own)}" if own else "no class"
-                raise InputError(f"{file} has {fault}; give it one, or remove the row.")
-            row = Labelled(picture, own[0], part)
+            file = files.cells[n]
+            picture = pictures.find(file)
+            split = ""
+            if splits:
+                split = stated.of((splits.cells[n],))
+                if not split:
+                    raise _no_split(splits, n)
+            row = Labelled(picture, _only_label(file, labels[n]), split)
             if found.setdefault(picture, row) != row:
                 raise InputError(f"{file} has another class or split further up; keep one row.")
-    return sorted(found.values(), key=lambda row: [folded(part) for part in row.path.parts])
+    _check_class_names(path, lines, [own[0] for own in labels])
+
+    ordered = sorted(found.values(), key=lambda row: [folded(part) for part in row.path.parts])
+    table = LabelTable(ordered, stated.kinds, _in_words(files, classes, splits, unused))
+    return table if splits or split_of_table(path) else _split_by_folders(table, path.parent)
 
 
-def _rows(path: Path) -> tuple[list[int], list[list[str]]]:
-    """Line numbers and rows of one length, without blank ones or a title above."""
-    text = read_text(path)
-    top = text.splitlines()[:_PROBE]
-    delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in top))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    rows: dict[int, list[str]] = {}
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            is_title = not rows and sum(map(bool, cells)) < 2 and not _has_ending(cells)
-            if any(cells) and not is_title:
-                rows[reader.line_num] = cells
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}; correct it.") from None
-    if len(rows) < 2:
-        raise InputError(f"{path} lists no labels; give it a row a picture, with file and class.")
-    count = len(next(iter(rows.values())))
-    for line, row in rows.items():
-        if any(row[count:]):
-            raise InputError(
-                f"{path}, line {line} has more cells than the first row; put quotes around a "
-                f"name that holds {delimiter!r}."
-            )
-    return list(rows), [(row + [""] * count)[:count] for row in rows.values()]
-
-
-def _has_ending(cells: list[str]) -> bool:
-    return any(bare(cell) != folded(cell) for cell in cells)
-
-
-def _is_like_the_rest(rows: list[list[str]], place: int) -> bool:
-    """Whether a first row is that of a missing picture, and no header."""
-    first, second = rows[0], rows[1]
-    if _FILE.fullmatch(class_key(first[place])):
-        return False
-    repeats = any(cell and cell == row[n] for row in rows[1:] for n, cell in enumerate(first))
-    return _has_ending([first[place]]) or (repeats and len(first) == 2 and first != second)
-
-
-def _file_column(path: Path, rows: list[list[str]]) -> tuple[PictureIndex, int]:
-    """Where the pictures are, and which column names them. Numeric classes may seem to."""
-    for index in _indexes(path):
-        ranks = []
-        for place, name in enumerate(rows[0]):
-            cells = [row[place] for row in rows[1 : _PROBE + 1]]
-            hits = [cell for cell in set(cells) if cell and index.holds(cell, [path.parent])]
-            is_named = bool(name and _FILE.fullmatch(class_key(name)))
-            if hits and not _CLASS.fullmatch(class_key(name)):
-                ranks.append((_has_ending(hits), is_named, len(hits), -place))
-        if ranks:
-            return index, -max(ranks)[-1]
-    raise InputError(
-        f"{path} names no picture in or below its folder (one row is {', '.join(rows[1][:3])}); "
-        "put it beside the pictures' folder."
+def _no_split(column: Column, row: int) -> InputError:
+    cell = repr(column.cells[row]) if column.cells[row] else "nothing"
+    return InputError(
+        f"the column {column.header} gives the splits, and has {cell} here; write train, val or "
+        "test in each of its cells, or remove it."
     )
 
 
-def _indexes(path: Path) -> Iterator[PictureIndex]:
-    """The folders of the table's own split come first, as train/ and test/ may both hold 1.png."""
-    home = path.parent
-    kinds = split_kinds([path.stem, *(folder.name for folder in subfolders(home))], any_words=True)
-    own = [home / name for name in kinds if kinds[name] == kinds.get(path.stem)]
-    for folders in (own, [home]):
-        pictures = (p for folder in folders for p in find_pictures(folder, lambda error: None))
-        yield PictureIndex(home, pictures)
+def _split_by_folders(table: LabelTable, home: Path) -> LabelTable:
+    """The table with the splits of its pictures' folders, if they lie in train/ and test/."""
+    folders = SplitFolders(home, [row.path for row in table.rows])
+    if not has_both_purposes(folders.kinds):
+        return table
+    rows = [row._replace(split=folders.of(row.path)) for row in table.rows]
+    return replace(table, rows=rows, splits=folders.kinds)
 
 
-def _is_used(column: _Column) -> bool:
-    """An empty column of labels counts, or another would be taken for it."""
-    return any(column.cells) or bool(_CLASS.fullmatch(class_key(column.name)))
-
-
-def _is_split(column: _Column) -> bool:
-    is_named = bool(_SPLIT.fullmatch(class_key(column.name)))
-    return is_named and len(split_kinds(set(column.cells), True)) == len(set(column.cells))
-
-
-def _labels(columns: list[_Column]) -> list[list[str]]:
+def _labels(columns: list[Column]) -> list[list[str]]:
     """The classes that each row gives."""
-    columns = [_Column(name, list(map(_plain, cells))) for name, cells in columns]
-    named = [column for column in columns if _CLASS.fullmatch(class_key(column.name))]
-    flags = [column for column in columns if set(column.cells) <= _ON | _OFF]
-    if len(flags) > 1 and all(column in flags for column in named):
-        marks = zip(*(column.cells for column in flags), strict=True)
-        hot = [[c.name for c, on in zip(flags, row, strict=True) if on in _ON] for row in marks]
-        if len(named) != 1 or all(len(own) == 1 for own in hot):
-            return hot
-    repeating = [column for column in columns if len(set(column.cells)) < len(column.cells)]
-    rivals = named or repeating or columns
-    # A class's number and its name say the same, and the name says it better.
-    together = set(zip(*(column.cells for column in rivals), strict=True))
-    if not rivals or any(len(set(column.cells)) != len(together) for column in rivals):
-        among = f"could be in {listed([c.name for c in rivals])}" if rivals else "are missing"
-        raise InputError(f"the classes {among}; give their column, and no other, the header label.")
-    chosen = min(rivals, key=lambda column: all(map(_WHOLE.fullmatch, column.cells)))
-    return [[cell] if cell else [] for cell in chosen.cells]
+    if len(columns) == 1:
+        return [[whole_number(cell) or cell] if cell else [] for cell in columns[0].cells]
+    rows = range(len(columns[0].cells))
+    return [[column.header for column in columns if is_on(column.cells[n])] for n in rows]
 
 
-def _plain(cell: str) -> str:
-    """A table of floats writes the class 3 as 3.0."""
-    return number[1] if (number := _WHOLE.fullmatch(cell)) else cell
+def _only_label(file: str, labels: list[str]) -> str:
+    if len(labels) != 1:
+        fault = f"the classes {listed(labels)}" if labels else "no class"
+        raise InputError(f"{file} has {fault}; give it one, or remove the row.")
+    return labels[0]
+
+
+def _check_class_names(path: Path, lines: list[int], labels: list[str]) -> None:
+    """Refuse a label that stands for none, for several, or for another in a different spelling."""
+    counts = Counter(labels)
+    commonest = {class_key(label): label for label, _ in reversed(counts.most_common())}
+    are_characters = sum(len(label) == 1 for label in counts) > 2
+    for label in counts:
+        usual = commonest[class_key(label)]
+        parts = _listed_classes(label, commonest)
+        if _MISSING.fullmatch(label) or (label in ("?", "-") and not are_characters):
+            fault = "stands for a missing class; give the class or remove the row"
+            fault += ", and rename a class that is really called so"
+        elif usual != label and len(label) > 1:  # the letters A and a are two classes
+            fault = f"is spelt {usual!r} elsewhere; spell them alike, or name them apart"
+        elif parts:
+            fault = f"lists the classes {listed(parts)}; keep one, or write {'_'.join(parts)}"
+            fault += " for a class of its own"
+        else:
+            continue
+        raise InputError(f"{path}, line {lines[labels.index(label)]}: {label!r} {fault}.")
+
+
+def _listed_classes(label: str, classes: dict[str, str]) -> list[str]:
+    """The parts of a label that only lists other classes, which `classes` has by `class_key`."""
+    for separator in (r"[,;|/+&]", r"[\s,;|/+&]+"):  # a class's own name may hold spaces
+        parts = [part.strip(" '\"[]()") for part in re.split(separator, label)]
+        if len(parts) > 1 and all(part and class_key(part) in classes for part in parts):
+            return parts
+    return []
+
+
+def _in_words(
+    files: Column, classes: list[Column], splits: Column | None, unused: list[Column]
+) -> str:
+    source = classes[0].header if len(classes) == 1 else "one-hot columns"
+    words = f"pictures in the column {files.header or 'without a header'}, classes in {source}"
+    if splits:
+        words += f", splits in {splits.header}"
+    if unused:
+        words += f"; not used: {listed([c.header or '(no header)' for c in unused], 8)}"
+    return words

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -15,9 +16,19 @@ def folded(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def class_key(name: str) -> str:
-    """Equal for "Stop sign", " stop_sign" and "stop-sign", but not for "1" and "-1"."""
-    return re.sub(r"[\s_-]+", " ", folded(name).strip())
+def class_key(name: str, apart: frozenset[str] = frozenset()) -> str:
+    """Equal for "Stop sign", " stop_sign" and "stop-sign", but not for "1" and "-1".
+
+    The names in `apart` are equal to no other.
+    """
+    return name if name in apart else re.sub(r"[\s_-]+", " ", folded(name).strip())
+
+
+def spelt_alike(classes: Iterable[str]) -> frozenset[str]:
+    """Those of some distinct classes that `class_key` must keep apart, such as A and a."""
+    names = set(classes)
+    counts = Counter(map(class_key, names))
+    return frozenset(name for name in names if counts[class_key(name)] > 1)
 
 
 def matching(name: str, names: Iterable[str]) -> str | None:

@@ -1,11 +1,18 @@
-"""Telling a data set's splits by their names, for class folders and annotated scenes alike."""
+"""Finding a data set's splits by their names, in class folders, tables and annotations alike."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
 
 from bovw.support.errors import InputError
 from bovw.support.text import listed
+
+#: The names that lead to some pictures: the folders below a root, or one cell of a table.
+type Route = tuple[str, ...]
 
 TRAIN, VALIDATION, TEST = "train", "val", "test"
 #: The kinds of split that serve each purpose, best first.
@@ -26,7 +33,9 @@ def _parse(name: str) -> tuple[str | None, tuple[str, ...]]:
     matches = [_SPLIT_WORD.fullmatch(word) for word in words]
     kinds = [match.lastgroup for match in matches if match]
     others = [w for w, m in zip(words, matches, strict=True) if not m and not _FILLER.fullmatch(w)]
-    return (kinds[0] if kinds else None), tuple(others)
+    if not kinds or {TRAIN, TEST} <= set(kinds):  # train_test_split holds both
+        return None, tuple(others)
+    return kinds[0], tuple(others)
 
 
 def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]:
@@ -46,6 +55,103 @@ def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]
         for name, (kind, rest) in parsed.items()
         if any_words or not rest or kinds_with[rest] > 1
     }
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The splits of a data set, and where they lie."""
+
+    #: TRAIN, VALIDATION or TEST, by the split's name.
+    kinds: dict[str, str] = field(default_factory=dict)
+    #: The split's name, by each route that ends in it.
+    places: dict[Route, str] = field(default_factory=dict)
+
+    def of(self, route: Route) -> str:
+        """The name of the split that a route passes through, or "" if there is none."""
+        for length in range(1, len(route) + 1):
+            if route[:length] in self.places:
+                return self.places[route[:length]]
+        return ""
+
+
+def find_splits(routes: Iterable[Route], any_words: bool = False) -> Splits:
+    """Find the first name of a split on each route. Names that differ only in case are one split.
+
+    >>> splits = find_splits([("cat", "Train"), ("cat", "test"), ("dog", "train", "old")])
+    >>> splits.kinds, splits.of(("dog", "train", "old"))
+    ({'Train': 'train', 'test': 'test'}, 'Train')
+    """
+    tree: dict[Route, set[str]] = {}
+    for route in routes:
+        for depth, name in enumerate(route):
+            tree.setdefault(route[:depth], set()).add(name)
+    splits = Splits()
+    spellings: dict[str, str] = {}
+    for parent in sorted(tree):  # a folder comes before those inside it
+        if splits.of(parent):
+            continue
+        for name, kind in _splits_in(parent, tree, any_words).items():
+            spelling = spellings.setdefault(name.casefold(), name)
+            splits.kinds[spelling] = kind
+            splits.places[*parent, name] = spelling
+    return splits
+
+
+class SplitFolders:
+    """The splits that the folders of some files below `root` stand for."""
+
+    def __init__(self, root: Path, files: Iterable[Path]) -> None:
+        folders = {file.parent for file in files}
+        whole = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
+        root_depth = len(Path(os.path.abspath(root)).parts)
+        shared_depth = len(shared_start(whole.values()))
+        # A folder around everything is a split only if there are none inside it.
+        for depth in (max(shared_depth, root_depth), root_depth):
+            self._routes = {folder: parts[depth:] for folder, parts in whole.items()}
+            self._splits = find_splits(self._routes.values())
+            if self._splits.kinds:
+                break
+        self.kinds = self._splits.kinds
+
+    def of(self, file: Path) -> str:
+        """The split that holds one of the files, or "" if none does."""
+        return self._splits.of(self._routes.get(file.parent, ()))
+
+
+def _splits_in(parent: Route, tree: Mapping[Route, set[str]], any_words: bool) -> dict[str, str]:
+    """The splits among the folders in `parent`, each with its kind."""
+    names = sorted(tree[parent])
+    inside = {name: tree.get((*parent, name), set()) for name in names}
+    kinds = split_kinds(names, any_words)
+
+    # Whatever else their names say, as PublicTest's does, splits hold the same folders.
+    hinted = split_kinds(names, any_words=True)
+    missing = {name: kind for name, kind in hinted.items() if kind not in kinds.values()}
+    for name, kind in missing.items():
+        rivals = [other for other in hinted if hinted[other] != kind]
+        shared = {folder for other in rivals for folder in inside[name] & inside[other]}
+        if len(shared - split_kinds(shared).keys()) > 1:
+            kinds[name] = kind
+
+    if has_both_purposes(kinds):
+        return kinds
+    # The vehicles in train/ may have a train/ and a test/ of their own.
+    return {name: kind for name, kind in kinds.items() if not _are_splits(inside[name])}
+
+
+def _are_splits(names: set[str]) -> bool:
+    return has_both_purposes(split_kinds(names))
+
+
+def shared_start(routes: Iterable[Route]) -> Route:
+    """The names with which all the routes begin."""
+    levels = takewhile(lambda names: len(set(names)) == 1, zip(*routes, strict=False))
+    return tuple(names[0] for names in levels)
+
+
+def has_both_purposes(kinds: Mapping[str, str]) -> bool:
+    """Whether there is a training split, and a test or validation split too."""
+    return TRAIN in kinds.values() and len(set(kinds.values())) > 1
 
 
 def choose_split(kinds: Mapping[str, str], purpose: str, wanted: str | None = None) -> str:

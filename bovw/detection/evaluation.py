@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.data.names import class_key
+from bovw.data.names import class_key, spelt_alike
 from bovw.detection.boxes import Detections, Thresholds, covered, iou
 from bovw.detection.coco_scores import SIZES, coco_ap
 from bovw.support.errors import InputError
@@ -64,6 +64,7 @@ class Evaluation:
         names = self.detections[0].names if self.detections else ["object"]
         if len(names) == 1:
             return {names[0]: self}
+        apart = spelt_alike(names)
         labels = sorted({item.label for scene in self.scenes for item in scene.objects})
         if labels and set(map(class_key, labels)).isdisjoint(map(class_key, names)):
             raise InputError(
@@ -72,7 +73,7 @@ class Evaluation:
             )
         return {
             name: Evaluation(
-                [scene.labelled(name) for scene in self.scenes],
+                [scene.labelled(name, apart) for scene in self.scenes],
                 [found.of_class(index) for found in self.detections],
             )
             for index, name in enumerate(names)

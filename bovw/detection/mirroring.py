@@ -32,7 +32,7 @@ def find_twins(scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool =
     or that are both left out, do not.
     """
     selection = next((scene.selection for scene in scenes if scene.selection), None)
-    present = {class_key(item.label) for scene in scenes for item in _annotated(scene)}
+    present = {scene.key(item) for scene in scenes for item in _annotated(scene)}
     learned_as = dict(selection.labels) if selection else {key: key for key in present}
     if as_one_class:
         learned_as = dict.fromkeys(learned_as, "")
@@ -50,7 +50,7 @@ def find_twins(scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool =
 
 def shows_a_twin(scene: Scene, twins: Twins) -> bool:
     """Whether the mirrored scene would have a wrong label, or an object without its label."""
-    return any(class_key(item.label) in pair for pair in twins for item in _annotated(scene))
+    return any(scene.key(item) in pair for pair in twins for item in _annotated(scene))
 
 
 def stored_twins(header: Mapping[str, Any]) -> Twins:
@@ -82,13 +82,13 @@ def _samples(scenes: Sequence[Scene], n_jobs: int | None) -> dict[str, _Sample]:
     chosen: dict[int, list[Object]] = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(scenes)).tolist():
         for item in _annotated(scenes[index]):
-            if not item.difficult and counts[class_key(item.label)] < _SAMPLE:
-                counts[class_key(item.label)] += 1
+            if not item.difficult and counts[scenes[index].key(item)] < _SAMPLE:
+                counts[scenes[index].key(item)] += 1
                 chosen[index].append(item)
 
     def describe(index: int) -> list[tuple[str, np.ndarray]]:
         image = read_image(scenes[index].path, colour=True)
-        return [(class_key(item.label), _hog(image, item)) for item in chosen[index]]
+        return [(scenes[index].key(item), _hog(image, item)) for item in chosen[index]]
 
     features = defaultdict(list)
     for described in parallel_map(describe, list(chosen), n_jobs, "Looking for mirror images"):

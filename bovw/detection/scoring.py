@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bovw.data.annotations import Scene, SceneSet
-from bovw.data.names import class_key, matching
+from bovw.data.names import class_key, matching, spelt_alike
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
 from bovw.detection.validation import best_thresholds
@@ -36,7 +36,7 @@ def evaluate(
         return Evaluation(scenes, found)
     if len(detector.names) > 1:
         name = detector.names[index]
-        scenes = [scene.labelled(name) for scene in scenes]
+        scenes = [scene.labelled(name, spelt_alike(detector.names)) for scene in scenes]
     return Evaluation(scenes, [each.of_class(index, name) for each in found])
 
 

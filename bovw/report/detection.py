@@ -1,5 +1,6 @@
 """The PDF report on a detector's test."""
 
+from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,17 @@ _SHOWN, _CURVES = 12, 30
 
 
 def write_detection_report(
-    path: Path, detector: BaseDetector, evaluation: Evaluation, threshold: np.ndarray, command: str
+    path: Path,
+    detector: BaseDetector,
+    evaluation: Evaluation,
+    threshold: np.ndarray,
+    command: str,
+    about_data: Sequence[str] = (),
 ) -> None:
-    """Write the PDF. Hits, false alarms and misses are counted at each class's `threshold`."""
+    """Write the PDF. Hits, false alarms and misses are counted at each class's `threshold`.
+
+    `about_data` are sentences on which scenes were read, and on why the figures may mislead.
+    """
     evaluations = evaluation.by_class
     assets = {"curve.svg": curve_chart(evaluations, threshold)}
     assets["confusion.svg"] = _confusion(evaluation, threshold)
@@ -60,6 +69,7 @@ def write_detection_report(
             f"{counted(n_objects, 'object')}. With scores of {thresholds_in_words(threshold)} or "
             f"more, the detector finds {hits} of them and raises {counted(alarms, 'false alarm')}. "
             f"COCO AP is {by_size(evaluation)}.",
+            *map(printable, about_data),
             detector.description(),
         ],
         "settings": [

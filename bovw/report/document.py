@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.effects import unused_settings
 from bovw.classification.metrics import RATES, ByClass, percentages
 from bovw.classification.result import (
     TRAINING_PICTURE,
@@ -112,12 +113,8 @@ def class_rows(figures: ByClass) -> list[list[str]]:
 
 
 def setting_rows(settings: Settings) -> list[list[str]]:
-    """The table of the settings, without those that its kind of descriptor never reads."""
-    unused = (
-        ["step", "scales", "bands"]
-        if settings.descriptor == "network"
-        else ["backbone", "precision"]
-    )
+    """The table of the settings, without those that have no effect."""
+    unused = unused_settings(settings)
     values = settings.values().items()
     return [[name, show(value).replace(",", ", ")] for name, value in values if name not in unused]
 

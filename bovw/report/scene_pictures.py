@@ -7,6 +7,7 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
+from bovw.data.names import spelt_alike
 from bovw.data.pixels import encoded
 from bovw.detection.boxes import Detections, cut_out, sides
 from bovw.detection.drawing import BLUE, outline
@@ -26,7 +27,7 @@ def drawn_scene(scene: Scene, found: Detections, is_annotated: bool) -> np.ndarr
     thickness = max(2, round(max(image.shape) / 700))
     verdicts = np.zeros(len(found.scores), int)
     for index, name in enumerate(found.names):
-        own = scene.labelled(name)
+        own = scene.labelled(name, spelt_alike(found.names))
         verdicts[found.classes == index] = match(found.of_class(index), own)[0]
         for item in own.objects:
             outline(image, item.box, COLOURS[IGNORED] if item.difficult else TRUTH, thickness)

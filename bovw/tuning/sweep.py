@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bovw.classification.config import by_parameter, checked_values, reading_toml
+from bovw.classification.effects import unused_by_recipe
 from bovw.classification.recipes import planned
 from bovw.classification.settings import PARAMETERS, Settings, changed
 from bovw.support.errors import InputError
@@ -157,7 +158,8 @@ def default_sweep(settings: Settings) -> Sweep:
     ]
     sweep = replace(shipped, steps=steps, tries_current=True)
     # A network has no grid to choose, and each size would pass every picture through it again.
-    return sweep.without(["size", "step", "scales"] if settings.descriptor == "network" else [])
+    fixed = ["size", "step", "scales"] if settings.descriptor == "network" else []
+    return sweep.without([*fixed, *unused_by_recipe(settings)])
 
 
 def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bovw import load_images
+from bovw.data.class_choice import choose_classes
 from bovw.data.dataset import Picture, from_folders
-from bovw.data.folders import choose_classes, find_pictures
+from bovw.data.folders import find_pictures
 from bovw.data.split import split_classes
 from bovw.support.cache import cache_folder
 from tests.helpers import draw, write_classes

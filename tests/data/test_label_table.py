@@ -74,3 +74,67 @@ def test_faults_are_named(text, cause):
 def test_an_id_in_two_folders_is_not_guessed():
     with pytest.raises(InputError, match="could be any of"):
         read("id,label / 1,ant / 2,bee", "labels.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        ("id,image_id,label / 0,4,bee / 1,3,ant / 2,2,bee / 3,1,ant", NAMED),
+        (",key,label / 0,4,bee / 1,3,ant / 2,2,bee / 3,1,ant", NAMED),
+        ("Unnamed: 0,id,kind / 0,4,bee / 1,3,ant / 2,2,bee / 3,1,ant", NAMED),
+        ("0,1 / 1.jpg,ant / 2.jpg,bee / 3.jpg,ant / 4.jpg,bee", NAMED),
+        ("id,label / 001,ant / 2.0,bee / 3.0,ant / 04,bee", NAMED),
+        ("id,label,day,night / 1,ant,0,1 / 2,bee,0,1 / 3,ant,1,0 / 4,bee,1,0", NAMED),
+        ("id,kind,width / 1,ant,9 / 2,bee,9 / 3,ant,9 / 4,bee,9", NAMED),
+        ("id,label,category / 1,ant,x / 2,bee,x / 3,ant,y / 4,bee,y", NAMED),
+        ("path,label / 1,'-1 / 2,'+1", {"+1": [2], "-1": [1]}),
+        ("id,label / 1,A / 2,a", {"A": [1], "a": [2]}),
+        ("id,label / 1,none / 2,sea horse", {"none": [1], "sea horse": [2]}),
+        ("id,check / 1,valid / 2,invalid", {"invalid": [2], "valid": [1]}),
+        ("id,kind / 1,bus / 2,train", {"bus": [1], "train": [2]}),
+        ("id,label,split / 1,ant,Train / 2,bee,train / 3,ant,TEST", {"ant": [1], "bee": [2]}),
+        ("id,label,stage / 1,ant,train / 2,bee,train / 3,ant,val", {"ant": [1], "bee": [2]}),
+        ("id,label,Usage / 1,ant,Training / 3,ant,PublicTest", {"ant": [1]}),
+        ("1,ant,train / 2,bee,train / 3,ant,test", {"ant": [1], "bee": [2]}),
+    ],
+)
+def test_each_picture_gets_its_own_label_and_split(text, classes):
+    assert read(text) == within("train_images", classes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,key,label / 0,2,ant / 1,3,bee / 2,4,ant", "columns id and key"),
+        ("id,image,label / 1,x.jpg,ant / 2,y.jpg,bee", "column image has 'x.jpg'"),
+        ("id,label / 1,ant / 1.23457E+11,bee", "line 3: a spreadsheet has rounded"),
+        ("id,scene,day,night / 1,a,0,1 / 2,a,1,0 / 3,b,0,1", "in scene, day and night"),
+        ("id,label / 1,ant / 2,NA", "line 3: 'NA' stands for a missing class"),
+        ("id,label / 1,Ant / 2,ant / 3,ant", "line 2: 'Ant' is spelt 'ant'"),
+        ("id,label / 1,ant / 2,bee / 3,ant bee", "line 4: 'ant bee' lists the classes"),
+        ("id,label / 1,red ant / 2,bee / 3,bee|red ant", "lists the classes bee and red ant"),
+        ("id,label,split / 1,ant,train / 2,bee, / 3,ant,test", "line 3: the column split"),
+        ("id,label,split / 1,ant,train / 2,bee,tset", "line 3: .* has 'tset'"),
+        ("id,label,split / 1,ant,0 / 2,bee,2", "line 2: the column split"),
+        ("id,label,use / 1,ant, / 2,bee,test", "line 2: the column use"),
+        ("id,label,use / 1,ant,train / 2,bee,test / 3,bee,skip", "line 4: the column use"),
+        ("id,label,is_valid / 1,ant,False / 2,bee,True", "is_valid seems to mark a split"),
+        ("id,label,split / 1,ant,test / 2,bee,test", "no train split"),
+    ],
+)
+def test_doubtful_cells_and_columns_are_named(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+def test_the_pictures_folders_give_the_splits_of_a_table_without_any():
+    text = "path,label / train_images/1.jpg,ant / train_images/2.jpg,bee / test_images/3.jpg,ant"
+    assert read(text, "all.csv") == within("train_images", {"ant": [1], "bee": [2]})
+    assert read(text, "all.csv", purpose="test") == within("test_images", {"ant": [3]})
+
+
+def test_a_training_table_takes_no_id_from_the_test_folder():
+    Path("test_images/7.jpg").touch()
+    Path("test_images/8.jpg").touch()
+    with pytest.raises(InputError, match="names no picture"):
+        read("id,label / 7,ant / 8,bee")

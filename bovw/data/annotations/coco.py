@@ -9,12 +9,11 @@ from typing import Any
 from bovw.data.annotations.fitting import Draft, enclosing, fitted, rotated, stated_size
 from bovw.data.annotations.picture_index import PictureIndex
 from bovw.data.annotations.scenes import Box, Object, SceneSet
-from bovw.data.annotations.splits import SplitFolders
 from bovw.data.annotations.survey import ANNOTATION_FOLDER, absolute
 from bovw.data.annotations.text_files import read_text, reading
 from bovw.data.folders import find_pictures
 from bovw.data.names import folded
-from bovw.data.split_names import split_kinds
+from bovw.data.split_names import SplitFolders, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
@@ -44,6 +43,10 @@ def read_json(path: Path, top: Path | None = None) -> SceneSet:
         items = data.get("annotations") or []
         names = _class_names(data["categories"], {int(item["category_id"]) for item in items})
         drafts, notes = _drafts(path, top, data["images"])
+        crowds = [item for item in items if _is_marked_as_crowd(item)]
+        all_are_crowds = len(crowds) == len(items)
+        if masks := sum(_is_one_mask(item, all_are_crowds) for item in crowds):
+            notes.append(f"took {counted(masks, 'mask')} marked iscrowd as single objects")
         for item in items:
             draft, name = drafts.get(str(item["image_id"])), names.get(int(item["category_id"]))
             if draft is None or name is None:
@@ -51,11 +54,22 @@ def read_json(path: Path, top: Path | None = None) -> SceneSet:
                     f"annotation {item.get('id')} names an unlisted image or category; list it, "
                     "or remove the annotation."
                 )
-            crowd = str(item.get("iscrowd")).lower() in ("1", "1.0", "true")
+            crowd = _is_marked_as_crowd(item) and not _is_one_mask(item, all_are_crowds)
             draft.objects.append((str(path), Object(name, _box(item), crowd, crowd, _filled(item))))
     scenes, fixes = fitted([*drafts.values()])
     classes = {name: number for number, name in names.items()}
     return SceneSet(scenes, classes, files=[path], notes=notes + fixes)
+
+
+def _is_marked_as_crowd(item: dict[str, Any]) -> bool:
+    return str(item.get("iscrowd")).lower() in ("1", "1.0", "true")
+
+
+def _is_one_mask(item: dict[str, Any], all_are_crowds: bool) -> bool:
+    """Whether `iscrowd` only says that the mask is run-length encoded, as it does from CVAT."""
+    attributes = item.get("attributes")
+    is_from_cvat = isinstance(attributes, dict) and "occluded" in attributes
+    return isinstance(item.get("segmentation"), dict) and (is_from_cvat or all_are_crowds)
 
 
 def _class_names(categories: list[dict[str, Any]], used: set[int]) -> dict[int, str]:
@@ -79,6 +93,11 @@ def _box(item: dict[str, Any]) -> Box:
     if not item.get("bbox") and isinstance(item.get("segmentation"), list):
         points = [float(value) for polygon in item["segmentation"] for value in polygon]
         return enclosing(points or [0, 0])
+    if len(item["bbox"]) != 4:
+        raise InputError(
+            f"the bbox of annotation {item.get('id')} has {len(item['bbox'])} numbers; give left, "
+            "top, width and height, and for a rotated box those of the box that encloses it."
+        )
     left, top, width, height = map(float, item["bbox"])
     attributes = item.get("attributes")
     degrees = attributes.get("rotation") if isinstance(attributes, dict) else None

@@ -12,7 +12,8 @@ import yaml
 from bovw.data.annotations import formats
 from bovw.data.annotations.survey import absolute, described_files, has_role, labels_twin
 from bovw.data.annotations.text_files import read_text, reading
-from bovw.data.split_names import split_kinds
+from bovw.data.folders import subfolders
+from bovw.data.split_names import TEST, split_kinds
 from bovw.support.errors import InputError
 
 _MOST_CLASSES = 100_000
@@ -62,6 +63,22 @@ class Description:
     def places(self) -> dict[str, list[Path]]:
         """For each split, those of its folders and lists that exist."""
         return {name: [*filter(None, map(self.locate, own))] for name, own in self.splits.items()}
+
+    def unnamed_test_folder(self) -> Path | None:
+        """A folder of test pictures beside those that it names, if it names no test split."""
+        if TEST in split_kinds(self.splits).values():
+            return None
+        named = [place for own in self.places.values() for place in own]
+        for place in filter(Path.is_dir, named):
+            # The split's name comes last in images/val, and before that in valid/images.
+            split = place if split_kinds([place.name]) else place.parent
+            kinds = split_kinds(folder.name for folder in subfolders(split.parent))
+            for name, kind in kinds.items():
+                folder = split.parent / name / place.relative_to(split)
+                is_beside = split.name in kinds and folder.is_dir()
+                if kind == TEST and is_beside and folder not in named:
+                    return folder
+        return None
 
 
 def read_description(file: Path) -> Description:

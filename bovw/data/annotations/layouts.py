@@ -11,10 +11,10 @@ from bovw.data.annotations.formats import COCO, COCO_PICTURES, GTSDB, TEXT, VOC,
 from bovw.data.annotations.pairing import Pairs, pair
 from bovw.data.annotations.picture_lists import read_list, split_lists
 from bovw.data.annotations.scenes import SceneSet, unannotated
-from bovw.data.annotations.splits import Layout, Part, SplitFolders, only_one
+from bovw.data.annotations.splits import Layout, Part, only_one
 from bovw.data.annotations.survey import Survey, absolute, grouped, in_picture_folder, set_above
 from bovw.data.folders import find_pictures
-from bovw.data.split_names import split_kinds
+from bovw.data.split_names import TEST, SplitFolders, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
@@ -284,7 +284,10 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
     """
     read = partial(yolo.read_files, given=description.file.parent, stated=description.names)
     parts, files = {}, [description.file, *filter(None, [description.names.file])]
-    for name, entries in description.splits.items():
+    splits = dict(description.splits)
+    if folder := description.unnamed_test_folder():
+        splits[TEST] = [str(absolute(folder))]
+    for name, entries in splits.items():
         pictures, faults = [], []
         whole_folders: list[Path] = []
         for entry in entries:

@@ -23,6 +23,11 @@ def bare(name: str) -> str:
     return folded(_ENDING.sub("", name))
 
 
+def has_ending(name: str) -> bool:
+    """Whether a name ends as a picture file's does."""
+    return bool(_ENDING.search(name))
+
+
 def _folders(name: str) -> tuple[str, ...]:
     parts = PureWindowsPath(name).parts[:-1]  # reads both kinds of slash
     return tuple(folded(part) for part in parts if part != "..")

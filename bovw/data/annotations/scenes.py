@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from bovw.data.names import class_key
+from bovw.data.names import class_key, spelt_alike
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -41,6 +42,8 @@ class Selection(NamedTuple):
     mirror_images: dict[str, str]
     #: Every class of the data set, in the order of its own numbers.
     order: list[str]
+    #: The classes that differ only in their spelling.
+    apart: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,14 @@ class Scene:
         """(n,)"""
         return np.array([item.difficult for item in self.objects], bool)
 
-    def labelled(self, label: str) -> Scene:
-        """The scene with only one class's objects, however their labels are spelt."""
-        key = class_key(label)
-        return replace(self, objects=[o for o in self.objects if class_key(o.label) == key])
+    def labelled(self, label: str, apart: frozenset[str] = frozenset()) -> Scene:
+        """The scene with only one class's objects, in any spelling that is not kept `apart`."""
+        key = class_key(label, apart)
+        return replace(self, objects=[o for o in self.objects if class_key(o.label, apart) == key])
+
+    def key(self, item: Object) -> str:
+        """The `class_key` of one of its objects."""
+        return class_key(item.label, self.selection.apart if self.selection else frozenset())
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,11 @@ class SceneSet:
         classes = self.classes or {}
         return sorted(classes, key=classes.__getitem__)
 
+    @cached_property
+    def apart(self) -> frozenset[str]:
+        """The classes that the set numbers apart though they are spelt alike, such as A and a."""
+        return spelt_alike(self.classes or {})
+
     def summary(self) -> list[str]:
         """A line on what was read, and one on what was left out or put right, if anything was."""
         read = f"Read {counted(len(self.scenes), 'scene')}"
@@ -115,7 +127,7 @@ class SceneSet:
 
     def of_class(self, name: str) -> list[Scene]:
         """Every scene, with only the objects of a class, a group, or a list such as "33-35,38"."""
-        return self._selected({key: key for key in self._labels(name)}, relabel=False)
+        return self._selected({key: key for key in self._labels(name)}, self.apart, relabel=False)
 
     def of_classes(self, names: Sequence[str] | None = None) -> list[Scene]:
         """Every scene, with only the objects of these classes, labelled as `names` spells them.
@@ -123,24 +135,27 @@ class SceneSet:
         The default is every class. Of several names, some may be missing from the annotations.
         """
         names = list(self.classes or {}) if names is None else names
-        spellings = {class_key(name): name for name in names}
+        apart = self.apart | spelt_alike(names)
+        spellings = {class_key(name, apart): name for name in names}
         if len(names) == 1:
             spellings = dict.fromkeys(self._labels(names[0]), names[0])
-        elif spellings.keys().isdisjoint(map(class_key, self.classes or {})):
+        elif spellings.keys().isdisjoint(class_key(own, apart) for own in self.classes or {}):
             raise InputError(
                 f"The annotations have none of the classes {listed(list(names))}; they have: "
                 f"{listed(list(self.classes or {}), 100) or 'none'}."
             )
-        return self._selected(spellings, relabel=True)
+        return self._selected(spellings, apart, relabel=True)
 
-    def _selected(self, labels: dict[str, str], relabel: bool) -> list[Scene]:
+    def _selected(
+        self, labels: dict[str, str], apart: frozenset[str], relabel: bool
+    ) -> list[Scene]:
         """Every scene, with only the objects whose `class_key` is in `labels`."""
-        chosen = Selection(labels, self.mirror_images, self.label_order)
+        chosen = Selection(labels, self.mirror_images, self.label_order, apart)
         scenes = []
         for scene in self.scenes:
-            kept = [item for item in scene.objects if class_key(item.label) in labels]
+            kept = [item for item in scene.objects if class_key(item.label, apart) in labels]
             if relabel:
-                kept = [item._replace(label=labels[class_key(item.label)]) for item in kept]
+                kept = [item._replace(label=labels[class_key(item.label, apart)]) for item in kept]
             scenes.append(replace(scene, objects=kept, selection=chosen, annotated=scene.objects))
         return scenes
 
@@ -148,21 +163,25 @@ class SceneSet:
         """`class_id` for each name. Of several, those that the annotations lack are numbered on."""
         if len(names) == 1:
             return {names[0]: self.class_id(names[0])}
-        known = {class_key(label): number for label, number in (self.classes or {}).items()}
+        apart = self.apart | spelt_alike(names)
+        known = {class_key(label, apart): n for label, n in (self.classes or {}).items()}
         spare = count(max(known.values(), default=0) + 1)
-        return {n: known[class_key(n)] if class_key(n) in known else next(spare) for n in names}
+        keys = {name: class_key(name, apart) for name in names}
+        return {name: known[key] if key in known else next(spare) for name, key in keys.items()}
 
     def class_id(self, name: str) -> int:
         """The annotations' own number for a class, or 1 for a group or without annotations."""
         if not self.classes or len(labels := self._labels(name)) != 1:
             return 1
-        return next((i for label, i in self.classes.items() if class_key(label) in labels), 1)
+        numbers = (n for label, n in self.classes.items() if class_key(label, self.apart) in labels)
+        return next(numbers, 1)
 
     def _labels(self, name: str) -> set[str]:
         """The `class_key` of each class that a name, a group, an id or a list stands for."""
-        key, classes = class_key(name), self.classes or {}
-        by_id = {str(number): class_key(label) for label, number in classes.items()}
-        if key in map(class_key, classes):
+        key = class_key(name, self.apart)
+        classes = self.classes or {}
+        by_id = {str(number): class_key(label, self.apart) for label, number in classes.items()}
+        if any(key == class_key(label, self.apart) for label in classes):
             return {key}
         if key in self.groups:
             return set(self.groups[key])

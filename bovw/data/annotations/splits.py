@@ -1,14 +1,12 @@
-"""A data set's splits: finding them in paths, and reading the one that is asked for."""
+"""The splits of annotated scenes, and reading the one that is asked for."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bovw.data.annotations.scenes import SceneSet
-from bovw.data.annotations.survey import absolute
-from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split, split_kinds
+from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -38,36 +36,6 @@ class Layout:
     def is_annotated(self) -> bool:
         """Whether any part is."""
         return any(part.is_annotated for part in self.parts.values())
-
-
-class SplitFolders:
-    """The splits that the folders of some files below `root` stand for."""
-
-    def __init__(self, root: Path, files: Iterable[Path]) -> None:
-        whole = {folder: absolute(folder) for folder in {file.parent for file in files}}
-        self.kinds: dict[str, str] = {}
-        self._names: dict[Path, str] = {}
-        # A folder around everything is a split only if there are none inside it.
-        for top in (os.path.commonpath([*whole.values()] or [root]), absolute(root)):
-            if not self.kinds:
-                depth = max(len(Path(top).parts), len(absolute(root).parts))
-                self._find({folder: path.parts[depth:] for folder, path in whole.items()})
-
-    def _find(self, routes: Mapping[Path, tuple[str, ...]]) -> None:
-        children: dict[tuple[str, ...], set[str]] = {}
-        for route in routes.values():
-            for depth, name in enumerate(route):
-                children.setdefault(route[:depth], set()).add(name)
-        kinds_in = {parent: split_kinds(names) for parent, names in children.items()}
-        for folder, route in sorted(routes.items()):
-            for depth, name in enumerate(route):
-                if kind := kinds_in[route[:depth]].get(name):
-                    self._names[folder], self.kinds[name] = name, kind
-                    break
-
-    def of(self, file: Path) -> str:
-        """The split that holds one of the files, or "" if none does."""
-        return self._names.get(file.parent, "")
 
 
 def only_one(paths: Sequence[Path], what: str) -> Path:

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 from bovw.data.annotations.fitting import Draft, fitted, rotated, stated_size
 from bovw.data.annotations.scenes import Object, SceneSet, scene_ids
 from bovw.data.annotations.text_files import reading
-from bovw.data.names import class_key
+from bovw.data.names import class_key, spelt_alike
 from bovw.support.errors import InputError
-from bovw.support.text import counted
+from bovw.support.text import counted, listed
 
 
 def read_files(files: dict[Path, Path | None]) -> SceneSet:
@@ -20,7 +20,14 @@ def read_files(files: dict[Path, Path | None]) -> SceneSet:
     )
     if unlabelled := len(files) - len(paired):
         notes.append(f"left out {counted(unlabelled, 'picture')} without an XML file")
-    labels = {class_key(item.label) for scene in scenes for item in scene.objects}
+    spellings = {item.label for scene in scenes for item in scene.objects}
+    alike = spelt_alike(spellings)
+    # VOC numbers no classes, so "Dog" is a slip for "dog". The letters A and a are two classes.
+    letters = frozenset(name for name in alike if len(name) == 1)
+    if alike - letters:
+        notes.append(f"took names spelt alike as one class: {listed(sorted(alike - letters))}")
+    apart = frozenset(name for name in spellings if letters and len(name) == 1)
+    labels = {class_key(name, apart) for name in spellings}
     classes = {label: number for number, label in enumerate(sorted(labels), 1)}
     return SceneSet(scenes, classes, notes=notes)
 

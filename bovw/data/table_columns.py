@@ -1,0 +1,231 @@
+"""Which column of a table names the pictures, which the splits, and which the classes.
+
+docs/labels.md has the rules as a table. Where they leave two readings, it is an error.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from bovw.data.annotations.picture_index import has_ending
+from bovw.data.names import class_key
+from bovw.data.split_names import VALIDATION, has_both_purposes, split_kinds
+from bovw.data.table_pictures import TablePictures, whole_number
+from bovw.support.errors import InputError
+from bovw.support.text import listed
+
+#: The rows that show which column names the pictures.
+TOP_ROWS = 30
+
+_PICTURE_HEADER = re.compile(
+    r"(image|img|picture|photo|file)s? ?(id|name|path|file|file ?name|code|no|number)?s?|path"
+)
+_ID_HEADER = re.compile(r"(id|name|code)s?")
+_INDEX_HEADER = re.compile(r"(unnamed: \d+|index|idx|level 0|row( ?(id|no|number))?|#|\.\.\.1)?")
+_CLASS_HEADER = re.compile(
+    r"(label|class(es)?|category|target|species|breed|diagnosis|dx)s? ?(name|id)?"
+)
+_SPLIT_HEADER = re.compile(r"(\w+ )*(data)?(split|partition)s?( (id|name|type))?")
+#: These may also be about something else, such as a set of cards.
+_SET_HEADER = re.compile(r"(data|sub)? ?set|usage|phase")
+_ON = {"1", "true"}
+_OFF = {"0", "false", ""}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column's header and its cells."""
+
+    header: str
+    cells: list[str]
+
+    @cached_property
+    def values(self) -> set[str]:
+        """Its different cells, without the empty one."""
+        return set(self.cells) - {""}
+
+    @property
+    def is_numbers(self) -> bool:
+        """Whether it holds only whole numbers."""
+        return all(map(whole_number, self.values))
+
+    @property
+    def is_flags(self) -> bool:
+        """Whether it holds only 0 and 1, or true and false."""
+        return all(_flag(value) in _ON | _OFF for value in self.values)
+
+    @property
+    def has_endings(self) -> bool:
+        """Whether it holds the names of picture files."""
+        return any(map(has_ending, self.cells[:TOP_ROWS]))
+
+    def is_headed(self, pattern: re.Pattern[str]) -> bool:
+        """Whether its header fits, whatever its case and the marks between its words."""
+        return bool(pattern.fullmatch(class_key(self.header)))
+
+
+def _flag(cell: str) -> str:
+    return whole_number(cell) or cell.lower()
+
+
+def is_on(cell: str) -> bool:
+    """Whether a cell of a column of flags says yes."""
+    return _flag(cell) in _ON
+
+
+def _preferring(columns: list[Column], test: Callable[[Column], object]) -> list[Column]:
+    """The columns that pass a test, or all of them if none does."""
+    return [column for column in columns if test(column)] or columns
+
+
+def _headers(columns: list[Column]) -> str:
+    return listed([column.header or "(no header)" for column in columns])
+
+
+# The pictures
+
+
+def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
+    """The column that names the pictures. Numbers in others may seem to, beside 0.jpg and 1.jpg."""
+
+    def share_found(column: Column) -> float:
+        top = column.cells[:TOP_ROWS]
+        return sum(map(pictures.holds, top)) / len(top)
+
+    columns = [column for column in columns if not column.is_headed(_CLASS_HEADER)]
+    stated = [c for c in columns if c.has_endings or c.is_headed(_PICTURE_HEADER)]
+    rivals = [column for column in stated if share_found(column)]
+    if not rivals:
+        # Beside a column that should name the pictures, numbers may only count the rows.
+        ids = [c for c in columns if not _is_index(c) and not (stated and c.is_numbers)]
+        rivals = [column for column in ids if share_found(column)]
+    if not rivals:
+        raise _no_pictures(stated or _preferring(columns, lambda c: c.is_headed(_ID_HEADER)))
+
+    rivals = _preferring(rivals, lambda column: column.has_endings)
+    rivals = _preferring(rivals, lambda column: column.is_headed(_PICTURE_HEADER))
+    rivals = _preferring(rivals, lambda column: share_found(column) >= 0.5)
+    rivals = _preferring(rivals, lambda column: len(column.values) > len(column.cells) / 2)
+    rivals = _preferring(rivals, lambda column: not column.is_flags)
+    # A path says more than the file name that it ends in.
+    longest = max(rivals, key=lambda column: sum(map(len, column.cells)))
+    if not all(_names_the_same_files(longest, other) for other in rivals):
+        raise InputError(
+            f"the pictures could be named in the columns {_headers(rivals)}; give the right one, "
+            "and no other, the header image."
+        )
+    return longest
+
+
+def _is_index(column: Column) -> bool:
+    """Whether it holds the row numbers that pandas and R write."""
+    return column.is_headed(_INDEX_HEADER) and column.is_numbers
+
+
+def _names_the_same_files(longer: Column, other: Column) -> bool:
+    pairs = zip(longer.cells, other.cells, strict=True)
+    return all(whole == end or whole.endswith((f"/{end}", f"\\{end}")) for whole, end in pairs)
+
+
+def _no_pictures(likeliest: list[Column]) -> InputError:
+    example = ""
+    if likeliest:
+        example = f" (the column {_headers(likeliest[:1])} has {likeliest[0].cells[0]!r})"
+    return InputError(
+        f"it names no picture in or below its folder{example}. Put it beside the pictures' "
+        "folder, with their file names in a column called image."
+    )
+
+
+def has_header(columns: list[Column], files: Column, pictures: TablePictures) -> bool:
+    """Whether the first row, which the columns have as their headers, is indeed no picture's."""
+    if files.is_headed(_PICTURE_HEADER) or files.is_headed(_ID_HEADER):
+        return True
+    if files.has_endings:
+        return not has_ending(files.header) and bool(files.header or not _first_row_recurs(columns))
+    return not pictures.holds(files.header) and not _first_row_recurs(columns)
+
+
+def _first_row_recurs(columns: list[Column]) -> bool:
+    """A class comes again further down, and a header does not."""
+    return any(column.header in column.values for column in columns)
+
+
+# The splits
+
+
+def split_column(columns: list[Column]) -> Column | None:
+    """The column that says which rows are for training and which for tests, if there is one."""
+    rivals = [column for column in columns if _gives_splits(column)]
+    rivals = _preferring(rivals, lambda column: class_key(column.header) == "split")
+    if len(rivals) > 1:
+        raise InputError(
+            f"the splits could be in the columns {_headers(rivals)}; give the right one the "
+            "header split."
+        )
+    return rivals[0] if rivals else None
+
+
+def _gives_splits(column: Column) -> bool:
+    if not column.values or column.is_headed(_CLASS_HEADER):
+        return False
+    if column.is_headed(_SPLIT_HEADER):
+        return True
+    hinted = split_kinds(column.values, any_words=True)
+    if column.is_headed(_SET_HEADER):
+        return bool(hinted) or column.is_numbers
+    # Under any other header, train may be a vehicle, and valid the opposite of invalid.
+    kinds = split_kinds(column.values)
+    if len(hinted) == len(column.values) and kinds:
+        return set(hinted.values()) != {VALIDATION}
+    return has_both_purposes(kinds)
+
+
+def check_no_split_flags(unused: list[Column]) -> None:
+    """Refuse a column such as is_test, whose test rows would be trained on if it were ignored."""
+    for column in unused:
+        name = re.sub(r"^(is|in|for|use for) ", "", class_key(column.header))
+        if split_kinds([name]) and len(column.values) in (1, 2):
+            raise InputError(
+                f"the column {column.header} seems to mark a split. Write train, val or test for "
+                "each row in a column called split, or remove this one."
+            )
+
+
+# The classes
+
+
+def class_columns(columns: list[Column]) -> list[Column]:
+    """The one column that names the classes, or several one-hot columns."""
+    named = [column for column in columns if column.is_headed(_CLASS_HEADER)]
+    if named:
+        labels = _preferring(named, lambda column: class_key(column.header) == "label")
+        return [_only_reading(named if _say_the_same(named) else labels)]
+
+    rivals = [c for c in columns if c.values and not _is_index(c)]
+    flags = [column for column in rivals if column.is_flags]
+    others = [column for column in rivals if not column.is_flags and _divides(column)]
+    if len(flags) > 1 and not others:
+        return flags
+    if len(flags) > 1:
+        return [_only_reading(others + flags)]
+    return [_only_reading(_preferring(rivals, _divides))]
+
+
+def _divides(column: Column) -> bool:
+    """Whether it sorts the rows into groups: its cells differ, and some repeat."""
+    return 1 < len(set(column.cells)) < len(column.cells)
+
+
+def _say_the_same(columns: list[Column]) -> bool:
+    """Whether they divide the rows alike, as a class's number and its name do."""
+    together = set(zip(*(column.cells for column in columns), strict=True))
+    return all(len(set(column.cells)) == len(together) for column in columns)
+
+
+def _only_reading(rivals: list[Column]) -> Column:
+    if not rivals or not _say_the_same(rivals):
+        among = f"could be in {_headers(rivals)}" if rivals else "are missing"
+        raise InputError(f"the classes {among}; give their column, and no other, the header label.")
+    return _preferring(rivals, lambda column: not column.is_numbers)[0]

@@ -1,0 +1,48 @@
+"""Reading a CSV or TSV file into rows of text."""
+
+import csv
+import io
+import re
+import unicodedata
+from pathlib import Path
+
+from bovw.data.annotations.picture_index import has_ending
+from bovw.data.annotations.text_files import read_text
+from bovw.support.errors import InputError
+
+_DELIMITERS = "\t;,|"
+#: The lines that show which delimiter a file has.
+_TOP_LINES = 30
+#: bovw's own CSVs put this apostrophe before text that a spreadsheet would run as a formula.
+_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+
+
+def read_rows(path: Path) -> dict[int, list[str]]:
+    """Rows of one length by line number, without blank ones or a title above them."""
+    text = unicodedata.normalize("NFC", read_text(path))
+    top = text.splitlines()[:_TOP_LINES]
+    delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in top))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: dict[int, list[str]] = {}
+    try:
+        for row in reader:
+            cells = [_GUARD.sub("", cell.strip()) for cell in row]
+            if any(cells) and (rows or not _is_title(cells)):
+                rows[reader.line_num] = cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}; correct it.") from None
+    if len(rows) < 2:
+        raise InputError(f"{path} lists no labels; give it a row a picture, with file and class.")
+    width = len(next(iter(rows.values())))
+    for line, row in rows.items():
+        if any(row[width:]):
+            raise InputError(
+                f"{path}, line {line} has more cells than the first row; put quotes around a "
+                f"name that holds {delimiter!r}."
+            )
+    return {line: (row + [""] * width)[:width] for line, row in rows.items()}
+
+
+def _is_title(cells: list[str]) -> bool:
+    """A title fills the first cell alone, and is no picture's name."""
+    return not any(cells[1:]) and not has_ending(cells[0])
