@@ -20,7 +20,7 @@ _MASK_WORD = re.compile(
 )
 #: A mask is painted in a few flat greys. JPEG blurs the rest of its pixels, along the edges.
 _FLAT_GREYS = 8
-_FLAT_SHARE = 0.95
+_FLAT_SHARE = 0.9
 
 
 def find_masks(root: Path, folders: Mapping[Path, list[str]]) -> set[Path]:

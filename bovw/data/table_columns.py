@@ -93,7 +93,7 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
         top = column.cells[:TOP_ROWS]
         return sum(map(pictures.holds, top)) / len(top)
 
-    columns = [column for column in columns if not column.is_headed(_CLASS_HEADER)]
+    columns = [c for c in columns if not (c.is_headed(_CLASS_HEADER) or c.is_headed(_SPLIT_HEADER))]
     stated = [c for c in columns if c.has_endings or c.is_headed(_PICTURE_HEADER)]
     rivals = [column for column in stated if share_found(column)]
     if not rivals:
@@ -106,7 +106,7 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
     rivals = _preferring(rivals, lambda column: column.has_endings)
     rivals = _preferring(rivals, lambda column: column.is_headed(_PICTURE_HEADER))
     rivals = _preferring(rivals, lambda column: share_found(column) >= 0.5)
-    rivals = _preferring(rivals, lambda column: len(column.values) > len(column.cells) / 2)
+    rivals = _preferring(rivals, _seldom_repeats)
     rivals = _preferring(rivals, lambda column: not column.is_flags)
     # A path says more than the file name that it ends in.
     longest = max(rivals, key=lambda column: sum(map(len, column.cells)))
@@ -116,6 +116,11 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
             "and no other, the header image."
         )
     return longest
+
+
+def _seldom_repeats(column: Column) -> bool:
+    cells = [column.header, *column.cells]  # it is not yet known whether there is a header
+    return len(set(cells)) > len(cells) / 2
 
 
 def _is_index(column: Column) -> bool:

@@ -33,7 +33,9 @@ def test_a_setting_is_called_unused_just_where_it_changes_no_score(start):
     images, labels = drawings(2)
 
     def scores(**changes):
-        classifier = BovwClassifier(**SMALL | start | changes).fit(images, labels)
+        classifier = BovwClassifier(**SMALL | start | changes | {"loss": "squared"}).fit(
+            images, labels
+        )
         return classifier.decision_function(images[:2])
 
     before = scores()

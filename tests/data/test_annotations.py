@@ -129,3 +129,50 @@ def test_an_unknown_class_lists_the_known_ones():
 @pytest.mark.parametrize("name", ["stop sign", "3"])
 def test_a_class_keeps_its_id_however_it_is_named(name):
     assert read_scenes(coco()).class_id(name) == 3
+
+
+def test_classes_that_are_numbered_apart_stay_apart():
+    data = read_scenes(yolo("0 .3 .5 .4 .5\n1 .6 .5 .2 .2", ("data.yaml", "names: [A, a]")))
+    assert [item.label for item in data.of_classes()[0].objects] == ["A", "a"]
+    assert [item.label for item in data.of_classes(["a"])[0].objects] == ["a"]
+    assert data.class_ids(["a", "A"]) == {"a": 1, "A": 0}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "classes"), [("Dog", "dog", ["dog"]), ("A", "a", ["A", "a"])]
+)
+def test_voc_joins_spellings_but_not_letters(first, second, classes):
+    body = "<name>{}</name><bndbox>" + CORNERS + "</bndbox>"
+    data = read_scenes(voc(f"{body.format(first)}</object><object>{body.format(second)}"))
+    assert list(data.classes) == classes
+    assert {item.label for item in data.of_classes()[0].objects} == set(classes)
+
+
+@pytest.mark.parametrize(
+    ("others", "extra", "is_crowd"),
+    [(0, {}, False), (1, {"attributes": {"occluded": False}}, False), (1, {}, True)],
+)
+def test_a_run_length_mask_from_cvat_is_no_crowd(others, extra, is_crowd):
+    path = coco()
+    data = json.loads(path.read_text("utf-8-sig"))
+    (plain,) = data["annotations"]
+    mask = plain | {"iscrowd": 1, "segmentation": {"counts": [], "size": [80, 100]}} | extra
+    path.write_text(json.dumps(data | {"annotations": [mask] + [plain] * others}))
+    assert read_scenes(path).scenes[0].objects[0].crowd == is_crowd
+
+
+def test_a_bbox_with_an_angle_is_named():
+    with pytest.raises(InputError, match=r"bbox .* has 5 numbers"):
+        read_scenes(coco(bbox=(10, 20, 40, 40, 0.5)))
+
+
+@pytest.mark.parametrize("layout", ["set/{split}/{role}", "set/{role}/{split}"])
+@pytest.mark.parametrize("given", ["set", "set/data.yaml"])
+def test_a_test_folder_that_the_yaml_omits_is_found(layout, given):
+    for split in ("train", "valid", "test"):
+        write(layout.format(split=split, role="images") + f"/{split}1.png")
+        write(layout.format(split=split, role="labels") + f"/{split}1.txt", "0 .3 .5 .4 .5")
+    train, valid = (layout.format(split=s, role="images")[4:] for s in ("train", "valid"))
+    write("set/data.yaml", f"train: ../{train}\nval: ../{valid}\nnames: [sign]")
+    (scene,) = read_scenes(given, purpose="test").scenes
+    assert (scene.path.stem, len(scene.objects)) == ("test1", 1)

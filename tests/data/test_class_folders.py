@@ -14,7 +14,7 @@ from tests.helpers import draw
 
 def make(folders, mask=False):
     """One picture in each of these folders of set/, or at each of these paths."""
-    pixels = np.uint8(255 * (draw(1, 0, noise=0)[..., 0] < 128)) if mask else draw(0, 0)
+    pixels = np.pad(np.full((30, 30), 255, np.uint8), 70) if mask else draw(0, 0)
     for name in folders.split():
         path = Path("set", name if "." in name else f"{name}/1.png")
         path.parent.mkdir(parents=True, exist_ok=True)
