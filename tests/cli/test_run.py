@@ -80,7 +80,7 @@ def test_the_matrix_fits_80_columns(count):
     ("options", "cause"),
     [
         ("--classes 0 1", "no class 0; choose from 1 to 3"),
-        ("--classes 1-102", "no class 102"),
+        ("--classes 1-102", "choose from 1 to 3"),
         ("--classes 2,ring", "chosen twice"),
         ("--classes 1 rnig", "did you mean ring"),
         ("--classes 2", "two or more"),

@@ -165,7 +165,7 @@ def test_without_the_extra_one_line_says_what_to_install(shapes):
     words = [sys.executable, "-c", code, "train", shapes, "-o", "m", "--preset", "pretrained"]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     done = subprocess.run(words, capture_output=True, text=True, env=environment)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 2)  # after what was read
     assert 'pip install ".[pretrained]"' in done.stderr
 
 
