@@ -21,7 +21,7 @@ from bovw.data.table_columns import (
 from bovw.data.table_file import read_rows
 from bovw.data.table_pictures import pictures_beside, split_of_table, whole_number
 from bovw.support.errors import InputError, naming
-from bovw.support.text import listed
+from bovw.support.text import listed, printable
 
 #: What R, pandas, databases and spreadsheets write for a missing value.
 _MISSING = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|\\N|#[A-Z/0]+[!?]")
@@ -132,13 +132,13 @@ def _check_class_names(path: Path, lines: list[int], labels: list[str]) -> None:
         usual = commonest[class_key(label)]
         parts = _listed_classes(label, commonest)
         if _MISSING.fullmatch(label) or (label in ("?", "-") and not are_characters):
-            fault = "stands for a missing class; give the class or remove the row"
-            fault += ", and rename a class that is really called so"
+            fault = "stands for a missing class; give the class (renamed, if it is called so)"
+        elif printable(label) != label:
+            fault = "holds a line break or another control character; remove that"
         elif usual != label and len(label) > 1:  # the letters A and a are two classes
             fault = f"is spelt {usual!r} elsewhere; spell them alike, or name them apart"
         elif parts:
             fault = f"lists the classes {listed(parts)}; keep one, or write {'_'.join(parts)}"
-            fault += " for a class of its own"
         else:
             continue
         raise InputError(f"{path}, line {lines[labels.index(label)]}: {label!r} {fault}.")
