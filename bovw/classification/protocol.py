@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bovw.classification.recipes import planned, spelt_out
+from bovw.classification.recipes import spelt_out
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
@@ -44,12 +44,11 @@ def run_experiment(
 
     def compute() -> Arrays:
         with timed() as seconds:
-            framing = planned(settings).within_limit().framing
-            test, _ = preload(
-                [p.source for p in split.test], framing, n_jobs, "Reading test images"
-            )
             train = [picture.source for picture in split.train]
             data = TrainingSet.read(train, labels, settings, n_jobs, for_scores_alone=True)
+            test, _ = preload(
+                [p.source for p in split.test], data.framing, n_jobs, "Reading test images"
+            )
             trainer = Trainer(data, settings, n_jobs)
             model = trainer.model(for_scores_alone=True)
             vectors = trainer.problem.rows if with_reasons else None

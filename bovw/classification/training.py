@@ -1,5 +1,6 @@
 """From training pictures to a model."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -28,8 +29,9 @@ class Trainer:
 
     def __init__(self, data: TrainingSet, settings: Settings, n_jobs: int | None = None) -> None:
         self.data, self.settings, self.n_jobs = data, Settings.of(settings), n_jobs
+        self._plan = replace(planned(self.settings), framing=data.framing)
         # The pictures sampled for the vocabulary need not be described again, while they fit.
-        self._plan, self._memo = planned(self.settings), Memo(256 * 2**20)
+        self._memo = Memo(256 * 2**20)
         self.vectoriser = self._plan.fitted(self._described, len(data.targets), n_jobs)
         self.audition: Audition | None = None
         everything, gram = np.arange(len(data.targets)), None

@@ -1,7 +1,7 @@
 """Training pictures, read once, with their classes and their groups of near copies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,8 @@ from bovw.classification.novelty import contrast
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Prints, signature_of
-from bovw.data.pictures import Source, digests, preload
+from bovw.data.pictures import Framing, Source, digests, preload
+from bovw.data.scale import with_scale
 from bovw.support.progress import stage
 from bovw.svm.calibration import is_uneven
 from bovw.svm.one_versus_all import check_labels, check_weights
@@ -21,6 +22,8 @@ from bovw.svm.one_versus_all import check_labels, check_weights
 class TrainingSet:
     """Every array has a row a picture. `targets` are positions in the sorted `classes`."""
 
+    #: How the working images are made, with any scale that was learned from these pictures.
+    framing: Framing
     #: Working images, or beyond a budget of memory, their sources.
     images: Sequence[Source]
     classes: np.ndarray
@@ -47,12 +50,12 @@ class TrainingSet:
         weights = check_weights(sample_weight, targets)
         kept = np.flatnonzero(weights).tolist()
         sources, targets, weights = [sources[n] for n in kept], targets[kept], weights[kept]
+        framing = with_scale(framing, sources, targets, n_jobs)
         if for_scores_alone and settings.recipe == "flat" and not is_uneven(targets):
             images, _ = preload(sources, framing, n_jobs, "Reading images")
             alone = np.arange(len(sources))
-            return cls(
-                images, classes, targets, weights, alone, np.zeros(len(alone)), Prints.none()
-            )
+            contrasts = np.zeros(len(alone))
+            return cls(framing, images, classes, targets, weights, alone, contrasts, Prints.none())
         images, seen = preload(
             sources, framing, n_jobs, "Reading images", lambda i: (signature_of(i), contrast(i))
         )
@@ -60,11 +63,16 @@ class TrainingSet:
         with stage("Looking for near copies"):
             prints = Prints(np.array(digests(sources, n_jobs), np.uint64), signatures)
             groups = prints.groups(targets, n_jobs)
-        return cls(images, classes, targets, weights, groups, contrasts, prints)
+        return cls(framing, images, classes, targets, weights, groups, contrasts, prints)
 
     def part(self, chosen: np.ndarray) -> TrainingSet:
         """The pictures at these positions, among which must be some of each class."""
-        arrays = (own[chosen] for own in (self.targets, self.weights, self.groups, self.contrasts))
-        targets, weights, groups, contrasts = arrays
-        images = [self.images[index] for index in chosen]
-        return TrainingSet(images, self.classes, targets, weights, groups, contrasts, Prints.none())
+        return replace(
+            self,
+            images=[self.images[index] for index in chosen],
+            targets=self.targets[chosen],
+            weights=self.weights[chosen],
+            groups=self.groups[chosen],
+            contrasts=self.contrasts[chosen],
+            prints=Prints.none(),
+        )

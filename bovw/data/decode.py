@@ -5,12 +5,14 @@ down. tifffile decodes TIFF. Pillow reads the rest, since OpenCV loses some of t
 and rotation, and imagecodecs those of them that are over Pillow's process-wide limit on pixels.
 """
 
+import os
 import struct
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -26,7 +28,7 @@ from PIL import (
 lazy from imagecodecs import avif_decode, gif_decode, webp_decode
 
 from bovw.data.headers import JPEG_START, SIDEWAYS, exif_orientation, jpeg_header, webp_header
-from bovw.data.levels import NO_VALUES, NoValuesError
+from bovw.data.levels import NO_VALUES, NoValuesError, Scale
 from bovw.data.pixels import to_eight_bit
 from bovw.support.errors import InputError
 lazy from bovw.data.tiff import DAMAGE_ERRORS, TiffPicture
@@ -50,6 +52,8 @@ _JPEG_FLAGS = {  # reduction: grey, colour
     1: (cv2.IMREAD_GRAYSCALE, cv2.IMREAD_COLOR),
 }
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"II\0*", b"MM*\0")
+#: The place of the byte that holds a PNG's bits a sample.
+_PNG_DEPTH = 24
 _DECODING_ERRORS = (
     ArithmeticError,
     EOFError,
@@ -83,8 +87,18 @@ class Encoded:
         return self.name
 
 
+File = str | os.PathLike[str] | Encoded
+
+
+class _Decoded(NamedTuple):
+    """Upright pixels at the depth of their file, and whether they are a negative."""
+
+    pixels: np.ndarray
+    white_at_zero: bool = False
+
+
 def read_image(
-    path: str | Path | Encoded, colour: bool = False, min_side: int | None = None
+    path: File, colour: bool = False, min_side: int | None = None
 ) -> np.ndarray:
     """Read a picture, upright, as uint8 grey (H, W) or RGB (H, W, 3).
 
@@ -94,15 +108,42 @@ def read_image(
 
 
 def read_with_size(
-    path: str | Path | Encoded, colour: bool, min_side: int | None
+    path: File, colour: bool, min_side: int | None, scale: Scale | None = None
 ) -> tuple[np.ndarray, tuple[int, int]]:
     """As `read_image`, with the width and height that the picture has when it is not reduced."""
-    try:
+    with _naming_errors(path):
         data = _contents(path)
-        pixels = to_eight_bit(_decode(data, colour, min_side), colour)
+        decoded = _decode(data, colour, min_side)
+        pixels = to_eight_bit(decoded.pixels, colour, scale, decoded.white_at_zero)
         if min_side and data.startswith(JPEG_START):
             return pixels, _jpeg_size(BytesIO(data))
         return pixels, (pixels.shape[1], pixels.shape[0])
+
+
+def read_values(path: File) -> np.ndarray:
+    """Read a picture, upright, with the numbers that its file holds."""
+    with _naming_errors(path):
+        return _decode(_contents(path), True, None).pixels
+
+
+def may_be_deep(path: File) -> bool:
+    """Whether a file's first bytes allow more than 8 bits: a TIFF, a PGM or PPM, or a deep PNG."""
+    start = b""
+    if isinstance(path, Encoded):
+        start = path.data[: _PNG_DEPTH + 1]
+    else:
+        with suppress(OSError), open(path, "rb") as file:  # reading it will say what is wrong
+            start = file.read(_PNG_DEPTH + 1)
+    is_deep_png = start.startswith(b"\x89PNG") and start[_PNG_DEPTH:] == bytes([16])
+    return is_deep_png or start.startswith((*_TIFF_STARTS, b"P"))
+
+
+@contextmanager
+def _naming_errors(path: File) -> Iterator[None]:
+    """Whatever goes wrong in reading becomes an error that names the file and the reason."""
+    try:
+        yield
+        return
     except _RefusedError as refusal:
         reason = str(refusal)
     except NoValuesError:
@@ -113,7 +154,8 @@ def read_with_size(
         reason = _DAMAGED
     except Image.DecompressionBombError:
         reason = "it is too large for its kind of compression; save it as JPEG or PNG"
-    raise UnreadableImageError(f"Cannot read {path}: {reason}.")
+    name = path if isinstance(path, Encoded) else Path(path)
+    raise UnreadableImageError(f"Cannot read {name}: {reason}.")
 
 
 def read_size(path: Path) -> tuple[int, int]:
@@ -130,26 +172,26 @@ def _jpeg_size(file: BinaryIO) -> tuple[int, int]:
     return (height, width) if orientation in SIDEWAYS else (width, height)
 
 
-def _contents(file: str | Path | Encoded) -> bytes:
+def _contents(file: File) -> bytes:
     size = len(file.data) if isinstance(file, Encoded) else Path(file).stat().st_size
     if size > MAX_FILE_BYTES:
         raise _RefusedError("the file is over the limit of 2 GB; save it smaller")
     return file.data if isinstance(file, Encoded) else Path(file).read_bytes()
 
 
-def _decode(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
+def _decode(data: bytes, colour: bool, min_side: int | None) -> _Decoded:
     if not data:
         raise _RefusedError("the file is empty; replace it or remove it")
     if data.startswith(JPEG_START):
-        return _decode_jpeg(data, colour, min_side)
+        return _Decoded(_decode_jpeg(data, colour, min_side))
     if data.startswith(_TIFF_STARTS):
         return _decode_tiff(data)
     if data[4:8] == b"ftyp":
-        return _decode_avif(data)
+        return _Decoded(_decode_avif(data))
     try:
-        return _decode_other(data)
+        return _Decoded(_decode_other(data))
     except Image.DecompressionBombError:
-        return _decode_large_webp_or_gif(data)
+        return _Decoded(_decode_large_webp_or_gif(data))
 
 
 def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
@@ -164,7 +206,7 @@ def _decode_jpeg(data: bytes, colour: bool, min_side: int | None) -> np.ndarray:
     return _with_opencv(data, as_colour if colour else as_grey)
 
 
-def _decode_tiff(data: bytes) -> np.ndarray:
+def _decode_tiff(data: bytes) -> _Decoded:
     try:
         picture = TiffPicture(data)
         _check_size(*picture.size)
@@ -175,7 +217,7 @@ def _decode_tiff(data: bytes) -> np.ndarray:
         raise _RefusedError("it is damaged, or too large for the memory; save it smaller") from None
     except DAMAGE_ERRORS:
         raise _RefusedError(_DAMAGED) from None
-    return _turned(pixels, picture.orientation)
+    return _Decoded(_turned(pixels, picture.orientation), picture.white_at_zero)
 
 
 def _decode_avif(data: bytes) -> np.ndarray:
@@ -199,8 +241,8 @@ def _decode_avif(data: bytes) -> np.ndarray:
 def _decode_other(data: bytes) -> np.ndarray:
     image = _read_header(data)
     _check_size(*image.size)
-    is_deep_png = image.format == "PNG" and data[24] == 16 and image.mode in ("RGB", "RGBA")
-    if is_deep_png or (image.format == "PPM" and image.mode == "RGB"):
+    is_deep_png = image.format == "PNG" and data[_PNG_DEPTH] == 16
+    if (is_deep_png or image.format == "PPM") and image.mode in ("RGB", "RGBA"):
         pixels = _with_opencv(data, cv2.IMREAD_UNCHANGED)[..., : len(image.mode)]
         return _turned(pixels, exif_orientation(image.info.get("exif", b"")))
     return upright_pixels(image)

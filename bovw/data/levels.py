@@ -1,6 +1,7 @@
 """Which values of a deep or float picture become black and white."""
 
 from math import ceil, sqrt
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,17 +17,58 @@ _SATURATED = [2**bits - 1 for bits in (10, 12, 14, 15, 16)]
 _LARGEST_CLUSTER = 50
 #: The range of a larger picture is judged from a grid of about this many values.
 _MOST_JUDGED = 4_000_000
+#: The greys of a `Scale`'s ends. They leave room for pictures beyond those it was learned from.
+_DARK, _LIGHT = 32, 223
+#: On a scale that is far wider than a picture, its detail still gets this many greys.
+_LEAST_CONTRAST = 64
 
 
 class NoValuesError(InputError):
     """A picture in which nothing was measured."""
 
 
-def eight_bit_levels(pixels: np.ndarray) -> np.ndarray:
-    """Map the range that the picture uses, which is seldom the range of its type, to 0..255."""
+class Scale(NamedTuple):
+    """The range of values that a set of deep pictures shares, in the pictures' own unit."""
+
+    low: float
+    high: float
+
+
+class Level(NamedTuple):
+    """Where the values of one picture's subject lie."""
+
+    low: float
+    median: float
+    high: float
+
+
+def eight_bit_levels(pixels: np.ndarray, scale: Scale | None = None) -> np.ndarray:
+    """Map a deep picture to 0..255: by the range that it uses itself, or on a shared `scale`."""
     if pixels.dtype == np.uint8:
         return pixels
-    return _mapped(pixels, *_black_and_white(pixels))
+    if scale is None:
+        return _mapped(pixels, *black_and_white(pixels))
+    return _on_scale(pixels, scale)
+
+
+def level_of(pixels: np.ndarray) -> Level:
+    """Measure a deep picture, without its specks, borders and missing values."""
+    plane = _judged_plane(pixels)
+    low, high = _subject_range(plane)
+    median = np.median(plane[(plane >= low) & (plane <= high)])
+    return Level(low, float(median), high)
+
+
+def _on_scale(pixels: np.ndarray, scale: Scale) -> np.ndarray:
+    """grey = the median's grey on the scale + gain × (value - median)."""
+    low, median, high = level_of(pixels)
+    gain = (_LIGHT - _DARK) / (scale.high - scale.low)
+    if low < high:
+        gain = max(gain, _LEAST_CONTRAST / (high - low))
+    black = median - np.interp(median, scale, (_DARK, _LIGHT)) / gain
+    # A hole or a hot pixel must not have more contrast than the subject.
+    subject = np.nan_to_num(pixels.astype(np.float64), copy=False, nan=low).clip(low, high)
+    return _mapped(subject, black, black + 255 / gain)
 
 
 def eight_bit_opacity(alpha: np.ndarray) -> np.ndarray:
@@ -46,13 +88,10 @@ def _mapped(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
     return np.rint(values, out=values).astype(np.uint8)
 
 
-def _black_and_white(pixels: np.ndarray) -> tuple[float, float]:
-    plane = _plane(pixels, step=ceil(sqrt(pixels.size / _MOST_JUDGED)))
-    if np.isnan(plane).all():
-        plane = _plane(pixels, step=1)
+def black_and_white(pixels: np.ndarray) -> tuple[float, float]:
+    """The values that become 0 and 255 when a deep picture is stretched by itself."""
+    plane = _judged_plane(pixels)
     values = plane[~np.isnan(plane)]
-    if not values.size:
-        raise NoValuesError(f"An image {NO_VALUES}.")
     if white := _eight_bit_white(values, pixels.dtype):
         return 0, white
     low, high = _subject_range(plane)
@@ -64,6 +103,16 @@ def _black_and_white(pixels: np.ndarray) -> tuple[float, float]:
     if low >= 0 and (high - low >= white / 2 or low == high):
         return 0, white
     return (low, high) if low < high else (low, 0)
+
+
+def _judged_plane(pixels: np.ndarray) -> np.ndarray:
+    """A `_plane` of bounded size that has some values."""
+    plane = _plane(pixels, step=ceil(sqrt(pixels.size / _MOST_JUDGED)))
+    if np.isnan(plane).all():
+        plane = _plane(pixels, step=1)
+    if np.isnan(plane).all():
+        raise NoValuesError(f"An image {NO_VALUES}.")
+    return plane
 
 
 def _plane(pixels: np.ndarray, step: int) -> np.ndarray:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import sqrt
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bovw.data.decode import MAX_FILE_BYTES, Encoded, UnreadableImageError, read_with_size
+from bovw.data.decode import MAX_FILE_BYTES, Encoded, File, UnreadableImageError, read_with_size
+from bovw.data.levels import Scale
 from bovw.data.pixels import resize, to_eight_bit
 from bovw.support.parallel import parallel_map
 
-Source = str | os.PathLike[str] | Encoded | np.ndarray
+Source = File | np.ndarray
 
 #: Where the shape is kept, longer pictures are squeezed to this ratio so that patches still fit.
 MAX_ASPECT = 3
@@ -29,10 +29,12 @@ class Framing:
     size: int
     keep_shape: bool = False
     colour: bool = False
+    #: What deep pictures share, if their level counts. Without it, each is stretched by itself.
+    scale: Scale | None = None
 
     def image(self, source: Source) -> np.ndarray:
         """The working image, which the descriptors see. Applying this twice changes nothing."""
-        pixels = source_pixels(source, self.colour, min_side=round(1.25 * self.size))
+        pixels = source_pixels(source, self.colour, round(1.25 * self.size), self.scale)
         height, width = pixels.shape[:2]
         aspect = min(max(width, height) / min(width, height), MAX_ASPECT) if self.keep_shape else 1
         short = round(self.size / sqrt(aspect))
@@ -54,18 +56,20 @@ def colour_image(source: Source, long_side: int) -> np.ndarray:
     return resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
 
 
-def source_pixels(source: Source, colour: bool, min_side: int | None = None) -> np.ndarray:
+def source_pixels(
+    source: Source, colour: bool, min_side: int | None = None, scale: Scale | None = None
+) -> np.ndarray:
     """The picture as uint8 grey or RGB. With `min_side`, a large file may come reduced."""
-    return pixels_and_size(source, colour, min_side)[0]
+    return pixels_and_size(source, colour, min_side, scale)[0]
 
 
 def pixels_and_size(
-    source: Source, colour: bool, min_side: int | None
+    source: Source, colour: bool, min_side: int | None, scale: Scale | None = None
 ) -> tuple[np.ndarray, tuple[int, int]]:
     """`source_pixels`, and the picture's full width and height."""
     if isinstance(source, np.ndarray):
-        return to_eight_bit(source, colour), (source.shape[1], source.shape[0])
-    return read_with_size(source if isinstance(source, Encoded) else Path(source), colour, min_side)
+        return to_eight_bit(source, colour, scale), (source.shape[1], source.shape[0])
+    return read_with_size(source, colour, min_side, scale)
 
 
 def preload(

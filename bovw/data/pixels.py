@@ -3,16 +3,33 @@
 import cv2
 import numpy as np
 
-from bovw.data.levels import eight_bit_levels, eight_bit_opacity
+from bovw.data.levels import Scale, eight_bit_levels, eight_bit_opacity
 from bovw.support.errors import InputError
 
 
-def to_eight_bit(pixels: np.ndarray, colour: bool) -> np.ndarray:
+def to_eight_bit(
+    pixels: np.ndarray, colour: bool, scale: Scale | None = None, white_at_zero: bool = False
+) -> np.ndarray:
     """Convert (H, W) or (H, W, 1 to 4) pixels to uint8 grey (H, W) or RGB (H, W, 3).
 
     Channels are grey, grey + alpha, RGB or RGBA. Transparent parts are laid on white, or on black
     where the drawing itself is light and would vanish.
     """
+    ink, alpha = split_alpha(pixels)
+    ink = eight_bit_levels(ink, scale)
+    if white_at_zero:
+        ink = 255 - ink
+    if alpha is not None:
+        ink = _flatten(ink, eight_bit_opacity(alpha))
+    ink = np.ascontiguousarray(ink)
+    if ink.shape[2:] == (3,):
+        return ink if colour else cv2.cvtColor(ink, cv2.COLOR_RGB2GRAY)
+    grey = ink.reshape(ink.shape[:2])
+    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB) if colour else grey
+
+
+def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The grey or RGB values of an array that must be a picture, and its alpha if it has one."""
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.ndim not in (2, 3) or channels > 4 or not pixels.size:
         raise InputError(
@@ -22,12 +39,8 @@ def to_eight_bit(pixels: np.ndarray, colour: bool) -> np.ndarray:
     if pixels.dtype.kind not in "buif":
         raise InputError(f"An image must hold numbers, not {pixels.dtype}.")
     if channels in (2, 4):
-        pixels = _flatten(eight_bit_levels(pixels[..., :-1]), eight_bit_opacity(pixels[..., -1]))
-    pixels = np.ascontiguousarray(eight_bit_levels(pixels))
-    if channels >= 3:
-        return pixels if colour else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    grey = pixels.reshape(pixels.shape[:2])
-    return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB) if colour else grey
+        return pixels[..., :-1], pixels[..., -1]
+    return pixels, None
 
 
 def _flatten(ink: np.ndarray, alpha: np.ndarray) -> np.ndarray:

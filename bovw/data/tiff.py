@@ -2,6 +2,7 @@
 
 import logging
 from io import BytesIO
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import tifffile
 from PIL import TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from bovw.data.levels import eight_bit_levels, eight_bit_opacity
+from bovw.data.levels import eight_bit_opacity
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a bad file gets our error alone
 
@@ -36,12 +37,19 @@ class TiffPicture:
         self._page = next((p for p in pages if not (p.is_reduced or p.is_mask)), pages[0])
         self.size = int(self._page.imagewidth), int(self._page.imagelength)
         self.orientation = self._page.tags.valueof(_ORIENTATION, 1)
+        #: Whether `pixels` gives a negative. Deep values can be inverted only once they are 8-bit.
+        self.white_at_zero = self._page.photometric == PHOTOMETRIC.MINISWHITE
 
     def pixels(self) -> np.ndarray:
-        """Grey or RGB, then any alpha. Raises NotImplementedError for a kind that is not read."""
+        """Grey or RGB at the stored depth, then any alpha.
+
+        Raises NotImplementedError for a kind that is not read.
+        """
         page = self._page
         if page.photometric not in _COLOUR_SAMPLES:
             raise NotImplementedError(f"colour model {_name(page.photometric)}")
+        if self._is_cut_short():
+            raise EOFError
         if self._needs_pillow():
             return self._with_pillow()
         samples, count = self._samples(), _COLOUR_SAMPLES[page.photometric]
@@ -54,8 +62,24 @@ class TiffPicture:
                 alpha = eight_bit_opacity(extra)
                 if kind == EXTRASAMPLE.ASSOCALPHA:
                     colours = _unmultiplied(colours, alpha)
-                return np.dstack([self._grey_or_rgb(colours), alpha])
+                colours = self._grey_or_rgb(colours)
+                return np.dstack([colours, alpha if colours.dtype == np.uint8 else extra])
         return self._grey_or_rgb(colours)
+
+    def _is_cut_short(self) -> bool:
+        """Whether the file lacks some strips or tiles, which tifffile would fill in with black."""
+        page = self._page
+        offsets, counts = np.array(page.dataoffsets, int), np.array(page.databytecounts, int)
+        if min(len(offsets), len(counts)) < prod(page.chunked):
+            return True
+        present = (len(self._data) - offsets).clip(0, counts).sum()
+        needed = counts.sum()
+        if page.compression == COMPRESSION.NONE and not page.is_tiled:
+            # Some writers count a short last strip as a whole one.
+            planes, depth, height, width, samples = page.shaped
+            row_bytes = ceil(width * samples * np.max(page.bitspersample) / 8)
+            needed = min(needed, planes * depth * height * row_bytes)
+        return bool(present < needed)
 
     def _samples(self) -> np.ndarray:
         """(H, W, samples), however they are stored; of a volume, the first slice."""
@@ -64,9 +88,6 @@ class TiffPicture:
             raise NotImplementedError(f"compression {_name(page.compression)}")
         if page.dtype is None or page.dtype.kind == "c":
             raise NotImplementedError("its type of number")
-        ends = np.add(page.dataoffsets, page.databytecounts)
-        if page.compression != COMPRESSION.NONE and ends.max() > len(self._data):
-            raise EOFError  # some codecs would fill in the rest
         planes = page.asarray(maxworkers=1).reshape(page.shaped)[:, 0]
         return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
 
@@ -84,8 +105,7 @@ class TiffPicture:
             colours = np.rint(colours * (255 / (2**page.bitspersample - 1))).astype(np.uint8)
         elif colours.dtype != np.uint8 and _NO_DATA in page.tags:
             colours = np.where(colours == page.nodata, np.float32("nan"), colours)
-        levels = eight_bit_levels(colours)
-        return 255 - levels if page.photometric == PHOTOMETRIC.MINISWHITE else levels
+        return colours
 
     def _needs_pillow(self) -> bool:
         """tifffile leaves Lab and YCbCr as they are, and lacks some fax and early JPEG codecs."""
@@ -103,6 +123,7 @@ class TiffPicture:
         image = TiffImagePlugin.TiffImageFile(BytesIO(self._data))
         image.seek(page.index)
         self.orientation = 1  # Pillow turns a TIFF as it loads it
+        self.white_at_zero = False  # and inverts it
         return np.asarray(image.convert("L" if page.samplesperpixel == 1 else "RGB"))
 
 

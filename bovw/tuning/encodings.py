@@ -16,6 +16,7 @@ import numpy as np
 
 from bovw.classification.model import svm_input
 from bovw.data.pictures import Source, preload
+from bovw.data.scale import with_scale
 from bovw.encoding.channel import Channel
 from bovw.encoding.codebook import Codebook
 from bovw.encoding.vectoriser import Vectoriser
@@ -70,8 +71,8 @@ class Shelf:
 class Shelves:
     """Working images and descriptors, kept from step to step while there is room."""
 
-    def __init__(self, sources: Sequence[Source], n_jobs: int | None) -> None:
-        self._sources, self._n_jobs = sources, n_jobs
+    def __init__(self, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None) -> None:
+        self._sources, self._targets, self._n_jobs = sources, targets, n_jobs
         self._images = Memo(_KEPT_BYTES)
         self._shelves: dict[Hashable, Shelf] = {}
 
@@ -85,12 +86,13 @@ class Shelves:
                 del kept[other]
         self._shelves = kept
         _release_freed_memory()
+        framing = with_scale(plan.framing, self._sources, self._targets, self._n_jobs)
         images = self._images.get(
-            plan.framing,
-            lambda: preload(self._sources, plan.framing, self._n_jobs, None)[0],
+            framing,
+            lambda: preload(self._sources, framing, self._n_jobs, None)[0],
             lambda loaded: sum(getattr(image, "nbytes", 0) for image in loaded),
         )
-        return kept.setdefault(key, Shelf(plan, images))
+        return kept.setdefault(key, Shelf(replace(plan, framing=framing), images))
 
 
 class Gram(NamedTuple):

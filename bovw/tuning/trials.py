@@ -84,7 +84,8 @@ class Workbench:
     """The tuning pictures, and what earlier trials have left for later ones."""
 
     def __init__(self, sources: Sequence[Source], design: Design, n_jobs: int | None) -> None:
-        self._design, self._n_jobs, self._shelves = design, n_jobs, Shelves(sources, n_jobs)
+        self._design, self._n_jobs = design, n_jobs
+        self._shelves = Shelves(sources, design.targets, n_jobs)
         self._jobs_each = -(-worker_count(n_jobs) // 2)
         self._halves = [
             Half(mask, n == 1, self._jobs_each) for n, mask in enumerate(design.teachers)
