@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from bovw.classification.model import Model
+from bovw.classification.model_header import check_header
 from bovw.classification.novelty import Novelty
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Prints
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.support.archive import Archive, reading_archive, write_archive
+from bovw.support.archive import Archive, ModelFileError, reading_archive, write_archive
+from bovw.support.errors import InputError
 from bovw.svm.calibration import Calibration
 from bovw.svm.kernels import Kernel
 from bovw.svm.one_versus_all import BinarySvm
 
-FORMAT, VERSION = "bovw classifier", 2
+FORMAT, VERSION = "bovw classifier", 3
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -47,7 +49,15 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `save_model` of this or an earlier version wrote."""
     with reading_archive(path, FORMAT, VERSION) as archive:
         header = archive.header
-        model = _assemble(_from_version_1(header) if header["version"] == 1 else header, archive)
+        try:
+            if header["version"] == 1:
+                header = _from_version_1(header)
+            check_header(header)
+            model = _assemble(header, archive)
+        except InputError as error:
+            raise ModelFileError(
+                f"{path} is damaged; copy it again or train it anew. In its header, {error}"
+            ) from None
     for channel in model.vectoriser.channels:
         channel.extractor.prepare()
     return model
@@ -64,21 +74,22 @@ def _assemble(header: dict[str, Any], archive: Archive) -> Model:
         Vectoriser.restored(header, archive),
     )
     classes, count = header["classes"], len(header["classes"])
-    if count < 1 or len(set(classes)) != count or len(header["class_sizes"]) != count:
-        raise ValueError("the classes do not fit together")
     if settings.kernel == "linear":
         basis, weights = None, archive.array("weights", count, vectoriser.length)
     else:
         basis = archive.array("basis", -1, vectoriser.length)
         weights = archive.array("weights", count, len(basis), dtype=float)
     kernel, biases = Kernel.of(settings), archive.array("biases", count, dtype=float).tolist()
+    novelty = Novelty.restored(archive)
+    if not (weights.size and novelty.examples.size):
+        raise ValueError("an array has no rows")
     return Model(
         settings,
         vectoriser,
         [BinarySvm(*svm, kernel, basis) for svm in zip(classes, weights, biases, strict=True)],
         Calibration(archive.array("gains", count, dtype=float), float(header["sharpness"])),
-        [int(size) for size in header["class_sizes"]],
+        header["class_sizes"],
         Prints.stored(archive),
-        Novelty.restored(archive),
-        str(header.get("findings", "")),
+        novelty,
+        header.get("findings", ""),
     )

@@ -109,6 +109,7 @@ class Training:
             "by_class": figures,
             "confusion_matrix": estimate and self.held_out().confusion.tolist(),
             "findings": self.model.findings,
+            "scale": self.model.vectoriser.framing.scale,
             "untested_classes": [name for name in names if figures[name]["recall"] is None],
             "suspects": self.ranking(),
             "duplicates": self.duplicates,
@@ -117,6 +118,11 @@ class Training:
     def in_words(self) -> list[str]:
         """Paragraphs on the findings, the copies and the accuracy. Some may be empty."""
         facts, paragraphs = self.summary(), [about_findings(self.model.findings)]
+        if scale := facts["scale"]:
+            paragraphs.append(
+                f"The pictures' level counts, so those of more than 8 bits share one scale, from "
+                f"{scale.low:g} to {scale.high:g}. New ones must be in the same unit."
+            )
         if facts["near_copies"]:
             paragraphs.append(
                 f"Copies and near copies of other pictures make up {facts['near_copies']} of the "

@@ -19,6 +19,7 @@ from bovw.encoding.projection import point_width
 from bovw.encoding.settings import EncoderSettings, PoolingSettings, VocabularySettings
 from bovw.encoding.spatial import Votes, centre_weights, pool, shares_of
 from bovw.features.extractor import Descriptors, Extractor, restored_extractor
+from bovw.support.errors import InputError
 
 f32 = np.float32
 
@@ -53,11 +54,12 @@ class Channel:
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
         """The channel that was `saved`."""
-        if not 0 <= saved["weight"] <= 1e6:
-            raise ValueError("the weight is impossible")
         extractor = restored_extractor(saved["extractor"])
         encoding = EncoderSettings.restored(saved["encoding"])
-        return cls(**{**saved, "extractor": extractor, "encoding": encoding})
+        channel = cls(**{**saved, "extractor": extractor, "encoding": encoding})
+        if channel.half != "whole" and (channel.mirror is None or encoding.encoder != "fisher"):
+            raise InputError(f"half cannot be {channel.half} without mirrored Fisher words.")
+        return channel
 
     def saved(self) -> dict[str, Any]:
         """As plain data."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bovw.data.levels import Scale
 from bovw.data.pictures import Framing, Source
 from bovw.encoding.channel import Channel, Evidence
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
@@ -124,9 +125,12 @@ class Vectoriser:
     @classmethod
     def restored(cls, header: Mapping[str, Any], archive: Archive) -> Self:
         """The vectoriser that was `saved`."""
-        plan = cls(Framing(**header["framing"]), list(map(Channel.restored, header["channels"])))
-        if plan.framing.size not in range(8, 2049):
-            raise ValueError("the size is impossible")
+        framing = Framing(**header["framing"])
+        if framing.scale:  # JSON has made a list of it
+            framing = replace(framing, scale=Scale(*framing.scale))
+        plan = cls(framing, list(map(Channel.restored, header["channels"])))
+        if not framing.colour and any(c.extractor.needs_colour for c in plan.channels):
+            raise InputError("colour must be true, since a channel needs it.")
         codebooks = {
             c.words_key: Codebook.stored(
                 archive, str(place), c.extractor.length, c.encoding, c.mirror

@@ -29,6 +29,10 @@ class Vocabulary:
     words: np.ndarray
     branches: np.ndarray
 
+    def __post_init__(self) -> None:
+        if not 0 < len(self.branches) <= len(self.words):  # the compiled search trusts this
+            raise ValueError("the branches do not fit the words")
+
     @classmethod
     def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
         """Cluster points (n, d) into `settings.words` words."""
