@@ -83,14 +83,15 @@ class Model:
     def _answer(self, batch: Sequence[Source]) -> list[Answer | UnreadableImageError]:
         outcomes = [self.vectoriser.framing.image_or_error(source) for source in batch]
         images = [image for image in outcomes if isinstance(image, np.ndarray)]
+        sources = [s for s, own in zip(batch, outcomes, strict=True) if isinstance(own, np.ndarray)]
         vectors = [self.vector(image) for image in images]
         raw = (
             n_class_SVM_predict(vectors, self.svms)[1] if images else np.empty((0, len(self.svms)))
         )
         scores = self.calibration.adjust(raw)
         answers = (
-            Answer(own, *self.novelty.judge(image, vector, own))
-            for image, vector, own in zip(images, vectors, scores, strict=True)
+            Answer(own, *self.novelty.judge(source, image, vector, own))
+            for source, image, vector, own in zip(sources, images, vectors, scores, strict=True)
         )
         return [next(answers) if isinstance(own, np.ndarray) else own for own in outcomes]
 

@@ -51,11 +51,7 @@ def _check_framing(framing: Mapping[str, Any]) -> None:
     DescriptorSettings.rules()["size"].check("size", framing["size"])
     _FLAG.check("keep_shape", framing["keep_shape"])
     _FLAG.check("colour", framing["colour"])
-    scale = framing.get("scale")
-    if scale is not None:
-        _check_list("scale", scale, 2, _NUMBER)
-        if scale[0] >= scale[1]:
-            raise InputError(f"scale must rise, not {scale}.")
+    _check_scale("scale", framing.get("scale"))
 
 
 def _check_novelty(novelty: Mapping[str, Any]) -> None:
@@ -64,6 +60,14 @@ def _check_novelty(novelty: Mapping[str, Any]) -> None:
     _NUMBER.check("least_contrast", novelty["least_contrast"])
     if novelty["cut"] is not None:
         _NUMBER.check("cut", novelty["cut"])
+    _check_scale("usual_scale", novelty.get("usual_scale"))
+
+
+def _check_scale(name: str, scale: Any) -> None:
+    if scale is not None:
+        _check_list(name, scale, 2, _NUMBER)
+        if scale[0] >= scale[1]:
+            raise InputError(f"{name} must rise, not {scale}.")
 
 
 def _check_list(name: str, values: Any, count: int, rule: Parameter) -> None:

@@ -12,6 +12,9 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
+from bovw.data.levels import Scale
+from bovw.data.pictures import Source
+from bovw.data.scale import is_off_scale
 from bovw.support.archive import Archive
 from bovw.support.matrices import take
 
@@ -37,6 +40,8 @@ class Novelty:
     #: Without held-out pictures there is none, and only featureless pictures are unknown.
     cut: float | None = None
     least_contrast: float = 1.0
+    #: A deep picture far from these values is unknown. Only a model of one class has them.
+    usual_scale: Scale | None = None
 
     @classmethod
     def none(cls) -> Self:
@@ -70,12 +75,13 @@ class Novelty:
         )
 
     def judge(
-        self, image: np.ndarray, vector: np.ndarray, scores: np.ndarray
+        self, source: Source, image: np.ndarray, vector: np.ndarray, scores: np.ndarray
     ) -> tuple[float, bool]:
         """One picture's novelty, and whether it is unknown."""
         signs = scores.max(), (self.examples @ sketch(vector)).max()
         novelty = float((np.subtract(self.typical, signs) / self.deviations).sum())
-        if contrast(image) < self.least_contrast:
+        is_featureless = contrast(image) < self.least_contrast
+        if is_featureless or (self.usual_scale and is_off_scale(source, self.usual_scale)):
             return max(novelty, (self.cut or 0) + 3), True
         return novelty, self.cut is not None and novelty > self.cut
 
@@ -89,7 +95,9 @@ class Novelty:
         """What was `saved`, if anything."""
         if "novelty" not in archive.header:
             return cls.none()
-        return cls(archive.array("examples", -1, _SKETCH), **archive.header["novelty"])
+        facts = archive.header["novelty"]
+        usual_scale = Scale.restored(facts.get("usual_scale"))
+        return cls(archive.array("examples", -1, _SKETCH), **facts | {"usual_scale": usual_scale})
 
 
 def contrast(image: np.ndarray) -> float:

@@ -66,6 +66,7 @@ class Trainer:
             if not for_scores_alone:
                 scores, groups = calibration.adjust(self.held_out), data.groups[self.origins]
                 novelty = Novelty.learn(self.problem.rows, scores, groups, data.contrasts)
+                novelty = replace(novelty, usual_scale=data.usual_scale)
         sizes = np.bincount(data.targets).tolist()
         learned = self.vectoriser, svms, calibration, sizes, data.prints, novelty
         return Model(self.settings, *learned, self._findings())

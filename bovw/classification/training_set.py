@@ -11,8 +11,9 @@ from bovw.classification.novelty import contrast
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Prints, signature_of
+from bovw.data.levels import Scale
 from bovw.data.pictures import Framing, Source, digests, preload
-from bovw.data.scale import with_scale
+from bovw.data.scale import steady_scale, with_scale
 from bovw.support.progress import stage
 from bovw.svm.calibration import is_uneven
 from bovw.svm.one_versus_all import check_labels, check_weights
@@ -33,6 +34,8 @@ class TrainingSet:
     groups: np.ndarray
     contrasts: np.ndarray
     prints: Prints
+    #: Where the values of a single class of deep pictures lie, if they keep to one level.
+    usual_scale: Scale | None = None
 
     @classmethod
     def read(
@@ -63,7 +66,8 @@ class TrainingSet:
         with stage("Looking for near copies"):
             prints = Prints(np.array(digests(sources, n_jobs), np.uint64), signatures)
             groups = prints.groups(targets, n_jobs)
-        return cls(framing, images, classes, targets, weights, groups, contrasts, prints)
+        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else None
+        return cls(framing, images, classes, targets, weights, groups, contrasts, prints, usual)
 
     def part(self, chosen: np.ndarray) -> TrainingSet:
         """The pictures at these positions, among which must be some of each class."""

@@ -123,6 +123,11 @@ class Training:
                 f"The pictures' level counts, so those of more than 8 bits share one scale, from "
                 f"{scale.low:g} to {scale.high:g}. New ones must be in the same unit."
             )
+        if usual := self.model.novelty.usual_scale:
+            paragraphs.append(
+                f"The pictures' values lie from {usual.low:g} to {usual.high:g}. A picture of more "
+                "than 8 bits whose level is far from those will be unknown."
+            )
         if facts["near_copies"]:
             paragraphs.append(
                 f"Copies and near copies of other pictures make up {facts['near_copies']} of the "

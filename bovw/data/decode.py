@@ -97,9 +97,7 @@ class _Decoded(NamedTuple):
     white_at_zero: bool = False
 
 
-def read_image(
-    path: File, colour: bool = False, min_side: int | None = None
-) -> np.ndarray:
+def read_image(path: File, colour: bool = False, min_side: int | None = None) -> np.ndarray:
     """Read a picture, upright, as uint8 grey (H, W) or RGB (H, W, 3).
 
     With `min_side`, a large JPEG is decoded at a reduced size whose sides are at least that long.

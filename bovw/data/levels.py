@@ -33,6 +33,11 @@ class Scale(NamedTuple):
     low: float
     high: float
 
+    @classmethod
+    def restored(cls, saved: list[float] | None) -> Scale | None:
+        """From a model file, which holds a scale as a list."""
+        return None if saved is None else cls(*saved)
+
 
 class Level(NamedTuple):
     """Where the values of one picture's subject lie."""

@@ -16,71 +16,46 @@ from bovw.data.pictures import Framing, Source
 from bovw.data.pixels import split_alpha
 from bovw.support.parallel import parallel_map
 
-#: The level must vary between the classes by at least this share of its variance within them.
-_LEAST_RATIO = 1.0
-#: Classes with the same level may differ this much by chance only this often.
+#: How often classes of one level may pass for different ones, in each figure that is tested.
 _CHANCE = 0.002
 
 
 def with_scale(
     framing: Framing, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
 ) -> Framing:
-    """The framing with the scale of these training pictures, if they call for one."""
-    if not framing.colour:  # SIFT alone is blind to level
+    """The framing with the scale of these training pictures, if level tells their classes apart."""
+    if not framing.colour or len(set(targets)) < 2:  # SIFT alone is blind to level
         return framing
-    candidates = [n for n, source in enumerate(sources) if _may_be_deep(source)]
-    name = "Measuring levels" if candidates else None
-    measured = parallel_map(lambda n: _measure(sources[n]), candidates, n_jobs, name)
-    by_class: dict[int, list[Level]] = {}
-    stretches = set()
-    for index, found in zip(candidates, measured, strict=True):
-        if found:
-            level, stretch = found
-            by_class.setdefault(targets[index], []).append(level)
-            stretches.add(stretch)
-    if len(stretches) == 1 and stretches.pop()[0] == 0:
-        return framing  # they share the scale of their type already, as 8-bit levels in floats do
-    classes = [_without_outliers(np.array(levels)) for levels in by_class.values()]
-    if len(set(targets)) == 1:
-        is_telling = bool(classes) and _is_steady(classes[0])
-    else:
-        is_telling = _tells_apart(classes)
-    if not is_telling:
+    classes = _levels_by_class(sources, targets, n_jobs)
+    if not _tells_apart(classes):
         return framing
-    levels = np.concatenate(classes)
-    return replace(framing, scale=Scale(float(levels.min()), float(levels.max())))
+    return replace(framing, scale=_scale_of(np.concatenate(classes)))
 
 
-def _may_be_deep(source: Source) -> bool:
-    return source.dtype != np.uint8 if isinstance(source, np.ndarray) else may_be_deep(source)
+def steady_scale(sources: Sequence[Source], n_jobs: int | None) -> Scale | None:
+    """The scale of one class, if its pictures' medians vary less than one picture's values do."""
+    for levels in _levels_by_class(sources, np.zeros(len(sources), int), n_jobs):
+        low, median, high = levels.T
+        if len(levels) > 2 and np.ptp(median) < np.median(high - low):
+            return _scale_of(levels)
+    return None
 
 
-def _measure(source: Source) -> tuple[Level, tuple[float, float]] | None:
-    """A deep picture's level, and the black and white that it has by itself."""
-    try:
-        values, _ = split_alpha(source if isinstance(source, np.ndarray) else read_values(source))
-        if values.dtype == np.uint8:
-            return None
-        return level_of(values), black_and_white(values)
-    except UnreadableImageError, NoValuesError:  # whatever uses the picture names it
-        return None
+def is_off_scale(source: Source, scale: Scale) -> bool:
+    """Whether a deep picture's median lies beyond the scale, by over half of the scale's width."""
+    values = _deep_values(source)
+    if values is None:
+        return False
+    margin = (scale.high - scale.low) / 2
+    return not scale.low - margin <= level_of(values).median <= scale.high + margin
 
 
-def _without_outliers(levels: np.ndarray) -> np.ndarray:
-    """One class's levels (n, 3) clipped to Tukey's fences, or a blank frame would set the scale."""
-    lower, upper = np.percentile(levels, [25, 75], axis=0)
-    reach = 1.5 * (upper - lower)
-    return levels.clip(lower - reach, upper + reach)
-
-
-def _is_steady(levels: np.ndarray) -> bool:
-    """Whether the pictures' medians lie closer together than one picture's values do."""
-    low, median, high = levels.T
-    return bool(len(levels) > 2 and np.ptp(median) < np.median(high - low))
+def _scale_of(levels: np.ndarray) -> Scale:
+    return Scale(float(levels.min()), float(levels.max()))
 
 
 def _tells_apart(classes: list[np.ndarray]) -> bool:
-    """An analysis of variance of each figure in the classes' levels (n, 3)."""
+    """Whether a figure of the levels varies more between classes than within, beyond chance."""
     if len(classes) < 2 or max(map(len, classes)) < 2:
         return False
     # Faults that are too hot or too cold differ from good parts only by their distance from those.
@@ -88,6 +63,54 @@ def _tells_apart(classes: list[np.ndarray]) -> bool:
     figures = [np.column_stack([own, abs(own[:, 1] - middle)]) for own in classes]
     between = np.var([own.mean(axis=0) for own in figures], axis=0)
     within = np.mean([own.var(axis=0) for own in figures], axis=0)
-    is_large = between > _LEAST_RATIO * within
-    is_sure = f_oneway(*figures).pvalue < _CHANCE
-    return bool((is_large & is_sure).any())
+    is_sure = f_oneway(*figures).pvalue < _CHANCE  # an analysis of variance
+    return bool(((between > within) & is_sure).any())
+
+
+def _levels_by_class(
+    sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
+) -> list[np.ndarray]:
+    """The levels (n, 3) of each class's deep pictures; nothing if they keep their level anyway."""
+    candidates = [index for index, source in enumerate(sources) if _may_be_deep(source)]
+    name = "Measuring levels" if candidates else None
+    measured = parallel_map(lambda index: _measure(sources[index]), candidates, n_jobs, name)
+    by_class: dict[int, list[Level]] = {}
+    stretches = set()
+    for index, found in zip(candidates, measured, strict=True):
+        if found:
+            level, stretch = found
+            by_class.setdefault(targets[index], []).append(level)
+            stretches.add(stretch)
+    # Pictures that all run from 0 to one white, such as 8-bit levels in floats, need no scale.
+    if len(stretches) == 1 and all(black == 0 for black, _ in stretches):
+        return []
+    return [_without_outliers(np.array(levels)) for levels in by_class.values()]
+
+
+def _without_outliers(levels: np.ndarray) -> np.ndarray:
+    """One class's levels (n, 3), clipped near their middle 80%, or a blank frame sets the scale."""
+    if len(levels) < 6:  # too few to tell what is unusual
+        return levels
+    lower = np.percentile(levels, 10, axis=0, method="higher")
+    upper = np.percentile(levels, 90, axis=0, method="lower")
+    reach = upper - lower
+    return levels.clip(lower - reach, upper + reach)
+
+
+def _measure(source: Source) -> tuple[Level, tuple[float, float]] | None:
+    """A deep picture's level, and the black and white that it has by itself."""
+    try:
+        values = _deep_values(source)
+        return None if values is None else (level_of(values), black_and_white(values))
+    except UnreadableImageError, NoValuesError:  # whatever uses the picture names it
+        return None
+
+
+def _may_be_deep(source: Source) -> bool:
+    return source.dtype != np.uint8 if isinstance(source, np.ndarray) else may_be_deep(source)
+
+
+def _deep_values(source: Source) -> np.ndarray | None:
+    """The picture's grey or RGB values, unless it has 8 bits."""
+    values, _ = split_alpha(source if isinstance(source, np.ndarray) else read_values(source))
+    return None if values.dtype == np.uint8 else values

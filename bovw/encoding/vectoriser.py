@@ -126,8 +126,7 @@ class Vectoriser:
     def restored(cls, header: Mapping[str, Any], archive: Archive) -> Self:
         """The vectoriser that was `saved`."""
         framing = Framing(**header["framing"])
-        if framing.scale:  # JSON has made a list of it
-            framing = replace(framing, scale=Scale(*framing.scale))
+        framing = replace(framing, scale=Scale.restored(header["framing"].get("scale")))
         plan = cls(framing, list(map(Channel.restored, header["channels"])))
         if not framing.colour and any(c.extractor.needs_colour for c in plan.channels):
             raise InputError("colour must be true, since a channel needs it.")

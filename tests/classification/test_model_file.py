@@ -33,6 +33,7 @@ def test_a_loaded_model_gives_identical_scores(changes):
 KINDS = {
     1: ["histogram", "fisher", "soft", "vlad", "default", "textbook", "fast", "accurate"],
     2: ["flat", "auto"],
+    3: ["scale"],
 }
 
 
@@ -76,6 +77,7 @@ GOOD = (FIXTURES / "v1_histogram.npz").read_bytes()
         (lambda path: rewritten(path, {"version": VERSION + 1}), "upgrade bovw"),
         (lambda path: rewritten(path, biases=np.array([RunsCode()])), "damaged"),
         (lambda path: rewritten(path, **{"0.0.words": np.ones((3, 2))}), "damaged"),
+        (lambda path: rewritten(path, **{"0.0.branches": np.ones((0, 4))}), "damaged"),
         (lambda path: rewritten(path, gains=np.full(3, np.nan)), "damaged"),
     ],
 )
@@ -84,6 +86,78 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, make, cause):
     with pytest.raises(InputError, match=cause):
         BovwClassifier.load(tmp_path / "bad.npz")
     assert not (tmp_path / "code_ran").exists()
+
+
+def with_value(name, place, value):
+    """Write bad.npz: a fixture whose header has this value at a place such as "framing.size"."""
+    with np.load(FIXTURES / f"{name}.npz") as archive:
+        arrays = dict(archive)
+    header = entry = json.loads(arrays["header"].tobytes())
+    *parents, last = (int(key) if key.isdigit() else key for key in place.split("."))
+    for key in parents:
+        entry = entry[key]
+    entry[last] = value
+    np.savez("bad.npz", **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("version", 0),
+        ("classes", [None, "ring", "square"]),
+        ("classes", ["ring", "ring", "square"]),
+        ("classes", "abc"),
+        ("class_sizes", [2, -3, 3]),
+        ("class_sizes", [2, 3]),
+        ("sharpness", float("nan")),
+        ("sharpness", -1),
+        ("findings", []),
+        ("settings.gamma", "x"),
+        ("framing.size", 64.0),
+        ("framing.colour", False),
+        ("framing.keep_shape", "no"),
+        ("framing.scale", [5, 5]),
+        ("framing.scale", [0, float("inf")]),
+        ("channels", []),
+        ("channels.0.weight", -1),
+        ("channels.0.rings", []),
+        ("channels.0.half", "left"),
+        ("channels.0.half", "even"),
+        ("channels.0.extractor.step", 0),
+        ("novelty.typical", [1, 2, 3]),
+        ("novelty.deviations", [0, 1]),
+        ("novelty.cut", "x"),
+        ("novelty.least_contrast", None),
+        ("novelty.usual_scale", 7),
+    ],
+)
+def test_a_wrong_value_in_the_header_is_named(place, value):
+    with_value("v2_flat", place, value)
+    with pytest.raises(InputError, match=rf"bad\.npz is damaged.*{place.split('.')[-1]}"):
+        BovwClassifier.load("bad.npz")
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "value"),
+    [
+        ("v2_flat", "channels.0.encoding.words", 4),
+        ("v2_flat", "channels.0.extractor.name", "surf"),
+        ("v2_flat", "framing", None),
+        ("v2_flat", "novelty", []),
+        ("v1_vlad", "settings.cells", [3]),
+        ("v1_vlad", "settings.kernel", "linear"),
+    ],
+)
+def test_a_header_that_does_not_fit_its_arrays_is_refused(name, place, value):
+    with_value(name, place, value)
+    with pytest.raises(InputError, match="damaged"):
+        BovwClassifier.load("bad.npz")
+
+
+def test_a_version_2_model_still_stretches_each_deep_picture():
+    model, picture = BovwClassifier.load(FIXTURES / "v2_flat.npz"), IMAGES[0].astype(np.uint16)
+    cold, hot = model.decision_function([picture + 20_000, picture + 30_000])
+    np.testing.assert_array_equal(cold, hot)
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):

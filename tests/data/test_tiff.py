@@ -110,9 +110,24 @@ def test_another_colour_model_is_named():
         written(RGB, "u2", photometric="cielab")
 
 
+def test_a_last_strip_that_is_counted_as_whole_is_no_cut():
+    written(GREY, rowsperstrip=24)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages[0].tags["StripByteCounts"].overwrite([24 * GREY.shape[1]] * 3)
+    assert_shows(read_image("a.tif", colour=True), GREY)
+
+
+def test_a_cut_file_of_one_bit_is_named():
+    Image.fromarray(GREY).convert("1").save("a.tif")
+    Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-20])
+    with pytest.raises(UnreadableImageError, match="cut short"):
+        read_image("a.tif")
+
+
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 16}, {"tile": (32, 32)}])
 @pytest.mark.parametrize("compression", [None, "lzw", "zlib", "jpeg"])
-def test_a_cut_file_is_named(compression):
-    written(GREY, compression=compression, rowsperstrip=16)
+def test_a_cut_file_is_named(compression, layout):
+    written(GREY, compression=compression, **layout)
     Path("a.tif").write_bytes(Path("a.tif").read_bytes()[:-200])
     with pytest.raises(UnreadableImageError, match="cut short"):
         read_image("a.tif")
