@@ -32,7 +32,7 @@ def counts(grey, is_hot):
     return 29_300 + 2 * grey + 4000 * int(is_hot)
 
 
-THERMAL = list(map(counts, GREYS, IS_HOT))
+THERMAL = list(map(counts, GREYS, IS_HOT, strict=True))
 KINDS = {
     "counts": counts,
     "kelvin": lambda grey, is_hot: (293 + grey / 50 + 12 * is_hot).astype(np.float32),
@@ -59,7 +59,7 @@ def write_thermal(root):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_classes_that_differ_only_in_level_are_told_apart(kind):
-    pictures = list(map(KINDS[kind], GREYS, IS_HOT))
+    pictures = list(map(KINDS[kind], GREYS, IS_HOT, strict=True))
     classifier = BovwClassifier(**SMALL).fit(pictures[:16], IS_HOT[:16])
     assert classifier.score(pictures[16:], IS_HOT[16:]) == 1
 
