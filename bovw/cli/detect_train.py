@@ -38,7 +38,9 @@ def train(options: Namespace) -> None:
     validation = read_validation(options.data, data) if job.settings.validation else None
     for line in data.summary() + (validation.summary() if validation else []):
         note(line)
-    scene_inputs(data, options.data, *job.inputs()).check(job.outputs(), "-r")
+    inputs = scene_inputs(data, options.data, *job.inputs())
+    for path, kind in job.outputs().items():
+        inputs.check([path], "-r", kind)
     if job.curve_file in job.outputs():
         import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
     detector = _trained(options, job, data, validation)

@@ -6,8 +6,9 @@ from bovw.classification.embedding import save_vectors, vectors_of
 from bovw.classification.model_file import load_model
 from bovw.cli.console import Failures
 from bovw.cli.inputs import given_files
-from bovw.cli.outputs import check_npz
+from bovw.cli.outputs import check_output
 from bovw.data.folders import pictures_at
+from bovw.support.archive import VECTORS
 from bovw.support.errors import InputError
 from bovw.support.text import counted, printable
 
@@ -16,7 +17,7 @@ def embed(options: Namespace) -> int:
     """Save the vectors of files and folders. The status is 1 if any picture got none."""
     model, failures = load_model(options.model), Failures()
     paths = pictures_at(options.paths, failures.add)
-    check_npz(options.output, [*given_files(options), *paths])
+    check_output(options.output, "-o", [*given_files(options), *paths], VECTORS)
     unreadable: list[InputError] = []
     try:
         rows = vectors_of(model, paths, options.jobs, unreadable.append)

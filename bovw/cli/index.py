@@ -7,7 +7,6 @@ from bovw.cli.console import Failures, note
 from bovw.cli.outputs import check_output
 from bovw.search.index import PictureIndex
 from bovw.search.index_file import FORMAT
-from bovw.support.archive import kind_of
 from bovw.support.errors import InputError
 from bovw.support.files import locked
 from bovw.support.text import counted, listed, printable
@@ -19,11 +18,8 @@ def index(options: Namespace) -> int:
     is_change = options.add or options.remove
     if is_change and not output.exists():
         raise InputError(f"There is no index {output} to change; check -o, or drop --add.")
-    check_output(output, "-o", options.paths)
-    replaces = not is_change and output.exists() and output.stat().st_size > 0
-    if replaces and kind_of(output) != FORMAT:
-        raise InputError(f"{output} exists and is no index; give -o another name, or delete it.")
-    if replaces:
+    check_output(output, "-o", options.paths, FORMAT)
+    if not is_change and output.exists() and output.stat().st_size > 0:
         note(f"warning: {output} will be replaced; --add would keep its pictures.")
     added: list[str] = []
     removed: list[str] = []

@@ -82,12 +82,12 @@ class _Test:
         evaluation = evaluate(
             self.detector, scenes, self.name, options.threshold, options.overlap, options.jobs
         )
-        self._write(scenes, evaluation.detections)
         if options.report:
             path = options.out / _REPORT
             command = command_line(["bovw", *options.argv])
             write_detection_report(path, self.detector, evaluation, self.shown, command)
             note(f"The report is in {path}")
+        self._write(scenes, evaluation.detections)
         about = self._about(scenes) | {"unscored": self._unscored()}
         print_scores(evaluation, self.shown, about, options.json)
         return 0
@@ -149,11 +149,6 @@ class _Test:
             result_files.write_results(options.result, scenes, found, data.class_ids(self.names))
             written = [str(path) for path in result_files.result_paths(options.result, self.names)]
             note(f"The detections are in {listed(written, 3)}")
-        if options.labels:
-            shown = [each.above(self.shown) for each in found]
-            order = data.label_order or self.detector.history.get("label_order", [])
-            write_labels(options.labels, self.label_paths, scenes, shown, order)
-            note(f"The YOLO label files and {CLASS_LIST} are in {options.labels}")
         if options.images and scenes:
             places = self._drawing_paths()
             is_annotated = data.classes is not None
@@ -164,6 +159,12 @@ class _Test:
 
             list(parallel_map(draw, range(len(scenes)), options.jobs, "Drawing scenes"))
             note(f"The drawings are in {options.images}" + (f" ({LEGEND})" if is_annotated else ""))
+        # Labels come last: a rerun after any other failure would refuse to replace them.
+        if options.labels:
+            shown = [each.above(self.shown) for each in found]
+            order = data.label_order or self.detector.history.get("label_order", [])
+            write_labels(options.labels, self.label_paths, scenes, shown, order)
+            note(f"The YOLO label files and {CLASS_LIST} are in {options.labels}")
 
     def _drawing_paths(self) -> dict[Path, Path]:
         return drawing_paths(self.options.images, [scene.path for scene in self.data.scenes])

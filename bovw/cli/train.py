@@ -5,12 +5,12 @@ from argparse import Namespace
 from typing import Any
 
 from bovw.classification.model import Model
-from bovw.classification.model_file import save_model
+from bovw.classification.model_file import FORMAT, save_model
 from bovw.classification.novelty import FALSE_ALARMS
 from bovw.classification.validation import Training, train_on_all
 from bovw.cli.console import note
 from bovw.cli.inputs import chosen_settings, given_files, listed_classes, own_dataset
-from bovw.cli.outputs import check_npz
+from bovw.cli.outputs import check_output
 from bovw.cli.results import note_duplicates, paragraph, print_by_class
 from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
@@ -30,7 +30,8 @@ def train(options: Namespace) -> None:
     choice = listed_classes(options.classes) or range(1, len(dataset.classes) + 1)
     classes = dataset.select(choice, fewest=1)
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
-    check_npz(options.output, [*given_files(options), *(p.source for p in pictures)])
+    inputs = [*given_files(options), *(p.source for p in pictures)]
+    check_output(options.output, "-o", inputs, FORMAT)
     if len(classes) > 1 and len(pictures) == len(classes):
         note(f"warning: each class has one picture. {_TRY_INDEX}")
     elif len(dataset.classes) == 1:

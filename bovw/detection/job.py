@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from bovw.data.annotations import Scene
-from bovw.detection.base import BaseDetector
+from bovw.detection.base import FORMAT, BaseDetector
 from bovw.detection.drawing import Curve
 from bovw.detection.mirroring import Twins
 
@@ -42,9 +42,9 @@ class Job(ABC):
         """The files that it reads, other than the scenes'."""
         return []
 
-    def outputs(self) -> list[Path]:
-        """The files that it writes."""
-        return [self.result]
+    def outputs(self) -> dict[Path, str | None]:
+        """The files that it writes, each with its format if it has one of this package's."""
+        return {self.result: FORMAT}
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
         """What there is to say about how the training went."""

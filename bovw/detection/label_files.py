@@ -11,7 +11,7 @@ from bovw.data.decode import read_size
 from bovw.data.names import class_key
 from bovw.detection.boxes import Detections, sides
 from bovw.support.errors import InputError
-from bovw.support.files import write_text
+from bovw.support.files import write_all_or_none
 from bovw.support.text import printable
 
 CLASS_LIST = "classes.txt"
@@ -41,10 +41,10 @@ def write_labels(
 
     Classes keep their numbers in `order`, so that the files can join the data set that has it.
     """
-    names = found[0].names if found else []
-    known = {class_key(name) for name in order}
-    listing = [*order, *(name for name in names if class_key(name) not in known)]
-    numbers = [[*map(class_key, listing)].index(class_key(name)) for name in names]
+    if not found:
+        return
+    listing, numbers = _numbered(found[0].names, order)
+    texts = {}
     for scene, own in zip(scenes, found, strict=True):
         centres = (own.boxes[:, :2] + own.boxes[:, 2:]) / 2
         shares = np.hstack([centres, sides(own.boxes)]) / np.tile(read_size(scene.path), 2)
@@ -52,6 +52,25 @@ def write_labels(
             f"{numbers[index]} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
             for index, (x, y, width, height) in zip(own.classes, shares, strict=True)
         )
-        write_text(places[scene.path], "".join(lines))
-    if found:
-        write_text(folder / CLASS_LIST, "".join(f"{printable(name)}\n" for name in listing))
+        texts[places[scene.path]] = "".join(lines)
+    texts[folder / CLASS_LIST] = "".join(f"{printable(name)}\n" for name in listing)
+    write_all_or_none(texts)  # half of them would stand in the way of the next try
+
+
+def _numbered(names: Sequence[str], order: Sequence[str]) -> tuple[list[str], list[int]]:
+    """`order` with the names that it lacks added, and each name's place in that list.
+
+    Another spelling stands for a name only where neither side has two that are alike.
+
+    >>> _numbered(["stop sign", "A", "a"], ["a", "Stop_sign"])
+    (['a', 'Stop_sign', 'A'], [1, 2, 0])
+    """
+    listing, numbers = list(order), []
+    for name in names:
+        theirs = [other for other in order if class_key(other) == class_key(name)]
+        ours = [other for other in names if class_key(other) == class_key(name)]
+        spelling = theirs[0] if len(theirs) == len(ours) == 1 else name
+        if spelling not in listing:
+            listing.append(spelling)
+        numbers.append(listing.index(spelling))
+    return listing, numbers

@@ -1,12 +1,14 @@
 """Writing detections in the format that a file's extension asks for."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from bovw.data.annotations import Scene
+from bovw.data.names import folded
 from bovw.detection.boxes import Detections
 from bovw.support.files import write_text
 from bovw.support.parameters import show
@@ -29,8 +31,16 @@ def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
     """The files that `write_results` writes. VOC's lines name no class, so each has its own."""
     if path.suffix.lower() != ".txt" or len(names) == 1:
         return [path]
-    spelt = ("".join(c if c.isalnum() else quote(c, safe=" ") for c in name) for name in names)
-    return [path.with_stem(f"{path.stem}_{name}") for name in spelt]
+    paths = []
+    seen: Counter[str] = Counter()
+    for name in names:
+        spelt = "".join(c if c.isalnum() else quote(c, safe=" ") for c in name)
+        # To macOS and Windows, the files of the classes A and a would be one file.
+        seen[folded(spelt)] += 1
+        if seen[folded(spelt)] > 1:
+            spelt += f"+{seen[folded(spelt)]}"
+        paths.append(path.with_stem(f"{path.stem}_{spelt}"))
+    return paths
 
 
 def write_results(

@@ -17,6 +17,8 @@ from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 
 MAX_BYTES = 16 * 2**30
+#: The format of what `bovw embed` writes, which is for other programs and so has no header.
+VECTORS = "bovw vector file"
 
 
 class ModelFileError(InputError):
@@ -53,8 +55,11 @@ def write_archive(
 
 
 def kind_of(path: Path) -> str | None:
-    """The format that a file says it has, if it is one of this package's."""
-    with suppress(Exception), np.load(path) as arrays:  # any other file fails in its own way
+    """The format of an .npz file, if it is one of this package's."""
+    # Any other file fails in its own way.
+    with suppress(Exception), path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+        if sorted(arrays.files) == ["paths", "vectors"]:
+            return VECTORS
         return str(json.loads(arrays["header"].tobytes())["format"])
     return None
 

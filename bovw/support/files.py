@@ -2,10 +2,11 @@
 
 import errno
 import os
+import shutil
 import stat
 import uuid
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,26 +16,46 @@ _DRAFT_SUFFIX = ".part"
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise OSError for a folder or a read-only file, which a rename would replace all the same."""
-    if path.is_dir():
+    """Raise OSError for what a rename would replace all the same, such as a read-only file."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return
+    if stat.S_ISDIR(mode):
         raise IsADirectoryError(errno.EISDIR, "it is a folder", str(path))
-    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+    if not stat.S_ISREG(mode):
+        raise OSError(errno.EINVAL, "it is a device or a pipe", str(path))
+    if not (mode & stat.S_IWUSR and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "it is read-only", str(path))
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that replaces `path` only if the block succeeds."""
+    """Open a file that replaces `path` only if the block succeeds.
+
+    A link stays, and its target is replaced. The new file has the old one's permissions.
+    """
     check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
+    target = path.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
     with writing_to(path):
         try:
             with draft.open("wb") as file:
+                _copy_permissions(target, draft)  # first, so that private contents never show
                 yield file
-            os.replace(draft, path)
+            os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    # There may be no old file, some disks have no permissions, and only root may change an owner.
+    with suppress(OSError):
+        shutil.copymode(old, new)
+        if hasattr(os, "chown"):
+            shutil.chown(new, group=old.stat().st_gid)
+            shutil.chown(new, user=old.stat().st_uid)
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
@@ -43,9 +64,21 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
         file.write(text.encode(encoding, "backslashreplace"))
 
 
+def write_all_or_none(texts: Mapping[Path, str]) -> None:
+    """Create a new file for each text. If one fails, those before it are removed again."""
+    with ExitStack() as undo:
+        for path, text in texts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with writing_to(path), path.open("xb") as file:
+                undo.callback(path.unlink)
+                file.write(text.encode("utf-8", "backslashreplace"))
+        undo.pop_all()
+
+
 def locked(path: Path) -> AbstractContextManager[object]:
     """Keep other processes from changing `path` between this one's reading and replacing it."""
-    return FileLock(path.with_name(f".{path.name}.lock"))
+    target = path.resolve()  # so that every link to it shares the lock
+    return FileLock(target.with_name(f".{target.name}.lock"))
 
 
 @contextmanager

@@ -24,7 +24,8 @@ from bovw.support.archive import ModelFileError, reading_archive, write_archive
 from bovw.support.text import counted, listed
 
 #: The format and version of the file that holds what FFLD's text cannot.
-_PRINTS_FILE = "bovw training pictures", 1
+PRINTS_FORMAT = "bovw training pictures"
+_PRINTS_FILE = PRINTS_FORMAT, 1
 
 
 @dataclass(frozen=True)

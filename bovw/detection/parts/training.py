@@ -15,11 +15,12 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.copies import Prints
 from bovw.data.decode import read_image
-from bovw.detection.base import BaseDetector
+from bovw.detection.base import FORMAT, BaseDetector
+from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
-from bovw.detection.parts.detector import PartDetector
+from bovw.detection.parts.detector import PRINTS_FORMAT, PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
 from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_mirrors
 from bovw.detection.parts.settings import PARTS, PartSettings
@@ -98,8 +99,9 @@ class PartJob(Job):
     def inputs(self) -> list[Path]:
         return PartDetector.files(self.options["model"]) if self.options["model"] else []
 
-    def outputs(self) -> list[Path]:
-        return [*PartDetector.files(self.result), self.checkpoint]
+    def outputs(self) -> dict[Path, str | None]:
+        model, beside = PartDetector.files(self.result)
+        return {model: FORMAT, beside: PRINTS_FORMAT, self.checkpoint: CHECKPOINT_FORMAT}
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
         count = history["left_out"]

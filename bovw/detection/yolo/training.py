@@ -15,7 +15,8 @@ from torch import nn
 from bovw.data.annotations import Scene, label_order
 from bovw.data.copies import Prints
 from bovw.data.decode import read_size
-from bovw.detection.base import BaseDetector
+from bovw.detection.base import FORMAT, BaseDetector
+from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
 from bovw.detection.checkpoint import Checkpoint, scenes_digest
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
@@ -104,7 +105,8 @@ class NetworkJob(Job):
         detector = train_yolo(
             scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins, validation
         )
-        self._best_so_far.replace(self.result)
+        detector.save(self.result)
+        self._best_so_far.unlink(missing_ok=True)
         return detector
 
     def inputs(self) -> list[Path]:
@@ -112,8 +114,13 @@ class NetworkJob(Job):
         named = self.settings.backbone in (*REPOSITORIES, "scratch")
         return [] if named else [backbone, backbone / "model.safetensors"]
 
-    def outputs(self) -> list[Path]:
-        return [self.result, self.checkpoint, self._best_so_far, self.curve_file]
+    def outputs(self) -> dict[Path, str | None]:
+        return {
+            self.result: FORMAT,
+            self.checkpoint: CHECKPOINT_FORMAT,
+            self._best_so_far: FORMAT,
+            self.curve_file: None,
+        }
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
         best = history["best_iteration"]
