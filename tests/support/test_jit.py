@@ -1,11 +1,15 @@
 """A stale, damaged or unwritable cache of kernels costs only time."""
 
 import importlib
+import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.helpers import ROOT
 
 
 @pytest.fixture
@@ -58,3 +62,22 @@ def test_an_unwritable_kernel_cache_is_done_without(fresh_kernel):
     shutil.rmtree("kernels")
     Path("kernels").touch()
     assert outer(1) == 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "del caching.FunctionCache",
+        "del caching.Cache._index_key",
+        "del caching.IndexDataCacheFile.save",
+        "caching.Cache.__init__ = lambda self, function, another: None",
+        "caching.CompileResultCacheImpl.check_cachable = None",
+        "sys.modules['numba.core.compiler_lock'] = None",
+    ],
+)
+def test_a_change_inside_numba_costs_only_time(fresh_kernel, change):
+    start = "import sys, numba; from numba.core import caching; numba.njit(lambda: 0)()"
+    code = f"{start}; {change}; import caller; print(caller.outer(1))"
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "NUMBA_CACHE_DIR": "kernels"}
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=environment)
+    assert (done.stdout.strip(), done.stderr) == (b"4", b"")
