@@ -48,7 +48,7 @@ def install_advice(error: ImportError) -> str:
             missing += extra
     if not missing:
         raise error
-    return f"A library is missing. Install what is needed with: {_pip('install', *missing)}"
+    return f"A library is missing. Install what is needed with: {_install(*missing)}"
 
 
 def _headless_advice(library: str) -> str:
@@ -57,8 +57,13 @@ def _headless_advice(library: str) -> str:
     remove = _pip("uninstall", "-y", "opencv-python", "opencv-contrib-python", headless)
     return (
         f"This OpenCV is a desktop build, and needs {library}, which is missing. "
-        f"Replace it with: {remove} && {_pip('install', headless)}"
+        f"Replace it with: {remove} && {_install(headless)}"
     )
+
+
+def _install(*distributions: str) -> str:
+    # Otherwise pip compiles the newest release where only an older one has a wheel.
+    return _pip("install", "--prefer-binary", *distributions)
 
 
 def _pip(*words: str) -> str:

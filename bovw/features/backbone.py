@@ -6,7 +6,7 @@ import json
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ import torch
 from transformers import AutoModel
 from transformers.utils import logging
 
-from bovw.support.devices import chosen_device
+from bovw.support.devices import chosen_device, default_device, one_at_a_time
 from bovw.support.errors import InputError
 from bovw.support.hub import hub_file
 from bovw.support.parallel import thread_pools
@@ -37,12 +37,16 @@ class Backbone:
             255 * np.float32(facts[n]) for n in ("image_mean", "image_std")
         )
         self.levels = f"{facts['image_mean']} and {facts['image_std']}"
-        self.device = chosen_device("auto")
         with _quietly():
-            self.network = _network(folder).to(self.device)
-            if precision == "int8" and self.device.type == "cpu":
-                by_row = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
-                torch.ao.quantization.quantize_dynamic(self.network, by_row, inplace=True)
+            self.network = _network(folder)
+        with one_at_a_time:
+            self.device = chosen_device("auto")
+            self.network.to(self.device)
+        if precision == "int8" and self.device.type == "cpu":
+            if _has_int8():
+                _quantise(self.network)
+            else:
+                warnings.warn("This PyTorch cannot run int8, so float32 is used.", stacklevel=1)
         config, asks = self.network.config, inspect.signature(self.network.forward).parameters
         #: The length of each block's features.
         self.widths = (
@@ -55,13 +59,14 @@ class Backbone:
         pixels = torch.from_numpy((image - self.mean) / self.deviation).permute(2, 0, 1)[None]
         # PyTorch sets a thread's count on first use, which would undo the limit.
         torch.get_num_threads()
-        with torch.inference_mode(), thread_pools().limit(limits=1, user_api="openmp"):
+        turn = one_at_a_time if self.device.type == "mps" else nullcontext()
+        with turn, torch.inference_mode(), thread_pools().limit(limits=1, user_api="openmp"):
             output = self.network(pixels.to(self.device), output_hidden_states=True, **self.options)
-        # The first state is the embedding, and the last lacks the final normalisation.
-        states = [
-            state[0].cpu().numpy()
-            for state in (*output.hidden_states[1:-1], output.last_hidden_state)
-        ]
+            # The first state is the embedding, and the last lacks the final normalisation.
+            states = [
+                state[0].cpu().numpy()
+                for state in (*output.hidden_states[1:-1], output.last_hidden_state)
+            ]
         if states[0].ndim == 3:
             return [(state.mean(axis=(1, 2)), state.transpose(1, 2, 0)) for state in states]
         rows, columns = np.floor_divide(image.shape[:2], self.network.config.patch_size)
@@ -79,17 +84,19 @@ def backbone(name: str, precision: str) -> Backbone:
         if missing := [file for file in _FILES if not (folder / file).is_file()]:
             raise InputError(f"The backbone's folder {name} lacks {missing[0]}; add it.")
         changed = max((folder / file).stat().st_mtime_ns for file in _FILES)
-        return _loaded(folder, precision, changed)
+        return _loaded(folder, precision, changed, default_device())
 
 
 @lru_cache(maxsize=8)
 def _downloaded(repository: str) -> Path:
+    advice = "give a folder: as backbone to train, or in BOVW_BACKBONE for a saved model"
     with stage("Finding the backbone"):
-        return [hub_file(repository, name, "give backbone a folder") for name in _FILES][-1].parent
+        return [hub_file(repository, name, advice) for name in _FILES][-1].parent
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: Path, precision: str, _changed: int) -> Backbone:
+def _loaded(folder: Path, precision: str, _changed: int, _device: str) -> Backbone:
+    """The last two arguments only tell the cache when to load it again."""
     try:
         with stage("Loading the backbone"), torch.random.fork_rng(devices=[]):
             return Backbone(folder, precision)
@@ -124,6 +131,26 @@ def _network(folder: Path) -> Any:
             f"{folder} is not a plain ViT or ResNet; try backbone=facebook/dinov2-small."
         )
     return network.float().eval()
+
+
+def _quantise(network: torch.nn.Module) -> None:
+    """Round the linear layers' weights to int8, with a scale for each row."""
+    # torch.ao is deprecated, but PyTorch's other int8 products are private, and none is faster.
+    with _quietly():
+        by_row = {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig}
+        torch.ao.quantization.quantize_dynamic(network, by_row, inplace=True)
+
+
+def _has_int8() -> bool:
+    """Whether a small layer runs in int8. Some builds have no engine for it."""
+    trial = torch.nn.Sequential(torch.nn.Linear(16, 16))
+    try:
+        _quantise(trial)
+        with _quietly():
+            trial(torch.ones(1, 16))
+    except Exception:  # a missing engine, operator or module each fail in their own way
+        return False
+    return True
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -75,15 +75,8 @@ class Network(Extractor):
         )
 
     def prepare(self) -> Backbone:
-        """Load the network. `BOVW_BACKBONE` stands in for a folder that has moved."""
-        has_moved = os.path.isabs(self.backbone) and not os.path.isdir(self.backbone)
-        name = os.environ.get("BOVW_BACKBONE", "") if has_moved else self.backbone
-        if not name:
-            raise InputError(
-                f"The model's backbone was in {self.backbone}; put it back, or name its new folder "
-                "in BOVW_BACKBONE."
-            )
-        loaded = _backbone(name, self.precision)
+        """Load the network that the model was trained with."""
+        name, loaded = self._located()
         if loaded.digest != self.digest:
             raise InputError(
                 f"{name} has other weights than the model was trained with (SHA-256 "
@@ -95,6 +88,24 @@ class Network(Extractor):
                 f"with {self.levels}; restore its preprocessor_config.json."
             )
         return loaded
+
+    def _located(self) -> tuple[str, Backbone]:
+        """`BOVW_BACKBONE` stands in for a repository, or for a folder that has moved."""
+        stand_in = os.environ.get("BOVW_BACKBONE")
+        has_moved = os.path.isabs(self.backbone) and not os.path.isdir(self.backbone)
+        if stand_in and not os.path.isdir(self.backbone):
+            loaded = _backbone(stand_in, self.precision)
+            # Other weights may be meant for another model, while this one's are still to be had.
+            if loaded.digest != self.digest and not has_moved:
+                with suppress(InputError):
+                    return self.backbone, _backbone(self.backbone, self.precision)
+            return f"{stand_in} (BOVW_BACKBONE)", loaded
+        if has_moved:
+            raise InputError(
+                f"The model's backbone was in {self.backbone}; put it back, or name its new folder "
+                "in BOVW_BACKBONE."
+            )
+        return self.backbone, _backbone(self.backbone, self.precision)
 
     def sees(self) -> set[str]:
         return {"colour", "texture", "orientation"}
@@ -138,6 +149,6 @@ def _backbone(name: str, precision: str) -> Backbone:
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError(
             "A pretrained network needs PyTorch and transformers; in a clone, run: "
-            'pip install ".[pretrained]"'
+            'pip install --prefer-binary ".[pretrained]"'
         )
     return backbone(name, precision)

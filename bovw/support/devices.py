@@ -1,5 +1,7 @@
 """Where a network runs."""
 
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,15 +10,36 @@ import torch
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 
+#: Held while a network runs that must run alone. Two threads on Apple's GPU abort PyTorch.
+one_at_a_time = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    os.register_at_fork(
+        before=one_at_a_time.acquire,
+        after_in_parent=one_at_a_time.release,
+        after_in_child=one_at_a_time.release,
+    )
+
+
+def default_device() -> str:
+    """The name in `BOVW_DEVICE`, or else that of a GPU if there is one."""
+    name = os.environ.get("BOVW_DEVICE") or "auto"
+    if name != "auto":
+        return name
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.mps.is_available() else "cpu"
+
 
 def chosen_device(name: str) -> torch.device:
-    """`auto` is a GPU if there is one. Any other name is PyTorch's, such as cpu, cuda:1 or mps."""
+    """`auto` is the default device. Any other name is PyTorch's, such as cpu, cuda:1 or mps."""
+    advice = "try --device cpu"
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+        name, advice = default_device(), "set BOVW_DEVICE=cpu"
     try:
         torch.zeros(1, device=name).item()
     except RuntimeError, AssertionError, ImportError:
-        raise InputError(f"PyTorch has no device {name!r} here; try --device cpu.") from None
+        raise InputError(f"PyTorch has no device {name!r} here; {advice}.") from None
     return torch.device(name)
 
 

@@ -66,4 +66,4 @@ def test_a_desktop_opencv_without_its_libraries_gets_advice():
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert "libGL.so.1" in line
-    assert line.endswith("pip install opencv-contrib-python-headless")
+    assert line.endswith("pip install --prefer-binary opencv-contrib-python-headless")

@@ -128,7 +128,10 @@ def test_missing_libraries_get_one_command():
         "-I", "-S", "-c", f"import sys; sys.path[:0] = [{str(ROOT)!r}]; import bovw.__main__", "run"
     )
     assert done.returncode == 1
-    assert "-m pip install numpy opencv-contrib-python-headless scikit-learn" in done.stderr
+    assert (
+        "-m pip install --prefer-binary numpy opencv-contrib-python-headless scikit-learn"
+        in done.stderr
+    )
     assert len(done.stderr.splitlines()) == 1
 
 

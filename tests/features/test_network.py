@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from bovw import BovwClassifier, InputError
 from bovw.classification.explain import evidence
 from bovw.classification.settings import Settings
 from bovw.features.network import Network
+from bovw.support.hub import REVISIONS
+from bovw.support.parallel import parallel_map
 from tests.helpers import ROOT, drawings, write_classes
 
 needs_the_extra = pytest.mark.skipif(not find_spec("transformers"), reason="needs .[pretrained]")
@@ -109,6 +112,94 @@ def test_other_weights_are_an_error_and_a_moved_folder_is_none(monkeypatch):
 
 
 @needs_the_extra
+def test_a_folder_stands_in_for_a_repository(monkeypatch):
+    tiny("Dinov2", "net"), tiny("Dinov2", "other", seed=1)
+    reachable, asked = {"some/where": Path("net").resolve()}, []
+
+    def download(repository, name, revision):
+        asked.append(name)
+        return reachable[repository] / name
+
+    monkeypatch.setattr("bovw.support.hub.hf_hub_download", download)
+    monkeypatch.setenv("BOVW_BACKBONE", "other")  # it is for another model, and does no harm
+    fitted = pretrained().set_params(backbone="some/where").fit(IMAGES, LABELS)
+    fitted.save("model")
+    scores = fitted.decision_function(FRESH)
+
+    reachable.clear()
+    sys.modules["bovw.features.backbone"]._downloaded.cache_clear()
+    with pytest.raises(InputError, match=r"other \(BOVW_BACKBONE\) has other weights"):
+        BovwClassifier.load("model")
+    monkeypatch.delenv("BOVW_BACKBONE")
+    with pytest.raises(InputError, match=r"Cannot get .* BOVW_BACKBONE"):
+        BovwClassifier.load("model")
+    asked.clear()
+    monkeypatch.setenv("BOVW_BACKBONE", "net")
+    np.testing.assert_array_equal(BovwClassifier.load("model").decision_function(FRESH), scores)
+    assert asked == []
+
+
+@needs_the_extra
+@pytest.mark.parametrize("fault", ["no engine", "no module"])
+def test_float32_stands_in_where_int8_is_unavailable(fault, monkeypatch):
+    from bovw.features.backbone import backbone
+
+    def no_engine(*_):
+        raise RuntimeError("Didn't find engine for operation quantized::linear_prepack NoQEngine")
+
+    monkeypatch.setenv("BOVW_DEVICE", "cpu")
+    tiny("Dinov2", "net"), tiny("Dinov2", "same")
+    exact = backbone("net", "float32").features(IMAGES[0])
+    assert not np.array_equal(backbone("net", "int8").features(IMAGES[0])[-1][0], exact[-1][0])
+    if fault == "no engine":
+        monkeypatch.setattr("torch.ops.quantized.linear_prepack", no_engine)
+    else:
+        monkeypatch.delattr("torch.ao.quantization.quantize_dynamic")
+    with pytest.warns(UserWarning, match="float32 is used"):
+        np.testing.assert_equal(backbone("same", "int8").features(IMAGES[0]), exact)
+
+
+@needs_the_extra
+def test_the_cpu_can_be_chosen(monkeypatch):
+    from bovw.features.backbone import backbone
+    from bovw.support.devices import default_device
+
+    tiny("Dinov2", "net")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.mps.is_available", lambda: True)
+    monkeypatch.delenv("BOVW_DEVICE", raising=False)
+    assert default_device() == "mps"
+    monkeypatch.setenv("BOVW_DEVICE", "cpu")
+    assert backbone("net", "float32").device.type == "cpu"
+    monkeypatch.setenv("BOVW_DEVICE", "abacus")
+    with pytest.raises(InputError, match="no device 'abacus' here; set BOVW_DEVICE=cpu"):
+        backbone("net", "float32")
+
+
+@needs_the_extra
+def test_apples_gpu_gets_one_thread_at_a_time(monkeypatch):
+    import torch
+
+    from bovw.features.backbone import Backbone
+
+    tiny("Dinov2", "net")
+    monkeypatch.setenv("BOVW_DEVICE", "cpu")
+    loaded, running, counts = Backbone(Path("net"), "float32"), [], []
+
+    def enter(*_):
+        running.append(1)
+        time.sleep(0.02)
+        counts.append(len(running))
+        running.pop()
+
+    loaded.network.register_forward_pre_hook(enter)
+    loaded.device = torch.device("mps")
+    monkeypatch.setattr(torch.Tensor, "to", lambda tensor, *_, **__: tensor)
+    list(parallel_map(loaded.features, IMAGES[:8], 4))
+    assert counts == [1] * 8
+
+
+@needs_the_extra
 @pytest.mark.parametrize("most", [500, 15])
 def test_a_picture_passes_once_in_a_training(bovw, shapes, passes, monkeypatch, most):
     monkeypatch.setattr("bovw.classification.audition.MOST_PICTURES", most)
@@ -166,7 +257,7 @@ def test_without_the_extra_one_line_says_what_to_install(shapes):
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     done = subprocess.run(words, capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-    assert 'pip install ".[pretrained]"' in done.stderr
+    assert 'pip install --prefer-binary ".[pretrained]"' in done.stderr
 
 
 def test_a_backbone_is_not_ignored(bovw, shapes):
@@ -177,7 +268,8 @@ def test_a_backbone_is_not_ignored(bovw, shapes):
 def test_the_real_network_learns_from_two_pictures_a_class(bovw, tmp_path):
     from huggingface_hub import try_to_load_from_cache
 
-    if not isinstance(try_to_load_from_cache(Settings.backbone, "model.safetensors"), str):
+    revision = REVISIONS[Settings.backbone]
+    if not try_to_load_from_cache(Settings.backbone, "model.safetensors", revision=revision):
         pytest.skip(f"needs {Settings.backbone} in Hugging Face's cache; .ci/run fetches it")
     root = write_classes(tmp_path / "few", count=5)
     words = ["--preset=pretrained", "--set=size=112", "--train=2", "--json"]

@@ -20,5 +20,5 @@ def choose_anchors(boxes: np.ndarray, count: int, seed: int) -> list[list[float]
     # The noise parts objects of one size, so that every box of a cell gets an anchor of its own.
     rng = np.random.default_rng(seed)
     sample = rng.choice(logs, 5000) + rng.normal(0, 0.05, (5000, 2))
-    centres = np.resize(kmeans(sample, count, 5, seed=rng)[0], (count, 2))
+    centres = np.resize(kmeans(sample, count, 5, rng=rng)[0], (count, 2))
     return np.exp(centres[np.argsort(centres.sum(axis=1))]).round(4).tolist()

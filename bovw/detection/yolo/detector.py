@@ -1,7 +1,5 @@
 """A detector made of a network."""
 
-import os
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
@@ -24,17 +22,10 @@ from bovw.detection.yolo.network_file import stored_design, stored_network, weig
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.settings import YOLO
 from bovw.support.archive import Archive, write_archive
-from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
+from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision, one_at_a_time
 
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
 _PANEL_SIDE = 440
-#: PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
-_running = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    # A child has only the thread that forked it, so no other may hold the lock at that moment.
-    os.register_at_fork(
-        before=_running.acquire, after_in_parent=_running.release, after_in_child=_running.release
-    )
 
 
 @dataclass(frozen=True)
@@ -117,7 +108,8 @@ class YoloDetector(BaseDetector):
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
         frame = Letterbox.of(image, self.design.side)
         square = torch.from_numpy(frame.square(image))[None]
-        with _running:
+        # PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
+        with one_at_a_time:
             network, device = self._prepared
             with torch.inference_mode(), mixed_precision(device):
                 grid = network(square.to(device))

@@ -31,13 +31,13 @@ from bovw.detection import (
 from bovw.detection.validation import Split, hold_out
 from bovw.detection.yolo.batches import Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side
-from bovw.detection.yolo.detector import _running
 from bovw.detection.yolo.grid import Grid
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Rules, Truth, errors, targets
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.resnet import ResNet, ResNetShape
 from bovw.support.archive import ModelFileError
+from bovw.support.devices import one_at_a_time
 from bovw.support.errors import InputError
 from tests.helpers import ROOT, interrupted_at, write_carts
 
@@ -337,7 +337,7 @@ def test_without_pytorch_only_networks_ask_for_it(carts):
     ):
         done = run_python(hidden, "detect", *words)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1)
-        assert "pip install torch" in done.stderr
+        assert "pip install --prefer-binary torch" in done.stderr
     template = ROOT / "tests/fixtures/v1_detector.npz"
     assert run_python(hidden, "detect", "test", picture, "-m", template).returncode == 0
 
@@ -345,9 +345,9 @@ def test_without_pytorch_only_networks_ask_for_it(carts):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_child_forked_while_another_thread_detects_gets_the_lock():
-    _running.acquire()
-    threading.Timer(0.2, _running.release).start()
-    child = multiprocessing.get_context("fork").Process(target=_running.acquire, daemon=True)
+    one_at_a_time.acquire()
+    threading.Timer(0.2, one_at_a_time.release).start()
+    child = multiprocessing.get_context("fork").Process(target=one_at_a_time.acquire, daemon=True)
     child.start()
     child.join(30)
     assert child.exitcode == 0
