@@ -1,5 +1,6 @@
 """Generated pictures, and settings that are quick on them."""
 
+import json
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -104,3 +105,18 @@ def scene(seed, height=160, width=160):
         for blur in (2, 4, 8)
     ]
     return cv2.normalize(sum(layers), None, 0, 210, cv2.NORM_MINMAX).astype(np.uint8)
+
+
+def spoil_header(fixture, place, value, path):
+    """Copy a fixture, with `value` at this place of its header, such as "templates 0 bias"."""
+    with np.load(ROOT / "tests/fixtures" / fixture) as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes())
+    *outer, last = (int(key) if key.isdigit() else key for key in place.split())
+    entry = header
+    for key in outer:
+        entry = entry[key]
+    entry[last] = value
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    with open(path, "wb") as file:
+        np.savez(file, **arrays)

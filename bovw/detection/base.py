@@ -16,7 +16,7 @@ from bovw.detection import checkpoint
 from bovw.detection.boxes import Detections
 from bovw.detection.drawing import Panels
 from bovw.detection.options import Limits, Method
-from bovw.support.archive import Archive, reading_archive
+from bovw.support.archive import Archive, as_number, as_texts, reading_archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
@@ -28,6 +28,24 @@ FORMAT, VERSION = "bovw detector", 3
 def reading_detector(path: Path) -> AbstractContextManager[Archive]:
     """Open a detector's archive, or a checkpoint, which may hold a detector too."""
     return reading_archive(path, FORMAT, VERSION, (checkpoint.FORMAT, checkpoint.VERSION))
+
+
+def stored_classes(value: object) -> list[str]:
+    """A header's class names, of which there must be some, and all different."""
+    classes = as_texts(value)
+    if not classes or len(set(classes)) < len(classes):
+        raise ValueError("the classes are missing or repeated")
+    return classes
+
+
+def stored_fields(archive: Archive) -> dict[str, Any]:
+    """The fields of `BaseDetector`, from an archive."""
+    history = dict(archive.header["history"] or {})
+    # These entries are used. The others are only shown.
+    as_texts(history.get("label_order", []))
+    as_texts([history.get("stage", "")])
+    thresholds = [as_number(value) for value in archive.header.get("thresholds", [])]
+    return {"history": history, "thresholds": thresholds, "prints": Prints.stored(archive)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bovw.data.annotations import Scene
-from bovw.support.archive import Archive, reading_archive, write_archive
+from bovw.support.archive import Archive, as_whole, reading_archive, write_archive
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters
 
@@ -23,6 +23,13 @@ def scenes_digest(scenes: Sequence[Scene]) -> str:
         for s in scenes
     ]
     return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+
+
+def stored_held(archive: Archive, n_scenes: int) -> list[int] | None:
+    """The numbers of the scenes that a run holds out. Older runs do not say."""
+    if "held" not in archive.header:
+        return None
+    return [as_whole(index, 0, n_scenes - 1) for index in archive.header["held"]]
 
 
 class Checkpoint:
@@ -47,7 +54,7 @@ class Checkpoint:
         if not self.path or not self.path.exists():
             return False
         with self.reading() as archive:
-            if archive.header["finished"]:
+            if as_whole(archive.header["finished"], 0, 1):
                 return False
             # A parameter that the file lacks came later, and the run has its old behaviour.
             saved = dict(archive.header["run"])

@@ -14,6 +14,7 @@ from bovw.data.decode import read_image
 from bovw.data.names import class_key
 from bovw.detection.boxes import cut_out
 from bovw.features.hog import mirrored, padded_hog
+from bovw.support.archive import as_texts
 from bovw.support.parallel import parallel_map
 
 #: Pairs of classes that are each other's mirror image.
@@ -55,7 +56,7 @@ def shows_a_twin(scene: Scene, twins: Twins) -> bool:
 
 def stored_twins(header: Mapping[str, Any]) -> Twins:
     """Those in a checkpoint's header. Older runs knew of none."""
-    return [(first, second) for first, second in header.get("twins", [])]
+    return [(first, second) for first, second in map(as_texts, header.get("twins", []))]
 
 
 def _annotated(scene: Scene) -> list[Object]:

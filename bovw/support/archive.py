@@ -41,6 +41,27 @@ class Archive:
         return found
 
 
+def as_number(value: object, low: float = -1e30, high: float = 1e30) -> float:
+    """A header's value, which must be a number in this range. By default, one that fits float32."""
+    if not (isinstance(value, int | float) and low <= value <= high):
+        raise ValueError(f"{value!r} is not a number from {low} to {high}")
+    return float(value)
+
+
+def as_whole(value: object, low: int, high: int = 2**62) -> int:
+    """A header's value, which must be a whole number in this range."""
+    if not (isinstance(value, int) and low <= value <= high):
+        raise ValueError(f"{value!r} is not a whole number from {low} to {high}")
+    return value
+
+
+def as_texts(value: object) -> list[str]:
+    """A header's value, which must be a list of strings."""
+    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+        raise ValueError(f"{value!r} is not a list of strings")
+    return value
+
+
 def write_archive(
     path: str | os.PathLike[str],
     kind: str,
@@ -86,7 +107,7 @@ def reading_archive(
                 header = json.loads(arrays["header"].tobytes())
                 if header["format"] not in versions:
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
-                if header["version"] > (newest := versions[header["format"]]):
+                if as_whole(header["version"], 1) > (newest := versions[header["format"]]):
                     raise ModelFileError(
                         f"{path} has format version {header['version']}, and this bovw reads up "
                         f"to {newest}; upgrade bovw."

@@ -13,7 +13,7 @@ from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.parts.mixture import Component, Part, with_mirrors
 from bovw.support.errors import InputError
 from bovw.support.parameters import parameter
-from tests.helpers import ROOT, interrupted_at, write_carts
+from tests.helpers import ROOT, interrupted_at, spoil_header, write_carts
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -33,28 +33,60 @@ def resumed(name):
         return file[name]
 
 
-def test_a_part_model_goes_on_from_the_first_release(scenes):
-    shutil.copy(FIXTURES / "v1_parts.checkpoint", "run")
+def resume_parts(scenes):
     costs = np.array([-0.01, 0, -0.01, 0, -0.01, 0])
     parts = [Part(np.full((2, 2, 32), 0.01), anchor, costs) for anchor in ((0, 0), (3, 2))]
     start = PartDetector("cart", with_mirrors([Component(np.full((4, 5, 32), 0.01), parts, 0)]))
     settings = PartSettings(relabel=2, interval=3, padding=1, cache=100, C=0.02, overlap=0.5)
+    return train_parts(scenes, "cart", settings, 1, start, "run")
+
+
+def resume_network(scenes):
+    pytest.importorskip("torch")
+    from bovw.detection import train_yolo
+
+    schedule = {"batch": 4, "iterations": 4, "validate_every": 2, "device": "cpu"}
+    # There is no such backbone, so the network can only come from the checkpoint.
+    settings = YoloSettings(backbone="tiny.safetensors", size=64, frozen=4, **schedule)
+    return train_yolo(scenes, settings, 1, "run")
+
+
+def test_a_part_model_goes_on_from_the_first_release(scenes):
+    shutil.copy(FIXTURES / "v1_parts.checkpoint", "run")
     with interrupted_at("Resuming"):
-        train_parts(scenes, "cart", settings, 1, start, "run")
-    detector = train_parts(scenes, "cart", settings, 1, start, "run")
+        resume_parts(scenes)
+    detector = resume_parts(scenes)
     np.testing.assert_allclose(detector.components[0].vector(), resumed("vector"), atol=0.005)
 
 
 def test_a_network_goes_on_from_the_first_release(scenes):
-    pytest.importorskip("torch")
-    from bovw.detection import train_yolo
-
     shutil.copy(FIXTURES / "v1_network.checkpoint", "run")
-    schedule = {"batch": 4, "iterations": 4, "validate_every": 2, "device": "cpu"}
-    # There is no such backbone, so the network can only come from the checkpoint.
-    settings = YoloSettings(backbone="tiny.safetensors", size=64, frozen=4, **schedule)
-    losses = np.array(train_yolo(scenes, settings, 1, "run").curve)[:, :2]
+    losses = np.array(resume_network(scenes).curve)[:, :2]
     np.testing.assert_allclose(losses, resumed("curve")[:, :2], rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kind", "place", "value"),
+    [
+        ("parts", "finished", "no"),
+        ("parts", "rounds", -1),
+        ("parts", "held", [-1]),
+        ("parts", "components", []),
+        ("parts", "components 0 bias", None),
+        ("parts", "components 0 root 0", 10**9),
+        ("network", "held", [99]),
+        ("parts", "twins", [[1, 2]]),
+        ("network", "classes", ["tent"]),
+        ("network", "curve", []),
+        ("network", "curve 0 0", 99),
+        ("network", "best_thresholds", [0.5, 0.5]),
+    ],
+)
+def test_a_wrong_value_in_the_header_is_refused(kind, place, value, scenes):
+    spoil_header(f"v1_{kind}.checkpoint", place, value, "run")
+    resume = resume_parts if kind == "parts" else resume_network
+    with pytest.raises(InputError, match="run is damaged"):
+        resume(scenes)
 
 
 def test_a_later_parameter_resumes_only_with_its_old_behaviour(scenes):

@@ -17,11 +17,12 @@ from bovw.data.copies import Prints
 from bovw.data.decode import read_image
 from bovw.detection.base import FORMAT, BaseDetector
 from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
-from bovw.detection.checkpoint import Checkpoint
+from bovw.detection.checkpoint import Checkpoint, stored_held
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.parts.detector import PRINTS_FORMAT, PartDetector
 from bovw.detection.parts.examples import hard_negatives, latent_positives
+from bovw.detection.parts.ffld_file import MAX_SIDE
 from bovw.detection.parts.mixture import Component, Part, moves_in_scale, with_mirrors
 from bovw.detection.parts.settings import PARTS, PartSettings
 from bovw.detection.parts.starting import first_roots, in_three_d, with_parts
@@ -30,7 +31,7 @@ from bovw.detection.validation import Split
 from bovw.detection.windows.latent_svm import Examples, Solution, objective, solve
 from bovw.detection.windows.negatives import Negative, NegativeCache, require_negatives, share_out
 from bovw.detection.windows.positives import MAX_OBJECTS, shuffled, training_boxes
-from bovw.support.archive import Archive
+from bovw.support.archive import Archive, as_number, as_whole
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import shown_by, stage
@@ -302,16 +303,33 @@ class _Trainer:
     def _restore(self, archive: Archive) -> int:
         header = archive.header
         self.twins = stored_twins(header)
-        if (held := header.get("held", [])) != self.split.held:  # older runs held nothing out
+        held = stored_held(archive, len(self.all_scenes)) or []  # older runs held nothing out
+        if held != self.split.held:
             self.split = Split.of(self.all_scenes, held)
             self._learn_from(self.split.training)
         for n, facts in enumerate(header["components"]):
-            parts = [Part(np.empty(shape), (x, y), np.empty(6)) for shape, (x, y) in facts["parts"]]
-            blank = Component(np.empty(facts["root"]), parts, 0)
-            length = blank.root.size + sum(part.weights.size + 6 for part in parts)
+            blank = _blank_component(facts)
+            length = blank.root.size + sum(part.weights.size + 6 for part in blank.parts)
             vector = archive.array(f"{n}.vector", length)
-            self.components.append(blank.with_vector(vector, facts["bias"]))
+            self.components.append(blank.with_vector(vector, as_number(facts["bias"])))
             self.caches.append(NegativeCache(self.settings.cache))
             self.caches[n].restore(archive, str(n), length)
-        self.next_scene, self.n_placed = int(header["next_scene"]), int(header["placed"])
-        return int(header["rounds"])
+        if not self.components:
+            raise ValueError("there is no component")
+        self.next_scene = as_whole(header["next_scene"], 0)
+        self.n_placed = as_whole(header["placed"], 0)
+        return as_whole(header["rounds"], 0, 2 * self.settings.relabel)
+
+
+def _blank_component(facts: dict[str, Any]) -> Component:
+    """One with the shapes and anchors in a checkpoint's header."""
+
+    def blank(shape: list[int]) -> np.ndarray:
+        rows, columns, _ = (as_whole(side, 1, MAX_SIDE) for side in shape)
+        return np.empty((rows, columns, 32))
+
+    parts = []
+    for shape, anchor in facts["parts"]:
+        x, y = (as_whole(offset, -2 * MAX_SIDE, 2 * MAX_SIDE) for offset in anchor)
+        parts.append(Part(blank(shape), (x, y), np.empty(6)))
+    return Component(blank(facts["root"]), parts, 0)

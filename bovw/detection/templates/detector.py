@@ -9,9 +9,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from bovw.data.copies import Prints
 from bovw.data.pixels import resize
-from bovw.detection.base import FORMAT, MAX_DETECTIONS, VERSION, BaseDetector, reading_detector
+from bovw.detection.base import (
+    FORMAT,
+    MAX_DETECTIONS,
+    VERSION,
+    BaseDetector,
+    reading_detector,
+    stored_classes,
+    stored_fields,
+)
 from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import CELL, STROKES, Panels, rendered
 from bovw.detection.options import Limits
@@ -19,7 +26,7 @@ from bovw.detection.templates.rescoring import Rescorer
 from bovw.detection.templates.scanning import Scanner, Template, best_windows
 from bovw.detection.templates.settings import TEMPLATES
 from bovw.detection.windows.pyramid import Pyramid
-from bovw.support.archive import write_archive
+from bovw.support.archive import as_number, as_whole, write_archive
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -123,14 +130,14 @@ class Detector(BaseDetector):
     def load(cls, path: Path) -> Self:
         with reading_detector(path) as archive:
             header = archive.header
-            classes = [header["name"]] if header["version"] == 1 else header["classes"]
+            names = [header["name"]] if header["version"] == 1 else header["classes"]
+            classes = stored_classes(names)
             templates, means = [], []
             for n, facts in enumerate(header["templates"]):
                 weights = archive.array(f"{n}.weights", -1, -1, 32)
-                label = range(len(classes)).index(facts.get("label", 0))
-                templates.append(
-                    Template(weights, float(facts["bias"]), int(facts["context"]), label)
-                )
+                label = as_whole(facts.get("label", 0), 0, len(classes) - 1)
+                context = as_whole(facts["context"], 0)
+                templates.append(Template(weights, as_number(facts["bias"]), context, label))
                 means.append(archive.array(f"{n}.mean", -1, -1, 3, dtype=np.uint8))
             pyramid = Pyramid(**header["pyramid"])
             if not (
@@ -138,16 +145,14 @@ class Detector(BaseDetector):
             ):
                 raise ValueError("the templates or the pyramid are impossible")
             return cls(
-                [str(name) for name in classes],
+                classes,
                 templates,
                 pyramid,
                 bool(header["mirror_pairs"]),
                 Rescorer.unpacked(archive, len(classes)) if header["rescorer"] else None,
                 means,
-                float(header.get("overlap", TEMPLATES.limits.overlap)),
-                thresholds=[float(value) for value in header.get("thresholds", [])],
-                history=dict(header["history"]),
-                prints=Prints.stored(archive),
+                as_number(header.get("overlap", TEMPLATES.limits.overlap), 0, 1),
+                **stored_fields(archive),
             )
 
     @contextmanager

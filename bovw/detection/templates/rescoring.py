@@ -13,7 +13,7 @@ import numpy as np
 
 from bovw.detection.boxes import cut_out, sides
 from bovw.features.hog import padded_hog
-from bovw.support.archive import Archive
+from bovw.support.archive import Archive, as_number, as_whole
 from bovw.svm.kernels import Kernel
 from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_predict, n_class_SVM_train
 
@@ -105,8 +105,8 @@ class Rescorer:
     def unpacked(cls, archive: Archive, n_classes: int) -> Self:
         """The rescorer that was `packed`."""
         facts = archive.header["rescorer"]
-        columns, rows = map(int, facts["cells"])
-        shape = (columns, rows), int(facts["context"])
+        columns, rows = (as_whole(count, 1, 200) for count in facts["cells"])
+        shape = (columns, rows), as_whole(facts["context"], 0, 200)
         length = len(appearance(np.zeros((1, 1, 3), np.uint8), np.array([0, 0, 1, 1]), *shape))
         axes = fitter = None
         if "rescorer.axes" in archive.arrays:  # a model from version 1 has none, even saved again
@@ -118,10 +118,10 @@ class Rescorer:
             [len(basis)] if archive.header["version"] == 1 else [n_classes, len(basis)]
         )
         weights = np.atleast_2d(archive.array("rescorer.weights", *shape_of_weights, dtype=float))
-        kernel = Kernel("rbf", float(facts["gamma"]))
-        pairs = enumerate(zip(weights, np.atleast_1d(facts["bias"]), strict=True))
-        svms = [BinarySvm(n, own, float(bias), kernel, basis) for n, (own, bias) in pairs]
-        return cls(*shape, svms, axes, fitter, float(facts.get("share", cls.share)))
+        kernel = Kernel("rbf", as_number(facts["gamma"], 0))
+        pairs = enumerate(zip(weights, np.atleast_1d(facts["bias"]).tolist(), strict=True))
+        svms = [BinarySvm(n, own, as_number(bias), kernel, basis) for n, (own, bias) in pairs]
+        return cls(*shape, svms, axes, fitter, as_number(facts.get("share", cls.share), 0, 1))
 
     def judge(self, image: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores (n, classes), above 0 for an object of that class; and better-fitting boxes."""

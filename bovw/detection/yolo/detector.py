@@ -12,8 +12,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from bovw.data.copies import Prints
-from bovw.detection.base import FORMAT, VERSION, BaseDetector, reading_detector
+from bovw.detection.base import (
+    FORMAT,
+    VERSION,
+    BaseDetector,
+    reading_detector,
+    stored_classes,
+    stored_fields,
+)
 from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import BLUE, Panels, outline
 from bovw.detection.yolo.grid import BOXES
@@ -21,7 +27,7 @@ from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.network_file import stored_design, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, fused
 from bovw.detection.yolo.settings import YOLO
-from bovw.support.archive import Archive, write_archive
+from bovw.support.archive import Archive, as_number, write_archive
 from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision, one_at_a_time
 
 _MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
@@ -84,15 +90,15 @@ class YoloDetector(BaseDetector):
     def unpacked(cls, archive: Archive) -> Self:
         """The detector that was `packed`."""
         design = stored_design(archive)
-        classes = [str(name) for name in archive.header["classes"]]
-        if not classes or len(set(classes)) != design.n_classes:
+        classes = stored_classes(archive.header["classes"])
+        if len(classes) != design.n_classes:
             raise ValueError("the classes are not the network's")
         network = stored_network(archive, design, "network")
-        curve = np.array(archive.header["curve"], float).reshape(-1, 3).tolist()
-        history = dict(archive.header["history"] or {})
-        thresholds = [float(value) for value in archive.header.get("thresholds", [])]
-        facts: dict[str, Any] = {"history": history, "prints": Prints.stored(archive)}
-        return cls(classes, design, network, curve, thresholds=thresholds, **facts)
+        curve = [
+            [as_number(iteration, 0), as_number(loss), as_number(score, 0, 1)]
+            for iteration, loss, score in archive.header["curve"]
+        ]
+        return cls(classes, design, network, curve, **stored_fields(archive))
 
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:

@@ -7,19 +7,25 @@ from torch import Tensor, nn
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.networks import REFERENCE_SIDE, Design
 from bovw.detection.yolo.resnet import ResNetShape
-from bovw.support.archive import Archive
+from bovw.support.archive import Archive, as_number, as_whole
 
 
 def stored_design(archive: Archive) -> Design:
     """The one in the header, if a network can be built from it."""
-    facts = dict(archive.header["design"])
-    if facts["backbone"]:
-        width, blocks, bottleneck = facts["backbone"]
-        facts["backbone"] = ResNetShape(width, tuple(blocks), bottleneck)
-    design = Design(**facts)
-    if not _is_possible(design):
+    facts = archive.header["design"]
+    n_classes, side = as_whole(facts["n_classes"], 1), as_whole(facts["side"], 32, 4096)
+    if not facts["backbone"]:
+        return Design(n_classes, as_whole(side, REFERENCE_SIDE, REFERENCE_SIDE))
+    width, blocks, bottleneck = facts["backbone"]
+    blocks = tuple(as_whole(count, 1, 100) for count in blocks)
+    shape = ResNetShape(as_whole(width, 1), blocks, bool(bottleneck))
+    anchors = facts["anchors"]
+    if anchors is not None:
+        anchors = [[as_number(across, 0, 100), as_number(down, 0, 100)] for across, down in anchors]
+    stride, reach = as_whole(facts["stride"], 16, 32), as_number(facts["reach"], 0, 0.5)
+    if side % 32 or stride % 16 or len(blocks) != 4 or (anchors and len(anchors) != BOXES):
         raise ValueError("the network is impossible")
-    return design
+    return Design(n_classes, side, shape, stride, anchors, reach)
 
 
 def stored_network(archive: Archive, design: Design, prefix: str) -> nn.Module:
@@ -40,18 +46,3 @@ def weights_of(network: nn.Module, prefix: str) -> dict[str, np.ndarray]:
 def stored(archive: Archive, name: str, like: Tensor) -> Tensor:
     """The named array, which must have this tensor's shape."""
     return torch.from_numpy(archive.array(name, *like.shape or [1])).to(like.dtype).view(like.shape)
-
-
-def _is_possible(design: Design) -> bool:
-    if not design.backbone:
-        return design.side == REFERENCE_SIDE
-    anchors = np.array(design.anchors or np.ones((BOXES, 2)), float)
-    return (
-        design.side in range(32, 4097, 32)
-        and design.stride in (16, 32)
-        and len(design.backbone.blocks) == 4
-        and all(count in range(1, 101) for count in design.backbone.blocks)
-        and design.reach in (0, 0.5)
-        and anchors.shape == (BOXES, 2)
-        and bool(((anchors > 0) & (anchors < 100)).all())
-    )

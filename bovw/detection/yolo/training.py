@@ -17,7 +17,7 @@ from bovw.data.copies import Prints
 from bovw.data.decode import read_size
 from bovw.detection.base import FORMAT, BaseDetector
 from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
-from bovw.detection.checkpoint import Checkpoint, scenes_digest
+from bovw.detection.checkpoint import Checkpoint, scenes_digest, stored_held
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.scoring import chosen_thresholds
@@ -31,7 +31,7 @@ from bovw.detection.yolo.network_file import stored, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import REPOSITORIES, pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
-from bovw.support.archive import Archive
+from bovw.support.archive import Archive, as_number
 from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
@@ -70,7 +70,7 @@ def train_yolo(
     split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
     if is_resumed := saved.is_resumable():
         with saved.reading() as archive:
-            held = archive.header.get("held")
+            held = stored_held(archive, len(scenes))
         if held is None:  # an older run, which held scenes out one by one
             held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
         if held != split.held:
@@ -293,8 +293,13 @@ class _Trainer:
     def restore(self, archive: Archive) -> None:
         latest = YoloDetector.unpacked(archive)
         self.best = stored_network(archive, latest.design, "best")
-        self.best_thresholds = archive.header.get("best_thresholds", [])
+        thresholds = archive.header.get("best_thresholds", [])
+        self.best_thresholds = [as_number(value) for value in thresholds]
         self.curve = latest.curve
+        if latest.classes != self.names or len(thresholds) not in (0, len(self.names)):
+            raise ValueError("the classes or their thresholds are not this run's")
+        if not 0 < self.curve[-1][0] < self.settings.iterations:
+            raise ValueError("the last iteration is not within this run")
         self.twins = stored_twins(archive.header)
         self.begin(latest)
         state = self.optimiser.state_dict()
