@@ -1,12 +1,12 @@
-"""Training batches, prepared in worker processes while the network trains."""
+"""Training batches, prepared on worker threads while the network trains."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import cv2
 import numpy as np
-from torch.utils.data import DataLoader, Dataset
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
@@ -15,13 +15,12 @@ from bovw.detection.mirroring import Twins, shows_a_twin
 from bovw.detection.yolo.letterbox import Letterbox
 from bovw.detection.yolo.loss import NO_CLASS, Truth
 from bovw.detection.yolo.settings import YoloSettings
-from bovw.support.errors import InputError
 
 Batch = tuple[np.ndarray, list[Truth]]
 
 
 @dataclass
-class Batches(Dataset):
+class Batches:
     """A batch depends on its number and the seed alone, so a resumed run sees the same ones."""
 
     scenes: Sequence[Scene]
@@ -30,16 +29,13 @@ class Batches(Dataset):
     #: Scenes that show one of these classes are not mirrored.
     twins: Twins = field(default_factory=list)
 
-    def __getitem__(self, number: int) -> Batch | InputError:
+    def __getitem__(self, number: int) -> Batch:
         seed = self.settings.seed
         count = len(self.scenes)
         views = []
         for turn in range(number * self.settings.batch, (number + 1) * self.settings.batch):
             scene = self.scenes[_order(seed, turn // count, count)[turn % count]]
-            try:
-                views.append(self._view(scene, np.random.default_rng([seed, 1, turn])))
-            except InputError as error:  # raised here, it would arrive wrapped in a traceback
-                return error
+            views.append(self._view(scene, np.random.default_rng([seed, 1, turn])))
         return np.array([square for square, _ in views]), [truth for _, truth in views]
 
     def _view(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, Truth]:
@@ -64,22 +60,14 @@ class Batches(Dataset):
 
     def prepared(self, numbers: range, workers: int) -> Iterator[Batch]:
         """These batches in order, with each worker a few ahead."""
-        loader = DataLoader(self, None, sampler=numbers, num_workers=workers, collate_fn=_as_it_is)
-        for batch in loader:
-            if isinstance(batch, InputError):
-                raise batch
-            yield batch
+        with ThreadPoolExecutor(workers) as pool:
+            yield from pool.map(self.__getitem__, numbers, buffersize=2 * workers)
 
 
 @lru_cache(maxsize=1)
 def _order(seed: int, number: int, count: int) -> np.ndarray:
     """The scenes' order in the pass with this number."""
     return np.random.default_rng([seed, 0, number]).permutation(count)
-
-
-def _as_it_is(batch: object) -> object:
-    """Arrays go through a pipe. Tensors need shared memory, of which containers have little."""
-    return batch
 
 
 def _recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -329,6 +329,16 @@ def run_python(code, *words, **environment):
     )
 
 
+def test_a_script_that_trains_needs_no_main_guard(carts):
+    Path("script.py").write_text(
+        "from bovw.detection import YoloSettings, read_scenes, train_yolo\n"
+        f"settings = YoloSettings(backbone={str(carts)!r}, size=64, iterations=1)\n"
+        f"train_yolo(read_scenes({str(carts / 'test')!r}).of_classes(), settings)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "script.py"], env=environment, check=True)
+
+
 def test_without_pytorch_only_networks_ask_for_it(carts):
     hidden, picture = "import sys; sys.modules['torch'] = None", carts / "test/001.png"
     for words in (
