@@ -36,6 +36,13 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_every_install_line_prefers_wheels():
+    pages = [page for page in PAGES if page.name != "CHANGELOG.md"]
+    files = [*pages, ROOT / ".ci/run", *ROOT.glob("bovw/**/*.py")]
+    plain = re.compile("pip install (?!--prefer-binary)")
+    assert [file.name for file in files if plain.search(file.read_text("utf-8"))] == []
+
+
 def test_the_settings_page_has_every_default():
     text = (ROOT / "docs" / "settings.md").read_text("utf-8")
     rows = [rf"\| `{name}`[^|]*\| {show(rule.default)} \|" for name, rule in PARAMETERS.items()]
