@@ -5,13 +5,13 @@ from argparse import Namespace
 from typing import Any
 
 from bovw.classification.model import Model
-from bovw.classification.model_file import save_model
+from bovw.classification.model_file import FORMAT, save_model
 from bovw.classification.novelty import FALSE_ALARMS
 from bovw.classification.validation import Training, train_on_all
 from bovw.cli.chosen_settings import chosen_settings
 from bovw.cli.console import note
 from bovw.cli.inputs import given_files, listed_classes, note_reading, own_dataset
-from bovw.cli.outputs import check_npz
+from bovw.cli.outputs import check_output
 from bovw.cli.results import note_duplicates, paragraph, print_by_class
 from bovw.data.split_names import TRAIN
 from bovw.support.errors import InputError
@@ -32,7 +32,8 @@ def train(options: Namespace) -> None:
     classes = dataset.select(choice, fewest=1)
     pictures = [picture for name in sorted(classes) for picture in classes[name]]
     note_reading(dataset, pictures, about_settings)
-    check_npz(options.output, [*given_files(options), *(p.source for p in pictures)])
+    inputs = [*given_files(options), *(p.source for p in pictures)]
+    check_output(options.output, "-o", inputs, FORMAT)
     if len(classes) > 1 and len(pictures) == len(classes):
         note(f"warning: each class has one picture. {_TRY_INDEX}")
     elif len(dataset.classes) == 1:

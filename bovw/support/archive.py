@@ -17,6 +17,8 @@ from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 
 MAX_BYTES = 16 * 2**30
+#: The format of what `bovw embed` writes, which is for other programs and so has no header.
+VECTORS = "bovw vector file"
 
 
 class ModelFileError(InputError):
@@ -39,6 +41,27 @@ class Archive:
         return found
 
 
+def as_number(value: object, low: float = -1e30, high: float = 1e30) -> float:
+    """A header's value, which must be a number in this range. By default, one that fits float32."""
+    if not (isinstance(value, int | float) and low <= value <= high):
+        raise ValueError(f"{value!r} is not a number from {low} to {high}")
+    return float(value)
+
+
+def as_whole(value: object, low: int, high: int = 2**62) -> int:
+    """A header's value, which must be a whole number in this range."""
+    if not (isinstance(value, int) and low <= value <= high):
+        raise ValueError(f"{value!r} is not a whole number from {low} to {high}")
+    return value
+
+
+def as_texts(value: object) -> list[str]:
+    """A header's value, which must be a list of strings."""
+    if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+        raise ValueError(f"{value!r} is not a list of strings")
+    return value
+
+
 def write_archive(
     path: str | os.PathLike[str],
     kind: str,
@@ -53,8 +76,11 @@ def write_archive(
 
 
 def kind_of(path: Path) -> str | None:
-    """The format that a file says it has, if it is one of this package's."""
-    with suppress(Exception), np.load(path) as arrays:  # any other file fails in its own way
+    """The format of an .npz file, if it is one of this package's."""
+    # Any other file fails in its own way.
+    with suppress(Exception), path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+        if sorted(arrays.files) == ["paths", "vectors"]:
+            return VECTORS
         return str(json.loads(arrays["header"].tobytes())["format"])
     return None
 
@@ -81,7 +107,7 @@ def reading_archive(
                 header = json.loads(arrays["header"].tobytes())
                 if header["format"] not in versions:
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
-                if header["version"] > (newest := versions[header["format"]]):
+                if as_whole(header["version"], 1) > (newest := versions[header["format"]]):
                     raise ModelFileError(
                         f"{path} has format version {header['version']}, and this bovw reads up "
                         f"to {newest}; upgrade bovw."

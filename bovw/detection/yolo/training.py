@@ -15,8 +15,9 @@ from torch import nn
 from bovw.data.annotations import Scene, label_order
 from bovw.data.copies import Prints
 from bovw.data.decode import read_size
-from bovw.detection.base import BaseDetector
-from bovw.detection.checkpoint import Checkpoint, scenes_digest
+from bovw.detection.base import FORMAT, BaseDetector
+from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
+from bovw.detection.checkpoint import Checkpoint, scenes_digest, stored_held
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins, stored_twins
 from bovw.detection.scoring import chosen_thresholds
@@ -30,7 +31,7 @@ from bovw.detection.yolo.network_file import stored, stored_network, weights_of
 from bovw.detection.yolo.networks import Design, Pretrained
 from bovw.detection.yolo.resnet import REPOSITORIES, pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
-from bovw.support.archive import Archive
+from bovw.support.archive import Archive, as_number
 from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
@@ -69,7 +70,7 @@ def train_yolo(
     split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
     if is_resumed := saved.is_resumable():
         with saved.reading() as archive:
-            held = archive.header.get("held")
+            held = stored_held(archive, len(scenes))
         if held is None:  # an older run, which held scenes out one by one
             held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
         if held != split.held:
@@ -104,7 +105,8 @@ class NetworkJob(Job):
         detector = train_yolo(
             scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins, validation
         )
-        self._best_so_far.replace(self.result)
+        detector.save(self.result)
+        self._best_so_far.unlink(missing_ok=True)
         return detector
 
     def inputs(self) -> list[Path]:
@@ -112,8 +114,13 @@ class NetworkJob(Job):
         named = self.settings.backbone in (*REPOSITORIES, "scratch")
         return [] if named else [backbone, backbone / "model.safetensors"]
 
-    def outputs(self) -> list[Path]:
-        return [self.result, self.checkpoint, self._best_so_far, self.curve_file]
+    def outputs(self) -> dict[Path, str | None]:
+        return {
+            self.result: FORMAT,
+            self.checkpoint: CHECKPOINT_FORMAT,
+            self._best_so_far: FORMAT,
+            self.curve_file: None,
+        }
 
     def remarks(self, history: dict[str, Any]) -> list[str]:
         best = history["best_iteration"]
@@ -286,8 +293,13 @@ class _Trainer:
     def restore(self, archive: Archive) -> None:
         latest = YoloDetector.unpacked(archive)
         self.best = stored_network(archive, latest.design, "best")
-        self.best_thresholds = archive.header.get("best_thresholds", [])
+        thresholds = archive.header.get("best_thresholds", [])
+        self.best_thresholds = [as_number(value) for value in thresholds]
         self.curve = latest.curve
+        if latest.classes != self.names or len(thresholds) not in (0, len(self.names)):
+            raise ValueError("the classes or their thresholds are not this run's")
+        if not 0 < self.curve[-1][0] < self.settings.iterations:
+            raise ValueError("the last iteration is not within this run")
         self.twins = stored_twins(archive.header)
         self.begin(latest)
         state = self.optimiser.state_dict()
