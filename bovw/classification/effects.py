@@ -32,7 +32,9 @@ def unused_settings(settings: Settings) -> dict[str, str]:
     else:
         unused |= dict.fromkeys(["backbone", "precision"], descriptor)
     if settings.descriptor == "colour":
-        unused |= dict.fromkeys(["bands", "colour"], descriptor)
+        unused |= dict.fromkeys(
+            ["bands", "colour", "root", "dimensions", "vocabularies"], descriptor
+        )
     if settings.shape == "both" and settings.descriptor in ("network", "colour"):
         unused["shape"] = f"as both {descriptor}"
     if settings.encoder == "fisher":

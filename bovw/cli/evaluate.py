@@ -28,7 +28,7 @@ def evaluate(options: Namespace) -> None:
     """Test a saved model on labelled pictures."""
     model = load_model(options.model)
     has_one_class = len(model.names) == 1
-    dataset = own_dataset(options.folder, TEST, options.split, has_one_class)
+    dataset = own_dataset(options.folder, TEST, options.split, has_one_class, model.names)
     name = None if options.name is None else model_class(model.names, options.name)
     if has_one_class:
         return _evaluate_novelty(options, model, dataset)

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from bovw.cli.console import note
@@ -36,10 +36,14 @@ def data_path(options: Namespace) -> Path:
 
 
 def own_dataset(
-    path: Path, purpose: str = TRAIN, split: str | None = None, may_be_one_class: bool = False
+    path: Path,
+    purpose: str = TRAIN,
+    split: str | None = None,
+    may_be_one_class: bool = False,
+    known: Collection[str] = (),
 ) -> Dataset:
     """The classes at `path`, with a warning for whatever was left out."""
-    dataset = from_folders(path, purpose, split, may_be_one_class)
+    dataset = from_folders(path, purpose, split, may_be_one_class, known)
     for remark in dataset.remarks:
         note(f"warning: {remark}")
     if len(dataset.classes) == 1 and (tables := sorted(path.glob("*.csv"))):

@@ -39,7 +39,7 @@ def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -
         elif term in names or not _NUMBER.fullmatch(term):
             position = _by_name(term, names)
         elif numbers_are_names:
-            position = _by_name(numbered.get(int(term), term), names)
+            position = _by_number(int(term), numbered, names)
         else:
             position = _by_position(int(term), names)
         if position in chosen:
@@ -76,6 +76,15 @@ def _by_position(number: int, names: Sequence[str]) -> int:
             "(`bovw classes` lists them)."
         )
     return number - 1
+
+
+def _by_number(number: int, numbered: dict[int, str], names: Sequence[str]) -> int:
+    if number not in numbered:
+        raise InputError(
+            f"There is no class named '{number}'. Another of the numbers is a class's name, so "
+            "none is a position; give every class by its name."
+        )
+    return names.index(numbered[number])
 
 
 def _by_name(text: str, names: Sequence[str]) -> int:

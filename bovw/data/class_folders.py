@@ -4,6 +4,7 @@ docs/labels.md has the rules as a table.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,15 +17,16 @@ from bovw.data.folders import (
     subfolders,
 )
 from bovw.data.masks import find_masks
-from bovw.data.names import class_key, folded
+from bovw.data.names import class_key, folded, words_of
 from bovw.data.split_names import (
     TRAIN,
-    VALIDATION,
     Route,
     Splits,
     find_splits,
     has_both_purposes,
+    passes_through,
     shared_start,
+    split_kinds,
 )
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
@@ -108,7 +110,7 @@ def class_folders(root: Path) -> dict[str, Path]:
 
 def folder_splits(tree: FolderTree) -> Splits:
     """The splits among the folders, if there are any."""
-    splits = find_splits(tree.routes)
+    splits = _uppermost(find_splits(tree.routes))
     if _are_classes(tree, splits):
         return Splits()
     outside = [route for route in tree.routes if route and not splits.of(route)]
@@ -117,24 +119,32 @@ def folder_splits(tree: FolderTree) -> Splits:
     return splits
 
 
+def _uppermost(splits: Splits) -> Splits:
+    """Without those of a sample or a second copy that lies beside the real train/ and test/."""
+    top = shared_start(place[:-1] for place in splits.places)
+    places = {place: name for place, name in splits.places.items() if place[:-1] == top}
+    kinds = {name: splits.kinds[name] for name in places.values()}
+    return Splits(kinds, places) if has_both_purposes(kinds) else splits
+
+
 def _are_classes(tree: FolderTree, splits: Splits) -> bool:
-    """Whether the only folders named as splits are such as train/ beside bus/."""
-    kinds = set(splits.kinds.values())
-    if kinds == {TRAIN}:
-        return not any(subfolders(tree.path(place)) for place in splits.places)
-    if kinds == {VALIDATION}:  # valid/ beside invalid/
-        return all(len(p) == 1 and not subfolders(tree.path(p)) for p in splits.places)
-    return not kinds
+    """Whether the only folder named as a split is such as train/ beside bus/."""
+    if len(splits.places) != 1:
+        return not splits.places
+    (place,) = splits.places
+    may_be_a_class = place[-1].lower() == "train" or [*map(str.lower, place)] == ["valid"]
+    return may_be_a_class and not subfolders(tree.path(place))
 
 
 def classes_by_split(tree: FolderTree, splits: Splits) -> dict[str, Classes]:
     """The classes of each split. A split of unlabelled pictures has none."""
     top = shared_start(place[:-1] for place in splits.places)
-    beside_top = [r for r in tree.routes if r[: len(top)] != top and top[: len(r)] != r]
-    if beside_top:
-        raise _unclear(tree.path(next(iter(splits.places))), tree.path(beside_top[0]))
+    for route in tree.routes:
+        is_above = passes_through(top, route)
+        if not is_above and not passes_through(route, top):
+            raise _unclear(tree.path(next(iter(splits.places))), tree.path(route))
     _check_nothing_is_nested(tree, splits)
-    if all(len(place) == len(top) + 1 for place in splits.places):
+    if all(place[:-1] == top for place in splits.places):
         return _classes_inside_splits(tree, splits)
     return _classes_around_splits(tree, splits, top)
 
@@ -173,7 +183,7 @@ def _check_nothing_is_nested(tree: FolderTree, splits: Splits) -> None:
     for place, split in splits.places.items():
         if splits.kinds[split] != TRAIN:
             continue
-        below = [route[len(place) :] for route in tree.routes if route[: len(place)] == place]
+        below = [route[len(place) :] for route in tree.routes if passes_through(route, place)]
         inner = find_splits(below)
         if _are_classes(FolderTree(tree.path(place), below, tree.masks), inner):
             continue
@@ -193,13 +203,33 @@ def _unclear(split: Path, other: Path) -> InputError:
     )
 
 
-def check_class_names(classes: Classes) -> None:
+def check_no_folds(classes: Iterable[str]) -> None:
     """Refuse the folds of a cross-validation as classes."""
     if folds := [name for name in classes if _FOLD.fullmatch(name)]:
         raise InputError(
-            f"The folders {listed(folds)} are named as folds, and not as classes. Give one of "
-            "them, or merge them into one folder a class; if they are classes, rename them."
+            f"{listed(folds)} are named as folds, and not as classes. Give one fold's folder, or "
+            "sort the pictures by their class; if these are classes, rename them."
         )
+
+
+def check_no_test_pictures(classes: Classes) -> None:
+    """Refuse a class that is the test pictures of others, such as normal_test/ beside normal/."""
+    known = {" ".join(words_of(name)) for name in classes}
+    for name in _held_out_names(classes):
+        (folder, *_) = classes[name]
+        rest = " ".join(word for word in words_of(name) if not split_kinds([word]))
+        inside = {" ".join(words_of(path.name)) for path in subfolders(folder)}
+        if rest in known or inside & known:
+            raise InputError(
+                f"{folder} seems to hold test pictures of the classes beside it; move it out, or "
+                "rename it if it is a class."
+            )
+
+
+def _held_out_names(classes: Classes) -> list[str]:
+    """The classes with a word such as test in their name."""
+    kinds = split_kinds(classes, any_words=True)
+    return [name for name in kinds if kinds[name] != TRAIN and name.lower() != "valid"]
 
 
 def remarks(tree: FolderTree, splits: Splits, split: str, classes: Classes) -> list[str]:
@@ -216,6 +246,8 @@ def remarks(tree: FolderTree, splits: Splits, split: str, classes: Classes) -> l
         found.append(f"left out {counted(len(strays), 'picture')} in no {where}: {_some(strays)}")
     if tree.masks:
         found.append(f"left out {counted(len(tree.masks), 'mask')}: {_some(sorted(tree.masks))}")
+    if names := _held_out_names(classes):
+        found.append(f"took {listed(names)} as a class, though named like a split")
     if shared := _folders_in_every_class(tree, classes):
         found.append(
             f"every class has the folders {listed(shared)}; if those are the classes, give one "

@@ -1,6 +1,6 @@
 """Named classes of pictures, from folders, a table of labels or scikit-learn's digits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,8 @@ lazy from sklearn.datasets import load_digits
 from bovw.data.class_choice import ClassChoice, choose_classes
 from bovw.data.class_folders import (
     FolderTree,
-    check_class_names,
+    check_no_folds,
+    check_no_test_pictures,
     classes_by_split,
     data_root,
     folder_splits,
@@ -91,13 +92,15 @@ def from_folders(
     purpose: str = TRAIN,
     split: str | None = None,
     may_be_one_class: bool = False,
+    known: Collection[str] = (),
 ) -> Dataset:
     """The data set with one folder a class. Of several splits, `split` or one for the `purpose`.
 
     A CSV of labels will do too, and if it `may_be_one_class`, a folder of pictures alone.
+    The `known` classes of a model are taken from a table as they stand.
     """
     if is_label_table(table := Path(data_path).expanduser()):
-        return _from_table(table, purpose, split)
+        return _from_table(table, purpose, split, known)
     tree = FolderTree.of(data_root(data_path))
     root = tree.root
     splits = folder_splits(tree)
@@ -109,13 +112,18 @@ def from_folders(
                 f"The folders {listed(list(splits.kinds))} of {root} are splits, and have no class "
                 "folders; put each class's pictures in a folder there, or give a CSV of labels."
             )
-        with naming(f"{root} (counting splits with class folders)"):
+        unlabelled = [
+            f"the split {name} has no class folders, so it needs a CSV of labels"
+            for name in splits.kinds
+            if name not in kinds
+        ]
+        with naming("; ".join([str(root), *unlabelled])):
             chosen = choose_split(kinds, purpose, split)
         classes = by_split[chosen]
     elif split:
         raise InputError(f"{root} has no training and test splits; drop --split.")
     else:
-        kinds, chosen = {}, ""
+        kinds, chosen, unlabelled = {}, "", []
         classes = tree.classes_in(root)
 
     title = root.resolve().name
@@ -127,7 +135,8 @@ def from_folders(
             "of labels."
         )
     else:
-        check_class_names(classes)
+        check_no_folds(classes)
+        check_no_test_pictures(classes)
 
     def list_class(name: str) -> list[Picture]:
         paths = [path for folder in classes[name] for path in tree.pictures(folder)]
@@ -143,7 +152,7 @@ def from_folders(
         split=chosen or None,
         splits=kinds,
         origin=_origin(root, chosen),
-        remarks=remarks(tree, splits, chosen, classes),
+        remarks=unlabelled + remarks(tree, splits, chosen, classes),
     )
 
 
@@ -156,8 +165,8 @@ def is_label_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv") and not path.is_dir()
 
 
-def _from_table(path: Path, purpose: str, split: str | None) -> Dataset:
-    table = read_labels(path)
+def _from_table(path: Path, purpose: str, split: str | None, known: Collection[str]) -> Dataset:
+    table = read_labels(path, known)
     if split and not table.splits:
         raise InputError(f"{path} has no column of splits; drop --split.")
     with naming(path):
@@ -166,6 +175,8 @@ def _from_table(path: Path, purpose: str, split: str | None) -> Dataset:
     for row in table.rows:
         if row.split == chosen:
             classes.setdefault(row.label, []).append(Picture(str(row.path), row.path, row.label))
+    with naming(path):
+        check_no_folds(name for name in classes if name not in known)
     strays = [row.path for row in table.rows if table.splits and not row.split]
     left_out = f"left out {counted(len(strays), 'picture')} in no split's folder"
     return Dataset(

@@ -112,7 +112,7 @@ def picture_folders(root: Path) -> dict[Path, list[str]]:
     while waiting:
         folder = waiting.popleft()
         real = os.path.realpath(folder)
-        if real in visited or not os.access(folder, os.R_OK):
+        if (real in visited and folder.is_symlink()) or not os.access(folder, os.R_OK):
             continue
         visited.add(real)
         names = []

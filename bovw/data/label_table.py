@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bovw.data.names import class_key, folded
-from bovw.data.split_names import SplitFolders, find_splits, has_both_purposes
+from bovw.data.split_names import TEST, TRAIN, find_splits, has_both_purposes, split_folders
 from bovw.data.table_columns import (
     TOP_ROWS,
     Column,
-    check_no_split_flags,
+    check_no_split_is_ignored,
     class_columns,
     has_header,
     is_on,
@@ -46,8 +47,8 @@ class LabelTable:
     reading: str
 
 
-def read_labels(path: Path) -> LabelTable:
-    """Read a table by the rules of docs/labels.md."""
+def read_labels(path: Path, known: Collection[str] = ()) -> LabelTable:
+    """Read a table by the rules of docs/labels.md. `known` classes are taken as they stand."""
     by_line = read_rows(path)
     lines = list(by_line)
     first_row, *rows = by_line.values()
@@ -67,10 +68,10 @@ def read_labels(path: Path) -> LabelTable:
         classes = class_columns([column for column in columns if column not in (files, splits)])
         unused = [c for c in columns if c.values and c not in (files, splits, *classes)]
         if not splits:
-            check_no_split_flags(unused)
+            check_no_split_is_ignored(unused)
 
     stated = find_splits([(cell,) for cell in splits.values] if splits else [], any_words=True)
-    labels = _labels(classes)
+    labels = _labels(classes, known)
     found: dict[Path, Labelled] = {}
     for n, line in enumerate(lines):
         with naming(f"{path}, line {line}"):
@@ -84,11 +85,11 @@ def read_labels(path: Path) -> LabelTable:
             row = Labelled(picture, _only_label(file, labels[n]), split)
             if found.setdefault(picture, row) != row:
                 raise InputError(f"{file} has another class or split further up; keep one row.")
-    _check_class_names(path, lines, [own[0] for own in labels])
+    _check_class_names(path, lines, [own[0] for own in labels], known)
 
     ordered = sorted(found.values(), key=lambda row: [folded(part) for part in row.path.parts])
     table = LabelTable(ordered, stated.kinds, _in_words(files, classes, splits, unused))
-    return table if splits or split_of_table(path) else _split_by_folders(table, path.parent)
+    return table if splits else _split_by_folders(table, path)
 
 
 def _no_split(column: Column, row: int) -> InputError:
@@ -99,19 +100,35 @@ def _no_split(column: Column, row: int) -> InputError:
     )
 
 
-def _split_by_folders(table: LabelTable, home: Path) -> LabelTable:
+def _split_by_folders(table: LabelTable, path: Path) -> LabelTable:
     """The table with the splits of its pictures' folders, if they lie in train/ and test/."""
-    folders = SplitFolders(home, [row.path for row in table.rows])
-    if not has_both_purposes(folders.kinds):
+    own_kind = split_of_table(path)
+    if own_kind not in (None, TRAIN):  # all of test.csv is for tests
         return table
-    rows = [row._replace(split=folders.of(row.path)) for row in table.rows]
-    return replace(table, rows=rows, splits=folders.kinds)
+    pictures = [row.path for row in table.rows]
+    folders = split_folders(path.parent, pictures)
+    tests = [picture for picture in pictures if folders.kind_of(picture) == TEST]
+    if own_kind == TRAIN and not tests:  # train.csv may take pictures from val/ on purpose
+        return table
+    if has_both_purposes(folders.kinds):
+        rows = [row._replace(split=folders.of(row.path)) for row in table.rows]
+        return replace(table, rows=rows, splits=folders.kinds)
+    if 0 < len(tests) < len(pictures):
+        raise InputError(
+            f"{path} lists test pictures, such as {tests[0]}, among others; write train, val or "
+            "test for each row in a column called split."
+        )
+    return table
 
 
-def _labels(columns: list[Column]) -> list[list[str]]:
+def _labels(columns: list[Column], known: Collection[str]) -> list[list[str]]:
     """The classes that each row gives."""
     if len(columns) == 1:
-        return [[whole_number(cell) or cell] if cell else [] for cell in columns[0].cells]
+        (column,) = columns
+        names = {
+            cell: cell if cell in known else whole_number(cell) or cell for cell in column.values
+        }
+        return [[names[cell]] if cell else [] for cell in column.cells]
     rows = range(len(columns[0].cells))
     return [[column.header for column in columns if is_on(column.cells[n])] for n in rows]
 
@@ -123,12 +140,18 @@ def _only_label(file: str, labels: list[str]) -> str:
     return labels[0]
 
 
-def _check_class_names(path: Path, lines: list[int], labels: list[str]) -> None:
+def _check_class_names(
+    path: Path, lines: list[int], labels: list[str], known: Collection[str]
+) -> None:
     """Refuse a label that stands for none, for several, or for another in a different spelling."""
     counts = Counter(labels)
     commonest = {class_key(label): label for label, _ in reversed(counts.most_common())}
-    are_characters = sum(len(label) == 1 for label in counts) > 2
+    are_characters = any(
+        len(label) == 1 and not label.isdigit() for label in counts.keys() - {"?", "-"}
+    )
     for label in counts:
+        if label in known:
+            continue
         usual = commonest[class_key(label)]
         parts = _listed_classes(label, commonest)
         if _MISSING.fullmatch(label) or (label in ("?", "-") and not are_characters):

@@ -24,6 +24,16 @@ def class_key(name: str, apart: frozenset[str] = frozenset()) -> str:
     return name if name in apart else re.sub(r"[\s_-]+", " ", folded(name).strip())
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a name in lower case, without its numbers.
+
+    >>> words_of("PublicTest_2b")
+    ['public', 'test', 'b']
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
 def spelt_alike(classes: Iterable[str]) -> frozenset[str]:
     """Those of some distinct classes that `class_key` must keep apart, such as A and a."""
     names = set(classes)

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import permutations, takewhile
 from pathlib import Path
 
+from bovw.data.names import words_of
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -24,12 +25,13 @@ _SPLIT_WORD = re.compile(
 )
 _FILLER = re.compile(
     r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|(un)?labell?ed|\w"
+    r"|public|private"
 )
 
 
 def _parse(name: str) -> tuple[str | None, tuple[str, ...]]:
     """The kind of split that a name speaks of, and its other words that mean something."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    words = words_of(re.sub(r"(?i)h[oe]ld[\W_]?out", "holdout", name))
     matches = [_SPLIT_WORD.fullmatch(word) for word in words]
     kinds = [match.lastgroup for match in matches if match]
     others = [w for w, m in zip(words, matches, strict=True) if not m and not _FILLER.fullmatch(w)]
@@ -48,6 +50,9 @@ def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]
     >>> split_kinds(["instances_train2017", "instances_val2017"])
     {'instances_train2017': 'train', 'instances_val2017': 'val'}
     """
+    names = list(names)
+    if any(name.lower() == "invalid" for name in names):
+        names = [name for name in names if name.lower() != "valid"]
     parsed = {name: (kind, rest) for name in names for kind, rest in [_parse(name)] if kind}
     kinds_with = Counter(rest for _, rest in set(parsed.values()))
     return {
@@ -97,46 +102,60 @@ def find_splits(routes: Iterable[Route], any_words: bool = False) -> Splits:
     return splits
 
 
+@dataclass(frozen=True)
 class SplitFolders:
-    """The splits that the folders of some files below `root` stand for."""
+    """The splits that the folders of some files stand for."""
 
-    def __init__(self, root: Path, files: Iterable[Path]) -> None:
-        folders = {file.parent for file in files}
-        whole = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
-        root_depth = len(Path(os.path.abspath(root)).parts)
-        shared_depth = len(shared_start(whole.values()))
-        # A folder around everything is a split only if there are none inside it.
-        for depth in (max(shared_depth, root_depth), root_depth):
-            self._routes = {folder: parts[depth:] for folder, parts in whole.items()}
-            self._splits = find_splits(self._routes.values())
-            if self._splits.kinds:
-                break
-        self.kinds = self._splits.kinds
+    #: TRAIN, VALIDATION or TEST, by the split's name.
+    kinds: dict[str, str]
+    _split_of_folder: dict[Path, str]
 
     def of(self, file: Path) -> str:
         """The split that holds one of the files, or "" if none does."""
-        return self._splits.of(self._routes.get(file.parent, ()))
+        return self._split_of_folder.get(file.parent, "")
+
+    def kind_of(self, file: Path) -> str | None:
+        """The kind of that split."""
+        return self.kinds.get(self.of(file))
+
+
+def split_folders(root: Path, files: Iterable[Path]) -> SplitFolders:
+    """Find the splits among the folders of some files below `root`."""
+    folders = {file.parent for file in files}
+    whole = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
+    root_depth = len(Path(os.path.abspath(root)).parts)
+    shared_depth = len(shared_start(whole.values()))
+    # A folder around everything is a split only if there are none inside it.
+    for depth in (max(shared_depth, root_depth), root_depth):
+        splits = find_splits(parts[depth:] for parts in whole.values())
+        if splits.kinds:
+            break
+    return SplitFolders(splits.kinds, {f: splits.of(parts[depth:]) for f, parts in whole.items()})
 
 
 def _splits_in(parent: Route, tree: Mapping[Route, set[str]], any_words: bool) -> dict[str, str]:
     """The splits among the folders in `parent`, each with its kind."""
-    names = sorted(tree[parent])
-    inside = {name: tree.get((*parent, name), set()) for name in names}
-    kinds = split_kinds(names, any_words)
-
-    # Whatever else their names say, as PublicTest's does, splits hold the same folders.
-    hinted = split_kinds(names, any_words=True)
-    missing = {name: kind for name, kind in hinted.items() if kind not in kinds.values()}
-    for name, kind in missing.items():
-        rivals = [other for other in hinted if hinted[other] != kind]
-        shared = {folder for other in rivals for folder in inside[name] & inside[other]}
-        if len(shared - split_kinds(shared).keys()) > 1:
+    inside = {name: tree.get((*parent, name), set()) for name in sorted(tree[parent])}
+    kinds = split_kinds(inside, any_words)
+    plain_kinds = set(kinds.values())
+    for name, kind in _splits_by_contents(inside).items():
+        if kind not in plain_kinds:  # train/ comes before train_augmented/
             kinds[name] = kind
-
     if has_both_purposes(kinds):
         return kinds
     # The vehicles in train/ may have a train/ and a test/ of their own.
     return {name: kind for name, kind in kinds.items() if not _are_splits(inside[name])}
+
+
+def _splits_by_contents(inside: Mapping[str, set[str]]) -> dict[str, str]:
+    """Folders such as train_augmented/, which hold the same folders as a split of another kind."""
+    kinds = split_kinds((name for name in inside if len(inside[name]) > 1), any_words=True)
+    found = {}
+    for name, other in permutations(kinds, 2):
+        shared = inside[name] & inside[other]
+        if kinds[name] != kinds[other] and len(shared) > 1 and not _are_splits(shared):
+            found[name] = kinds[name]
+    return found
 
 
 def _are_splits(names: set[str]) -> bool:
@@ -147,6 +166,11 @@ def shared_start(routes: Iterable[Route]) -> Route:
     """The names with which all the routes begin."""
     levels = takewhile(lambda names: len(set(names)) == 1, zip(*routes, strict=False))
     return tuple(names[0] for names in levels)
+
+
+def passes_through(route: Route, folder: Route) -> bool:
+    """Whether a route leads to a folder, or on below it."""
+    return route[: len(folder)] == folder
 
 
 def has_both_purposes(kinds: Mapping[str, str]) -> bool:

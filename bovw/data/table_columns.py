@@ -5,12 +5,13 @@ docs/labels.md has the rules as a table. Where they leave two readings, it is an
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from bovw.data.annotations.picture_index import has_ending
-from bovw.data.names import class_key
-from bovw.data.split_names import VALIDATION, has_both_purposes, split_kinds
+from bovw.data.names import class_key, words_of
+from bovw.data.split_names import has_both_purposes, split_kinds
 from bovw.data.table_pictures import TablePictures, whole_number
 from bovw.support.errors import InputError
 from bovw.support.text import listed
@@ -26,9 +27,19 @@ _INDEX_HEADER = re.compile(r"(unnamed: \d+|index|idx|level 0|row( ?(id|no|number
 _CLASS_HEADER = re.compile(
     r"(label|class(es)?|category|target|species|breed|diagnosis|dx)s? ?(name|id)?"
 )
-_SPLIT_HEADER = re.compile(r"(\w+ )*(data)?(split|partition)s?( (id|name|type))?")
+_SPLIT_HEADER = re.compile(
+    r"(\w+ )*(data)?(split|partition)s?( ?(id|name|type|v?\d+))?|train( val\w*)?( or)? test"
+)
+#: These never name the pictures, though their cells may seem to.
+_OTHER_HEADER = re.compile(
+    rf"{_CLASS_HEADER.pattern}|{_SPLIT_HEADER.pattern}|(\w+ )?(mask|thumb|thumbnail)s?( \w+)?"
+)
 #: These may also be about something else, such as a set of cards.
 _SET_HEADER = re.compile(r"(data|sub)? ?set|usage|phase")
+#: What a header may say around a split's name, as in is_test and use_in_training.
+_FLAG_WORDS = {"is", "in", "for", "use", "used", "flag", "sample", "row"}
+#: A column that marks a split has no more values than this, with a slip or two.
+_MOST_MARKS = 4
 _ON = {"1", "true"}
 _OFF = {"0", "false", ""}
 
@@ -93,34 +104,33 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
         top = column.cells[:TOP_ROWS]
         return sum(map(pictures.holds, top)) / len(top)
 
-    columns = [c for c in columns if not (c.is_headed(_CLASS_HEADER) or c.is_headed(_SPLIT_HEADER))]
+    columns = [column for column in columns if not column.is_headed(_OTHER_HEADER)]
     stated = [c for c in columns if c.has_endings or c.is_headed(_PICTURE_HEADER)]
     rivals = [column for column in stated if share_found(column)]
+    rivals = _preferring(rivals, lambda column: class_key(column.header) == "image")
     if not rivals:
         # Beside a column that should name the pictures, numbers may only count the rows.
         ids = [c for c in columns if not _is_index(c) and not (stated and c.is_numbers)]
         rivals = [column for column in ids if share_found(column)]
+        rivals = _preferring(
+            rivals, lambda column: share_found(column) >= 0.5 and _seldom_repeats(column)
+        )
     if not rivals:
         raise _no_pictures(stated or _preferring(columns, lambda c: c.is_headed(_ID_HEADER)))
 
-    rivals = _preferring(rivals, lambda column: column.has_endings)
-    rivals = _preferring(rivals, lambda column: column.is_headed(_PICTURE_HEADER))
-    rivals = _preferring(rivals, lambda column: share_found(column) >= 0.5)
-    rivals = _preferring(rivals, _seldom_repeats)
-    rivals = _preferring(rivals, lambda column: not column.is_flags)
     # A path says more than the file name that it ends in.
     longest = max(rivals, key=lambda column: sum(map(len, column.cells)))
-    if not all(_names_the_same_files(longest, other) for other in rivals):
+    if not all(_name_the_same_pictures(longest, other, pictures) for other in rivals):
         raise InputError(
-            f"the pictures could be named in the columns {_headers(rivals)}; give the right one, "
-            "and no other, the header image."
+            f"the pictures could be named in the columns {_headers(rivals)}; give the right one "
+            "the header image."
         )
     return longest
 
 
 def _seldom_repeats(column: Column) -> bool:
     cells = [column.header, *column.cells]  # it is not yet known whether there is a header
-    return len(set(cells)) > len(cells) / 2
+    return len(set(cells)) > len(cells) / 2 and not column.is_flags
 
 
 def _is_index(column: Column) -> bool:
@@ -128,18 +138,26 @@ def _is_index(column: Column) -> bool:
     return column.is_headed(_INDEX_HEADER) and column.is_numbers
 
 
-def _names_the_same_files(longer: Column, other: Column) -> bool:
-    pairs = zip(longer.cells, other.cells, strict=True)
-    return all(whole == end or whole.endswith((f"/{end}", f"\\{end}")) for whole, end in pairs)
+def _name_the_same_pictures(first: Column, second: Column, pictures: TablePictures) -> bool:
+    for one, other in zip(first.cells[:TOP_ROWS], second.cells[:TOP_ROWS], strict=True):
+        with suppress(InputError):  # a missing picture is named later, with its line
+            if pictures.find(one) != pictures.find(other):
+                return False
+    return True
 
 
 def _no_pictures(likeliest: list[Column]) -> InputError:
+    if len(likeliest) == 1 and _is_index(likeliest[0]):
+        return InputError(
+            f"it names no picture, since the column {_headers(likeliest)} is taken for row "
+            "numbers; if it holds the pictures' ids, give it the header image."
+        )
     example = ""
     if likeliest:
         example = f" (the column {_headers(likeliest[:1])} has {likeliest[0].cells[0]!r})"
     return InputError(
         f"it names no picture in or below its folder{example}. Put it beside the pictures' "
-        "folder, with their file names in a column called image."
+        "folder, with their paths in a column called image. Ids in train.csv never mean test/."
     )
 
 
@@ -173,28 +191,27 @@ def split_column(columns: list[Column]) -> Column | None:
 
 
 def _gives_splits(column: Column) -> bool:
-    if not column.values or column.is_headed(_CLASS_HEADER):
+    if not column.values or class_key(column.header) == "label":
         return False
     if column.is_headed(_SPLIT_HEADER):
         return True
     hinted = split_kinds(column.values, any_words=True)
     if column.is_headed(_SET_HEADER):
-        return bool(hinted) or column.is_numbers
-    # Under any other header, train may be a vehicle, and valid the opposite of invalid.
-    kinds = split_kinds(column.values)
-    if len(hinted) == len(column.values) and kinds:
-        return set(hinted.values()) != {VALIDATION}
-    return has_both_purposes(kinds)
+        return bool(hinted) or (column.is_numbers and "set" in column.header.lower())
+    is_mostly_splits = len(hinted) > len(column.values) / 2
+    return is_mostly_splits and has_both_purposes(hinted) and bool(split_kinds(column.values))
 
 
-def check_no_split_flags(unused: list[Column]) -> None:
-    """Refuse a column such as is_test, whose test rows would be trained on if it were ignored."""
+def check_no_split_is_ignored(unused: list[Column]) -> None:
+    """Refuse a column such as is_test, or one of train and unseen: its tests would be learned."""
     for column in unused:
-        name = re.sub(r"^(is|in|for|use for) ", "", class_key(column.header))
-        if split_kinds([name]) and len(column.values) in (1, 2):
+        subject = " ".join(word for word in words_of(column.header) if word not in _FLAG_WORDS)
+        is_few = len(column.values) <= _MOST_MARKS
+        kinds = split_kinds([subject, *column.values])
+        if (is_few and kinds) or has_both_purposes(kinds):
             raise InputError(
-                f"the column {column.header} seems to mark a split. Write train, val or test for "
-                "each row in a column called split, or remove this one."
+                f"the column {column.header} seems to mark a split; write train, val or test for "
+                "each row in a column called split."
             )
 
 
@@ -203,24 +220,28 @@ def check_no_split_flags(unused: list[Column]) -> None:
 
 def class_columns(columns: list[Column]) -> list[Column]:
     """The one column that names the classes, or several one-hot columns."""
+    columns = [column for column in columns if not (column.values and _is_index(column))]
     named = [column for column in columns if column.is_headed(_CLASS_HEADER)]
-    if named:
+    flags = [column for column in columns if column.values and column.is_flags]
+    if named and not (set(named) <= set(flags) and _are_one_hot(flags)):  # a class called target
         labels = _preferring(named, lambda column: class_key(column.header) == "label")
         return [_only_reading(named if _say_the_same(named) else labels)]
 
-    rivals = [c for c in columns if c.values and not _is_index(c)]
-    flags = [column for column in rivals if column.is_flags]
-    others = [column for column in rivals if not column.is_flags and _divides(column)]
+    others = [column for column in columns if column not in flags and _may_be_classes(column)]
     if len(flags) > 1 and not others:
         return flags
-    if len(flags) > 1:
-        return [_only_reading(others + flags)]
-    return [_only_reading(_preferring(rivals, _divides))]
+    return [_only_reading(others + flags or [column for column in columns if column.values])]
 
 
-def _divides(column: Column) -> bool:
-    """Whether it sorts the rows into groups: its cells differ, and some repeat."""
-    return 1 < len(set(column.cells)) < len(column.cells)
+def _are_one_hot(flags: list[Column]) -> bool:
+    rows = zip(*(column.cells for column in flags), strict=True)
+    return len(flags) > 1 and all(sum(map(is_on, row)) == 1 for row in rows)
+
+
+def _may_be_classes(column: Column) -> bool:
+    """Whether its cells repeat, and are more than one number, such as every picture's width."""
+    is_constant = len(column.values) <= 1 and column.is_numbers
+    return len(set(column.cells)) < len(column.cells) and not is_constant
 
 
 def _say_the_same(columns: list[Column]) -> bool:

@@ -38,7 +38,7 @@ def read_rows(path: Path) -> dict[int, list[str]]:
         if any(row[width:]):
             raise InputError(
                 f"{path}, line {line} has more cells than the first row; put quotes around a "
-                f"name that holds {delimiter!r}."
+                f"name that holds {delimiter!r}, or give every column a header."
             )
     return {line: (row + [""] * width)[:width] for line, row in rows.items()}
 

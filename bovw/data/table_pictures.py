@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bovw.data.annotations.picture_index import PictureIndex
 from bovw.data.folders import find_pictures, subfolders
-from bovw.data.split_names import TRAIN, split_kinds
+from bovw.data.split_names import TEST, TRAIN, split_folders, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -80,10 +80,11 @@ def pictures_beside(table: Path, cells: list[str]) -> TablePictures:
     pictures = TablePictures(home, [path for folder in own for path in _readable(folder)])
     if own and any(map(pictures.holds, cells)):
         return pictures
-    tests = split_kinds(kinds) if kind == TRAIN else {}
-    barred = {name for name in tests if tests[name] != TRAIN}
-    depth = len(home.parts)
-    return TablePictures(home, [p for p in _readable(home) if p.parts[depth] not in barred])
+    everything = _readable(home)
+    if kind != TRAIN:
+        return TablePictures(home, everything)
+    folders = split_folders(home, everything)
+    return TablePictures(home, [p for p in everything if folders.kind_of(p) != TEST])
 
 
 def _readable(folder: Path) -> list[Path]:

@@ -15,6 +15,7 @@ OTHER = {
     "precision": "float32",
     "word_norm": 1.0,
     "centre": 3.0,
+    "dimensions": 16,
     "gamma": 5.0,
     "degree": 4,
 }

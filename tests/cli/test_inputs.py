@@ -41,11 +41,11 @@ def test_a_saved_config_with_such_a_setting_still_opens(bovw, few):
 
 def test_one_line_says_what_was_read(bovw, few):
     rows = [f"{path},{path.parent.name},train,7" for path in sorted(few.glob("*/*"))]
-    Path("all.csv").write_text("\n".join(["file,kind,part,age", *rows]))
+    Path("all.csv").write_text("\n".join(["file,kind,split,age", *rows]))
     said = bovw("train", "all.csv", "-o", "m", "--classes", "ring,cross", *SET_SMALL).err
     assert said.splitlines()[0] == (
         "Read 4 pictures in 2 of the 3 classes (cross and ring) from the split train of all.csv "
-        "(pictures in the column file, classes in kind, splits in part; not used: age). "
+        "(pictures in the column file, classes in kind, splits in split; not used: age). "
         "The preset is default."
     )
 

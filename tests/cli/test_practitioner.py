@@ -31,7 +31,7 @@ def test_rates_agree_with_scikit_learn():
     truth, predicted, weights = rng.integers(0, 4, 60), rng.integers(1, 5, 60), rng.random(60)
     *tested, untested = by_class(confusion_counts(truth, predicted, 5, weights), "abcde").values()
     expected = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=range(4), sample_weight=weights, zero_division=0
+        truth, predicted, labels=range(4), sample_weight=weights, zero_division=0, average=None
     )
     np.testing.assert_allclose([[own[rate] for own in tested] for rate in RATES], expected[:3])
     assert untested == dict.fromkeys(RATES) | {"support": 0}

@@ -176,3 +176,17 @@ def test_a_test_folder_that_the_yaml_omits_is_found(layout, given):
     write("set/data.yaml", f"train: ../{train}\nval: ../{valid}\nnames: [sign]")
     (scene,) = read_scenes(given, purpose="test").scenes
     assert (scene.path.stem, len(scene.objects)) == ("test1", 1)
+
+
+@pytest.mark.parametrize(
+    "described", ["train: images\nval: images/val", "train: train.txt\nval: val.txt"]
+)
+def test_test_scenes_inside_the_training_split_are_left_out(described):
+    for split in ("train", "val", "test"):
+        write(f"set/images/{split}/{split}1.png")
+        write(f"set/labels/{split}/{split}1.txt", "0 .3 .5 .4 .5")
+    write("set/train.txt", "images/train/train1.png\nimages/test/test1.png")
+    write("set/val.txt", "images/val/val1.png")
+    path = write("set/data.yaml", f"{described}\nnames: [sign]")
+    assert "test1" not in [scene.path.stem for scene in read_scenes(path, purpose="train").scenes]
+    assert [scene.path.stem for scene in read_scenes(path, purpose="test").scenes] == ["test1"]

@@ -50,6 +50,10 @@ def read(**options):
         ),
         ("train/bus train/train test/bus", {"bus": "train/bus", "train": "train/train"}, ""),
         ("train_test_split/train/a train_test_split/test/a", {"a": "train_test_split/train/a"}, ""),
+        ("train/a test/a sample/train/a sample/valid/a", {"a": "train/a"}, "sample"),
+        ("a/train a/held_out b/train b/test_public", {"a": "a/train", "b": "b/train"}, ""),
+        ("train/a train/b val/images", {"a": "train/a", "b": "train/b"}, "val has no class"),
+        ("valid/x invalid/y", {"invalid": "invalid/y", "valid": "valid/x"}, ""),
         ("valid invalid", {"invalid": "invalid", "valid": "valid"}, ""),
         ("pet/cat road/train", {"pet": "pet/cat", "road": "road/train"}, ""),
         ("a/fold_0 b/fold_0", {"a": "a/fold_0", "b": "b/fold_0"}, ""),
@@ -80,6 +84,10 @@ def test_layouts(folders, classes, remark):
         ("train/train/a train/val/a test/a", "lies in the training split"),
         ("fold_0/a fold_1/a", "fold_0 and fold_1 are named as folds"),
         ("fold1/train/a fold1/val/a fold2/train/a fold2/val/a", "named as folds"),
+        ("a/train a/unseen b/train b/unseen", "pictures in set.a.unseen"),
+        ("a b validation", "validation is named as a split"),
+        ("normal abnormal normal_test", "normal_test seems to hold test pictures"),
+        ("a b new_test/a", "new_test seems to hold test pictures"),
         ("test/a test/b", "no train split"),
     ],
 )
@@ -90,7 +98,17 @@ def test_unclear_layouts_are_named(folders, cause):
 
 
 @pytest.mark.parametrize(
-    "masks", ["mask/a", "masks", "a/masks", "ground_truth/b/1.jpg", "a/1_mask.png", "b/1-gt.png"]
+    "masks",
+    [
+        "mask/a",
+        "masks",
+        "a/masks",
+        "ground_truth/b/1.jpg",
+        "a/1_mask.png",
+        "b/1_gtFine.png",
+        "a/SegmentationClass",
+        "a/out/1_mask.png",
+    ],
 )
 def test_masks_are_left_out_and_counted(masks):
     make("a b")
@@ -98,6 +116,17 @@ def test_masks_are_left_out_and_counted(masks):
     found, remarks = read()
     assert found == {"a": "a", "b": "b"}
     assert "left out 1 mask" in remarks
+
+
+def test_one_flat_picture_does_not_make_masks_of_a_class():
+    make("bare mask/1.png mask/2.png")
+    make("mask/0.png", mask=True)
+    assert read()[0] == {"bare": "bare", "mask": "mask mask"}
+
+
+def test_flat_classes_may_be_named_like_masks():
+    make("label_0 label_1", mask=True)
+    assert list(read()[0]) == ["label_0", "label_1"]
 
 
 def test_silhouettes_are_no_masks():

@@ -88,6 +88,11 @@ def test_an_id_in_two_folders_is_not_guessed():
         ("id,kind,width / 1,ant,9 / 2,bee,9 / 3,ant,9 / 4,bee,9", NAMED),
         ("id,label,category / 1,ant,x / 2,bee,x / 3,ant,y / 4,bee,y", NAMED),
         ("path,label / 1,'-1 / 2,'+1", {"+1": [2], "-1": [1]}),
+        ("image,big,label / 1,2.jpg,ant / 2,1.jpg,bee", {"ant": [1], "bee": [2]}),
+        ("image_id,mask,label / 1,2.jpg,ant / 2,1.jpg,bee", {"ant": [1], "bee": [2]}),
+        ("id,target,other / 1,1,0 / 2,0,1", {"other": [2], "target": [1]}),
+        ("id,label / 1,+ / 2,-", {"+": [1], "-": [2]}),
+        ("id,label,category / 1,ant,train / 2,bee,test", {"ant": [1]}),
         ("id,label / 1,A / 2,a", {"A": [1], "a": [2]}),
         ("id,label / 1,none / 2,sea horse", {"none": [1], "sea horse": [2]}),
         ("id,check / 1,valid / 2,invalid", {"invalid": [2], "valid": [1]}),
@@ -117,7 +122,11 @@ def test_each_picture_gets_its_own_label_and_split(text, classes):
         ("id,label,split / 1,ant,train / 2,bee, / 3,ant,test", "line 3: the column split"),
         ("id,label,split / 1,ant,train / 2,bee,tset", "line 3: .* has 'tset'"),
         ("id,label,split / 1,ant,0 / 2,bee,2", "line 2: the column split"),
-        ("id,label,use / 1,ant, / 2,bee,test", "line 2: the column use"),
+        ("id,label,use / 1,ant, / 2,bee,test", "use seems to mark a split"),
+        ("id,label,role / 1,ant,train / 2,bee,unseen", "role seems to mark a split"),
+        ("id,label,isTest / 1,ant,TRUE / 2,bee,NA / 3,bee,FALSE", "isTest seems to mark"),
+        ("id,kind,sex / 1,good,f / 2,good,m / 3,good,m", "could be in kind and sex"),
+        ("idx,label / 3,ant / 4,bee", "idx is taken for row numbers"),
         ("id,label,use / 1,ant,train / 2,bee,test / 3,bee,skip", "line 4: the column use"),
         ("id,label,is_valid / 1,ant,False / 2,bee,True", "is_valid seems to mark a split"),
         ("id,label,split / 1,ant,test / 2,bee,test", "no train split"),
@@ -132,6 +141,16 @@ def test_the_pictures_folders_give_the_splits_of_a_table_without_any():
     text = "path,label / train_images/1.jpg,ant / train_images/2.jpg,bee / test_images/3.jpg,ant"
     assert read(text, "all.csv") == within("train_images", {"ant": [1], "bee": [2]})
     assert read(text, "all.csv", purpose="test") == within("test_images", {"ant": [3]})
+
+
+def test_test_pictures_among_others_are_named():
+    Path("other.jpg").touch()
+    with pytest.raises(InputError, match="lists test pictures"):
+        read("path,label / other.jpg,ant / test_images/3.jpg,bee", "all.csv")
+
+
+def test_a_models_own_classes_are_taken_as_they_stand():
+    assert list(read("id,label / 1,NA / 2,1.0", known=["NA", "1.0"])) == ["1.0", "NA"]
 
 
 def test_a_training_table_takes_no_id_from_the_test_folder():

@@ -13,7 +13,7 @@ from bovw.data.annotations.survey import ANNOTATION_FOLDER, absolute
 from bovw.data.annotations.text_files import read_text, reading
 from bovw.data.folders import find_pictures
 from bovw.data.names import folded
-from bovw.data.split_names import SplitFolders, split_kinds
+from bovw.data.split_names import split_folders, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
@@ -162,8 +162,8 @@ def _pictures(path: Path, top: Path | None, file_names: list[str]) -> tuple[Path
     subsets = {folded(name) for name in route if not ANNOTATION_FOLDER.fullmatch(name)}
     own = {f for f in folders if not subsets.isdisjoint(map(folded, f.parts[depth:]))}
     if not own and (kind := _kind(path, route)):
-        splits = SplitFolders(root, pictures)
-        kinds = {picture.parent: splits.kinds.get(splits.of(picture)) for picture in pictures}
+        splits = split_folders(root, pictures)
+        kinds = {picture.parent: splits.kind_of(picture) for picture in pictures}
         own = {folder for folder in folders if kinds[folder] == kind}
         # Files may divide one folder of pictures between them, but never share a picture.
         if not own and file_names and _is_listed_elsewhere(path, file_names[0]):

@@ -12,7 +12,6 @@ import yaml
 from bovw.data.annotations import formats
 from bovw.data.annotations.survey import absolute, described_files, has_role, labels_twin
 from bovw.data.annotations.text_files import read_text, reading
-from bovw.data.folders import subfolders
 from bovw.data.split_names import TEST, split_kinds
 from bovw.support.errors import InputError
 
@@ -64,20 +63,22 @@ class Description:
         """For each split, those of its folders and lists that exist."""
         return {name: [*filter(None, map(self.locate, own))] for name, own in self.splits.items()}
 
-    def unnamed_test_folder(self) -> Path | None:
-        """A folder of test pictures beside those that it names, if it names no test split."""
-        if TEST in split_kinds(self.splits).values():
+    def unnamed_test_split(self) -> Path | None:
+        """A test folder or list beside those that it names, if it names no test split."""
+        kinds = split_kinds(self.splits)
+        if not kinds or TEST in kinds.values():
             return None
-        named = [place for own in self.places.values() for place in own]
-        for place in filter(Path.is_dir, named):
-            # The split's name comes last in images/val, and before that in valid/images.
-            split = place if split_kinds([place.name]) else place.parent
-            kinds = split_kinds(folder.name for folder in subfolders(split.parent))
-            for name, kind in kinds.items():
-                folder = split.parent / name / place.relative_to(split)
-                is_beside = split.name in kinds and folder.is_dir()
-                if kind == TEST and is_beside and folder not in named:
-                    return folder
+        named = [absolute(place) for own in self.places.values() for place in own]
+        # The split's name comes last in images/val and val.txt, and before that in valid/images.
+        homes = [
+            p.parent for place in named for p in (place, place.parent) if split_kinds([p.stem])
+        ]
+        for home in homes:
+            lists = sorted(home.glob("*.txt")) if any(map(Path.is_file, named)) else []
+            for path in [*lists, *sorted(home.glob("*/")), *sorted(home.glob("images/*/"))]:
+                is_named = any(place.is_relative_to(path) for place in named)
+                if split_kinds([path.stem]).get(path.stem) == TEST and not is_named:
+                    return path
         return None
 
 

@@ -14,7 +14,7 @@ from bovw.data.annotations.scenes import SceneSet, unannotated
 from bovw.data.annotations.splits import Layout, Part, only_one
 from bovw.data.annotations.survey import Survey, absolute, grouped, in_picture_folder, set_above
 from bovw.data.folders import find_pictures
-from bovw.data.split_names import TEST, SplitFolders, split_kinds
+from bovw.data.split_names import TEST, SplitFolders, split_folders, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
@@ -145,7 +145,7 @@ def _whole_files(found: Survey, files: list[Path], read: Callable[[Path], SceneS
     files = [file for file in files if found.files[file] != COCO_PICTURES or _is_alone(found, file)]
     # A file's own name may tell its split, as that of a folder around it would.
     as_nested = {file: file.parent / coco.subset_of(file) / file.name for file in files}
-    splits = SplitFolders(found.root, [*as_nested.values(), *found.pictures])
+    splits = split_folders(found.root, [*as_nested.values(), *found.pictures])
     groups = grouped(files, lambda file: splits.of(as_nested[file]))
     outside = groups.pop("", [])
     if not groups:
@@ -175,7 +175,7 @@ def _is_alone(found: Survey, file: Path) -> bool:
 def _by_picture_folders(root: Path, whole: SceneSet) -> Layout:
     """One file's scenes, in the splits that their folders make."""
     pictures = [scene.path for scene in whole.scenes]
-    splits = SplitFolders(root, pictures)
+    splits = split_folders(root, pictures)
     if len(splits.kinds) < 2:
         return Layout({"": Part(lambda: whole)})
 
@@ -191,9 +191,9 @@ def _by_picture_folders(root: Path, whole: SceneSet) -> Layout:
 def _picture_files(found: Survey, pairs: Pairs, read: Reader) -> Layout:
     """A format with one file a picture. Lists tell the splits, or else folders do."""
     pictures = _scene_pictures(found, pairs)
-    splits = SplitFolders(found.root, [*pictures, *pairs.faults])
+    splits = split_folders(found.root, [*pictures, *pairs.faults])
     if not splits.kinds:  # the annotations alone may be sorted into splits
-        splits = SplitFolders(found.root, [*pairs.files.values(), *pairs.faults])
+        splits = split_folders(found.root, [*pairs.files.values(), *pairs.faults])
     own_files = set(pairs.files.values())
     lists = split_lists(file for file in found.of(TEXT) if file not in own_files)
     listed = {file: read_list(file, found.root, pictures) for file in lists}
@@ -285,8 +285,8 @@ def _described(description: Description, elsewhere: dict[Path, Path] | None = No
     read = partial(yolo.read_files, given=description.file.parent, stated=description.names)
     parts, files = {}, [description.file, *filter(None, [description.names.file])]
     splits = dict(description.splits)
-    if folder := description.unnamed_test_folder():
-        splits[TEST] = [str(absolute(folder))]
+    if unnamed := description.unnamed_test_split():
+        splits[TEST] = [str(unnamed)]
     for name, entries in splits.items():
         pictures, faults = [], []
         whole_folders: list[Path] = []

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bovw.data.annotations.scenes import SceneSet
-from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split
+from bovw.data.annotations.survey import absolute
+from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split, split_folders
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -68,11 +70,13 @@ def read_split(path: Path, layout: Layout, split: str | None, purpose: str | Non
         tests = [other for other, kind in layout.kinds.items() if kind == TEST]
         if purpose == TEST and tests and name not in tests:
             notes.append(f"found no annotated pictures in the split {listed(tests)}")
-        if purpose == TRAIN and _WITH_VALIDATION.search(name):
-            for other in (other for other, kind in usable.items() if kind == VALIDATION):
-                held = {scene.path for scene in layout.parts[other].read().scenes}
-                found = replace(found, scenes=[s for s in found.scenes if s.path not in held])
-                notes.append(f"left out the scenes of {other}, on which tests are run")
+    if purpose == TRAIN and layout.kinds.get(name) == TRAIN:
+        tested = _tested_pictures(path, layout, found, chosen_by_hand=bool(split))
+        kept = [scene for scene in found.scenes if scene.path not in tested]
+        if 0 < len(kept) < len(found.scenes):  # a toy set may test on all that it trains on
+            left_out = counted(len(found.scenes) - len(kept), "scene")
+            notes.append(f"left out {left_out} of {name}, on which tests are run")
+            found = replace(found, scenes=kept)
     return replace(
         found,
         split=name or None,
@@ -80,6 +84,25 @@ def read_split(path: Path, layout: Layout, split: str | None, purpose: str | Non
         files=list(dict.fromkeys(layout.files + found.files)),
         notes=found.notes + notes,
     )
+
+
+def _tested_pictures(
+    path: Path, layout: Layout, training: SceneSet, chosen_by_hand: bool
+) -> set[Path]:
+    """Those of the training pictures that lie in a test folder, or in the split that tests use."""
+    pictures = [scene.path for scene in training.scenes]
+    folders = split_folders(path if path.is_dir() else path.parent, pictures)
+    tested = {picture for picture in pictures if folders.kind_of(picture) == TEST}
+
+    annotated = {kind for name, kind in layout.kinds.items() if layout.parts[name].is_annotated}
+    # Without a test split, tests use the validation split; --split trainval asks for it too.
+    held_kinds = [TEST] if TEST in annotated or chosen_by_hand else [TEST, VALIDATION]
+    held: set[Path] = set()
+    for name, kind in layout.kinds.items():
+        if kind in held_kinds:
+            with suppress(InputError):  # faults stop only the split that has them
+                held.update(absolute(scene.path) for scene in layout.parts[name].read().scenes)
+    return tested | {picture for picture in pictures if absolute(picture) in held}
 
 
 def _choose(path: Path, layout: Layout, split: str | None, purpose: str | None) -> str:
