@@ -16,7 +16,8 @@ from bovw.data.pixels import resize
 
 CODE_BYTES = 32
 
-_MOST_ENLARGED = 2
+#: A picture is small if both sides have fewer pixels than this.
+_SMALL = 300
 #: Pictures are brought to this spread of grey levels, so that exposure hardly matters.
 _SPREAD, _MOST_GAIN = 60, 4
 _CONTRAST, _SIGMA, _LAYERS = 0.02, 1.4, 4
@@ -37,6 +38,18 @@ class Keypoints(NamedTuple):
         """The picture's (4, 2), clockwise from the top left."""
         return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
 
+    def mirrored(self) -> Keypoints:
+        """Those that the picture would have if it were flipped from left to right."""
+        frames = self.frames.astype(np.float32)
+        frames[:, 0] = self.size[0] / max(self.size) - frames[:, 0]
+        frames[:, 3] = (np.pi - frames[:, 3]) % (2 * np.pi)
+        # A descriptor has 4 rows along the keypoint's direction, of 4 cells, of 8 angles. In a
+        # mirror the rows swap sides, and the angles run the other way round.
+        bits = np.unpackbits(self.codes, axis=1).reshape(-1, 2, 4, 4, 8)
+        bits = bits[:, :, ::-1, :, -np.arange(8)]
+        codes = np.packbits(bits.reshape(-1, 8 * CODE_BYTES), axis=1)
+        return Keypoints(frames.astype(np.float16), np.ascontiguousarray(codes), self.size)
+
 
 class Look(NamedTuple):
     """How closely a picture is looked at. A side is that of a square with the picture's area."""
@@ -46,13 +59,16 @@ class Look(NamedTuple):
     most_side: int
     #: The strongest are kept.
     most_keypoints: int
+    most_enlargement: float = 2
 
 
-def find_keypoints(source: Source, look: Look) -> Keypoints:
-    """Of a file or an array."""
+def find_keypoints(source: Source, look: Look, look_if_small: Look | None = None) -> Keypoints:
+    """The keypoints of a file or an array. A thumbnail may be given a look of its own."""
     grey, size = pixels_and_size(source, colour=False, min_side=look.most_side // 2)
+    if look_if_small and max(size) < _SMALL:
+        look = look_if_small
     side, most = sqrt(size[0] * size[1]), look.most_keypoints
-    scale = min(np.clip(side, look.least_side, look.most_side) / side, _MOST_ENLARGED)
+    scale = min(np.clip(side, look.least_side, look.most_side) / side, look.most_enlargement)
     # OpenCV starts by doubling its input, which is most of its cost. Half the size undoes that.
     half = resize(grey, *(max(1, round(length * scale / 2)) for length in size))
     spread = float(cv2.meanStdDev(half)[1][0, 0])

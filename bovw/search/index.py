@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from threading import Lock
@@ -27,6 +27,8 @@ lazy from bovw.search.duplicates import duplicate_groups
 MAX_PICTURES = 250_000
 
 _REFERENCE_LOOK = Look(240, 420, 500)
+#: A catalogue's thumbnail has its print in the finest detail, which SIFT finds only if enlarged.
+_SMALL_REFERENCE_LOOK = Look(400, 420, 500, most_enlargement=3)
 #: A photo that matches nothing gets a second look, for things that are small in it.
 _PHOTO_LOOKS = Look(400, 512, 700), Look(1000, 1200, 3000)
 #: The least `Fit.coverage`. A shared logo or title stays below it.
@@ -71,6 +73,16 @@ class PictureIndex:
         #: Built by the first search.
         self._lookup: Lookup | None = None
         self._lock, self._building = SharedLock(), Lock()
+
+    def __getstate__(self) -> tuple[int | None, Contents]:
+        """What is pickled. The locks cannot be, and the lookup is built again when needed."""
+        with self._lock.reading():
+            return self.n_jobs, replace(self._contents, entries=dict(self._contents.entries))
+
+    def __setstate__(self, state: tuple[int | None, Contents]) -> None:
+        n_jobs, contents = state
+        PictureIndex.__init__(self, n_jobs)
+        self._contents = contents
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], n_jobs: int | None = -1) -> Self:
@@ -125,7 +137,7 @@ class PictureIndex:
             if known and known.digest == digest:
                 return None
             try:
-                keypoints = find_keypoints(sources[name], _REFERENCE_LOOK)
+                keypoints = find_keypoints(sources[name], _REFERENCE_LOOK, _SMALL_REFERENCE_LOOK)
             except InputError as error:
                 return InputError(str(error))  # without the traceback, which holds the file
             return Entry(keypoints, np.empty(0, np.uint16), digest)
