@@ -1,6 +1,5 @@
 """`bovw search`: each photo's matches, printed as soon as they are known; or the duplicates."""
 
-import json
 from argparse import Namespace
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -9,12 +8,13 @@ from typing import Any
 
 from bovw.cli.console import Failures, json_lines, note, print_as_utf8
 from bovw.cli.outputs import Inputs, drawing_paths
+from bovw.cli.search_duplicates import short_path, show_duplicates
 from bovw.data.folders import pictures_at
 from bovw.search.index import Match, PictureIndex
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 from bovw.support.tables import csv_line
-from bovw.support.text import counted, printable
+from bovw.support.text import printable
 lazy from bovw.report.matches import side_by_side
 lazy from bovw.report.scene_pictures import save_picture
 
@@ -23,13 +23,13 @@ Row = dict[str, Any]
 
 def search(options: Namespace) -> int:
     """The status is 1 if a photo could not be read or drawn. No match is no error."""
-    if options.duplicates and (options.paths or options.images):
-        raise InputError("--duplicates compares indexed pictures alone; drop the photos and -i.")
+    if options.duplicates and options.paths:
+        raise InputError("--duplicates compares indexed pictures alone; drop the photos.")
     if not (options.duplicates or options.paths):
         raise InputError("Give photos or folders after the index, or --duplicates.")
     index, failures = PictureIndex.load(options.index, options.jobs), Failures()
     if options.duplicates:
-        _print_duplicates(index.duplicates(), len(index), options)
+        show_duplicates(index, options)
         return 0
     with closing(_results(index, options, failures)) as results:
         if options.json:
@@ -45,7 +45,7 @@ def _results(index: PictureIndex, options: Namespace, failures: Failures) -> Gen
     photos = pictures_at(options.paths, failures.add)
     places = drawing_paths(options.images, photos) if options.images and photos else {}
     if places:
-        Inputs([options.index, *photos, *map(Path, index.paths)]).check(places.values(), "-i")
+        Inputs([options.index, *photos, *index.files]).check(places.values(), "-i")
 
     def answer(photo: Path) -> tuple[list[Match] | None, str | None]:
         matches = None
@@ -76,7 +76,7 @@ def _draw(index: PictureIndex, photo: Path, match: Match, place: Path) -> None:
             f"Cannot draw {photo}: {match.path} is not the file that was indexed. If it changed, "
             "--add it again; if it moved, --remove this path and --add the new one."
         )
-    save_picture(place, side_by_side(photo, Path(match.path), match))
+    save_picture(place, side_by_side(photo, index.pixels(match.path), match))
 
 
 def _facts(match: Match) -> Row:
@@ -89,7 +89,7 @@ def _facts(match: Match) -> Row:
 
 def _table(results: Iterable[Row]) -> Iterator[str]:
     for result in results:
-        found = [f"{_short(m['path'])} ({m['inliers']} inliers)" for m in result["matches"]]
+        found = [f"{short_path(m['path'])} ({m['inliers']} inliers)" for m in result["matches"]]
         yield printable(f"{result['path']}: {', '.join(found) or 'no match'}")
 
 
@@ -103,22 +103,3 @@ def _csv(results: Iterable[Row]) -> Iterator[str]:
             yield csv_line([result["path"], rank, match["path"], match["inliers"], *outline])
         if not result["matches"]:
             yield csv_line([result["path"], "", "", 0, *[""] * len(corners)])
-
-
-def _print_duplicates(groups: list[list[str]], indexed: int, options: Namespace) -> None:
-    if options.json:
-        print(json.dumps({"groups": groups}))
-    elif options.csv:
-        print_as_utf8()
-        rows = [(number, path) for number, group in enumerate(groups, 1) for path in group]
-        print(*map(csv_line, [("group", "path"), *rows]), sep="\n")
-    else:
-        for group in groups:
-            print(*(printable(_short(path)) for path in group), "", sep="\n")
-        print(f"{counted(len(groups), 'group')} of duplicates among {counted(indexed, 'picture')}")
-
-
-def _short(path: str) -> str:
-    """For people: from the current folder, if it lies in there."""
-    whole, here = Path(path), Path.cwd()
-    return str(whole.relative_to(here)) if whole.is_relative_to(here) else path

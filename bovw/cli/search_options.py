@@ -46,12 +46,12 @@ def search_options(parser: argparse.ArgumentParser) -> None:
         "--images",
         type=arguments.path,
         metavar="DIR",
-        help="draw each photo beside its best match here",
+        help="draw each photo beside its best match here, or each group of duplicates",
     )
     parser.add_argument(
         "--duplicates",
         action="store_true",
-        help="instead, list the groups of indexed pictures that show the same thing",
+        help="instead, list the groups of indexed pictures that are copies of each other",
     )
     arguments.csv_or_json_option(parser)
     arguments.jobs_option(parser)

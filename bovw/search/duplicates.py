@@ -1,56 +1,148 @@
-"""Grouping the indexed pictures that show the same thing."""
+"""Grouping the indexed pictures that are copies of each other."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
-import cv2
-import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from bovw.search.index_file import Contents
+from bovw.encoding.vocabulary import Vocabulary
+from bovw.search.agreement import LEAST_SCORE
+from bovw.search.comparison import Comparer, overlaps_enough
+from bovw.search.index_file import Contents, Entry
 from bovw.search.lookup import Lookup
+from bovw.search.originals import REASONS, left_out, pixels_of
 from bovw.support.parallel import parallel_map
+from bovw.support.text import counted, listed
 
-#: The least `Fit.coverage`, and the least share of the wider view that both pictures show.
-_COVERAGE, _OVERLAP = 0.7, 0.25
-#: A few links from each picture are enough to join a group.
-_LINKS = 4
+#: The least `Fit.coverage` at which the pixels are worth comparing.
+_COVERAGE = 0.5
+#: Of each picture's candidates, so many are verified, and so many of the best then compared.
+_VERIFIED, _COMPARED = 8, 3
+#: A copy gets many votes, so verification gives up after fewer failures than for a photo.
+_PATIENCE = 2
 
 
-def duplicate_groups(contents: Contents, n_jobs: int | None) -> list[list[str]]:
-    """The largest group first. A picture joins a group if it repeats any one member."""
-    groups, first_with = DisjointSet(contents.entries), dict[int, str]()
-    for name, entry in contents.entries.items():  # the same bytes, however plain the picture
-        groups.merge(name, first_with.setdefault(entry.digest, name))
+class Pair(NamedTuple):
+    """A picture, and the largest of its group, with which it was compared."""
+
+    largest: str
+    copy: str
+    score: float
+    mirrored: bool
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    """What `PictureIndex.find_duplicates` found."""
+
+    #: The pairs of each group. The group with most pictures comes first.
+    pairs_by_group: list[list[Pair]]
+    #: The pictures that were not compared, each with its reason.
+    left_out: dict[str, str]
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """The pairs of all groups."""
+        return [pair for pairs in self.pairs_by_group for pair in pairs]
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """Each group's paths, sorted."""
+        return [_paths(pairs) for pairs in self.pairs_by_group]
+
+    @property
+    def warnings(self) -> list[str]:
+        """A line for each reason that pictures were left out for."""
+        lines = []
+        for reason, text in REASONS.items():
+            if names := [name for name, own in self.left_out.items() if own == reason]:
+                lines.append(f"{counted(len(names), 'picture')} left out as {text}: {listed(names)}")
+        return lines
+
+
+def find_duplicates(contents: Contents, n_jobs: int | None) -> Duplicates:
+    """Every picture in a group agrees with the group's largest, wherever the two overlap."""
+    reasons = left_out(contents.entries, n_jobs)
+    names = [name for name in contents.entries if name not in reasons]
+    names.sort(key=lambda name: _largest_first(name, contents.entries[name]))
+    entries = {name: contents.entries[name] for name in names}
+    comparer = Comparer()
+    chains = _chains(entries, contents.vocabulary, comparer, n_jobs)
+    groups = [pairs for chain in chains for pairs in _groups(chain, entries, comparer, n_jobs)]
+    groups.sort(key=lambda pairs: (-len(pairs), _paths(pairs)))
+    return Duplicates(groups, reasons)
+
+
+def _largest_first(name: str, entry: Entry) -> tuple[int, int, str]:
+    """A sort key: most pixels, then most bytes, as a file that was compressed again has fewer."""
+    width, height = entry.keypoints.size
+    pixels = pixels_of(entry)
+    length = os.path.getsize(pixels) if isinstance(pixels, str) else len(pixels.data)
+    return -width * height, -length, name
+
+
+def _chains(
+    entries: dict[str, Entry], vocabulary: Vocabulary, comparer: Comparer, n_jobs: int | None
+) -> list[list[str]]:
+    """The sets of pictures that copies of copies connect, each in the order of `entries`."""
+    place = {name: number for number, name in enumerate(entries)}
+    chains = DisjointSet(entries)
+    first_with: dict[int, str] = {}
+    for name, entry in entries.items():  # the same bytes, however plain the picture
+        chains.merge(name, first_with.setdefault(entry.digest, name))
     among = asking = list(first_with.values())
-    # Close copies use up each other's links, so the groups that grew ask again, by one member.
+    # A picture is joined to one copy at a time, so chains that grew ask again, by their largest.
     while asking:
-        grown = [
-            name
-            for name, other in _links(contents, asking, among, n_jobs)
-            if groups.merge(name, other)
-        ]
-        among = [min(group) for group in groups.subsets()]
-        asking = sorted({min(groups.subset(root)) for root in {groups[name] for name in grown}})
-    several = [sorted(group) for group in groups.subsets() if len(group) > 1]
-    return sorted(several, key=lambda group: (-len(group), group))
+        lookup = Lookup(vocabulary, {name: entries[name] for name in among})
+        look_for = partial(_a_copy_of, entries=entries, lookup=lookup, comparer=comparer)
+        copies = list(parallel_map(look_for, asking, n_jobs, "Comparing pictures"))
+        joined = {name: copy for name, copy in zip(asking, copies, strict=True) if copy is not None}
+        for name, copy in joined.items():
+            chains.merge(name, copy)
+        grown = {chains[name] for name in joined}
+        among = [min(chain, key=place.__getitem__) for chain in chains.subsets()]
+        asking = [name for name in among if chains[name] in grown]
+    return [sorted(chain, key=place.__getitem__) for chain in chains.subsets() if len(chain) > 1]
 
 
-def _links(
-    contents: Contents, asking: list[str], among: list[str], n_jobs: int | None
-) -> Iterator[tuple[str, str]]:
-    lookup = Lookup(contents.vocabulary, {name: contents.entries[name] for name in among})
+def _a_copy_of(
+    name: str, entries: dict[str, Entry], lookup: Lookup, comparer: Comparer
+) -> str | None:
+    """One other picture that agrees with this one, or with its mirror image."""
+    picture = entries[name]
+    inliers: Counter[str] = Counter()
+    for view in (picture.keypoints, picture.keypoints.mirrored()):
+        fits = lookup.fits(view, _COVERAGE, _VERIFIED, patience=_PATIENCE, skip=name)
+        for other, fit in fits.items():
+            if overlaps_enough(fit, view):
+                inliers[other] = max(inliers[other], len(fit.in_photo))
+    for other, _ in inliers.most_common(_COMPARED):
+        if comparer.similarity(picture, entries[other]).score >= LEAST_SCORE:
+            return other
+    return None
 
-    def repeated_by(name: str) -> list[str]:
-        picture = contents.entries[name].keypoints
-        fits = lookup.fits(picture, _COVERAGE, _LINKS).items()
-        return [other for other, fit in fits if _overlap(fit.outline, picture.corners) >= _OVERLAP]
 
-    found = parallel_map(repeated_by, asking, n_jobs, "Comparing pictures")
-    for name, others in zip(asking, found, strict=True):
-        yield from ((name, other) for other in others)
+def _groups(
+    chain: list[str], entries: dict[str, Entry], comparer: Comparer, n_jobs: int | None
+) -> Iterator[list[Pair]]:
+    """Split a chain. Two different invoices may both agree with a crop of their letterhead."""
+    while len(chain) > 1:
+        largest, *others = chain
+        compare = partial(comparer.similarity, entries[largest])
+        similarities = parallel_map(compare, [entries[name] for name in others], n_jobs)
+        pairs, chain = [], []
+        for name, (score, mirrored) in zip(others, similarities, strict=True):
+            if score >= LEAST_SCORE:
+                pairs.append(Pair(largest, name, round(score, 3), mirrored))
+            else:
+                chain.append(name)
+        if pairs:
+            yield pairs
 
 
-def _overlap(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first.astype(np.float32), second.astype(np.float32)
-    shared, _ = cv2.intersectConvexConvex(first, second)
-    return shared / max(cv2.contourArea(first), cv2.contourArea(second))
+def _paths(pairs: list[Pair]) -> list[str]:
+    return sorted([pairs[0].largest, *(pair.copy for pair in pairs)])

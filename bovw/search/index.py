@@ -17,12 +17,13 @@ from bovw.features.keypoints import Keypoints, Look, find_keypoints
 from bovw.search.index_file import Contents, Entry, load_contents, save_contents
 from bovw.search.inverted_file import learn_vocabulary, words_of
 from bovw.search.lookup import Lookup
+from bovw.search.originals import is_kept, is_unchanged, kept, pixels_of
 from bovw.search.verification import FEWEST_INLIERS, Fit
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import stage
 from bovw.support.shared_lock import SharedLock
-lazy from bovw.search.duplicates import duplicate_groups
+lazy from bovw.search.duplicates import Duplicates, find_duplicates
 
 MAX_PICTURES = 250_000
 
@@ -105,14 +106,29 @@ class PictureIndex:
         with self._lock.reading():
             return list(self._contents.entries)
 
+    @property
+    def files(self) -> list[Path]:
+        """The files that the indexed pictures were read from."""
+        with self._lock.reading():
+            entries = self._contents.entries.values()
+            return [Path(entry.pixels) for entry in entries if isinstance(entry.pixels, str)]
+
     def is_too_plain(self, path: str) -> bool:
         """Whether an indexed picture is too small, or has too few keypoints, to be found."""
         keypoints = self._contents.entries[path].keypoints
         return len(keypoints.codes) < FEWEST_INLIERS or max(keypoints.size) < _SMALLEST
 
+    def size(self, path: str) -> tuple[int, int]:
+        """An indexed picture's width and height."""
+        return self._contents.entries[path].keypoints.size
+
     def is_current(self, path: str) -> bool:
         """Whether an indexed file is still there, and unchanged."""
-        return self._contents.entries[path].digest == digests([path], 1)[0]
+        return is_unchanged(self._contents.entries[path])
+
+    def pixels(self, path: str) -> Source:
+        """An indexed picture's file, or the JPEG that was kept of an array."""
+        return pixels_of(self._contents.entries[path])
 
     def add(
         self,
@@ -133,14 +149,16 @@ class PictureIndex:
             )
 
         def describe(name: str) -> Entry | InputError | None:
-            digest, known = digests([sources[name]], 1)[0], self._contents.entries.get(name)
-            if known and known.digest == digest:
+            source, known = sources[name], self._contents.entries.get(name)
+            digest = digests([source], 1)[0]
+            if known and known.digest == digest and is_kept(source, known.pixels):
                 return None
             try:
-                keypoints = find_keypoints(sources[name], _REFERENCE_LOOK, _SMALL_REFERENCE_LOOK)
+                keypoints = find_keypoints(source, _REFERENCE_LOOK, _SMALL_REFERENCE_LOOK)
+                pixels = kept(name, source)
             except InputError as error:
                 return InputError(str(error))  # without the traceback, which holds the file
-            return Entry(keypoints, np.empty(0, np.uint16), digest)
+            return Entry(keypoints, np.empty(0, np.uint16), digest, pixels)
 
         new = {}
         outcomes = parallel_map(describe, list(sources), self.n_jobs, "Describing pictures")
@@ -214,12 +232,19 @@ class PictureIndex:
         return []
 
     def duplicates(self) -> list[list[str]]:
-        """The groups of indexed pictures that show the same thing, the largest group first."""
+        """The groups of `find_duplicates`, with a warning about pictures that were left out."""
+        found = self.find_duplicates()
+        for warning in found.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return found.groups
+
+    def find_duplicates(self) -> Duplicates:
+        """The indexed pictures that are copies of each other, with a score for each pair."""
         with self._lock.reading():
-            return duplicate_groups(self._contents, self.n_jobs)
+            return find_duplicates(self._contents, self.n_jobs)
 
     def _match(self, name: str, fit: Fit, photo: Keypoints) -> Match:
-        in_reference = fit.in_reference * max(self._contents.entries[name].keypoints.size)
+        in_reference = fit.in_reference * max(self.size(name))
         side = max(photo.size)
         return Match(name, len(in_reference), fit.outline * side, in_reference, fit.in_photo * side)
 

@@ -31,18 +31,26 @@ class Lookup:
             )
         self._pictures += [(name, entry.keypoints) for name, entry in entries.items()]
 
-    def fits(self, photo: Keypoints, coverage: float, most: int) -> dict[str, Fit]:
+    def fits(
+        self,
+        photo: Keypoints,
+        coverage: float,
+        most: int,
+        *,
+        patience: int = _PATIENCE,
+        skip: str | None = None,
+    ) -> dict[str, Fit]:
         """Up to `most` with this `Fit.coverage`, verified in the order of their votes."""
         fits, failures = {}, 0
         for number in self._inverted.ranking(photo, most):
             name, reference = self._pictures[number]
-            if reference is photo:
+            if name == skip:
                 continue
             fit = verify(reference, photo)
             if fit and fit.coverage >= coverage:
                 fits[name], failures = fit, 0
             else:
                 failures += 1
-            if failures == (_THEN if fits else _PATIENCE) or len(fits) == most:
+            if failures == (_THEN if fits else patience) or len(fits) == most:
                 break
         return fits
