@@ -38,8 +38,13 @@ class Keypoints(NamedTuple):
         """The picture's (4, 2), clockwise from the top left."""
         return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
 
+    def largest(self, count: int) -> Keypoints:
+        """The keypoints with the largest diameters, which best survive shrinking and blur."""
+        rows = np.argsort(-self.frames[:, 2], kind="stable")[:count]
+        return Keypoints(self.frames[rows], self.codes[rows], self.size)
+
     def mirrored(self) -> Keypoints:
-        """Those that the picture would have if it were flipped from left to right."""
+        """The keypoints that the picture would have if it were flipped from left to right."""
         frames = self.frames.astype(np.float32)
         frames[:, 0] = self.size[0] / max(self.size) - frames[:, 0]
         frames[:, 3] = (np.pi - frames[:, 3]) % (2 * np.pi)

@@ -13,16 +13,15 @@ import cv2
 import numpy as np
 
 from bovw.data.pictures import Source, source_pixels
-from bovw.data.pixels import resize
-from bovw.search.alignment import aligned, eroded, grey, shrunk
+from bovw.search.alignment import aligned, eroded, grey, roughly_aligned, shrunk
 from bovw.search.exposure import exposed_like
 
 LEAST_SCORE = 0.5
 
 #: Pictures are compared with at most the area of this square, at which print is still legible.
 _SIDE = 900
-#: A first look at this size saves most of the work on pictures that score less than this.
-_SMALL_SIDE, _HOPELESS = 240, 0.15
+#: A first look below this size saves most of the work on pictures that score less than this.
+_SMALL_SIDE, _HOPELESS = 400, 0.15
 #: A score that is not worth trying to improve on.
 _CERTAIN = 0.9
 #: The side of a window, in pixels.
@@ -45,11 +44,31 @@ def working_picture(source: Source) -> np.ndarray:
 
 def agreement(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
     """The score of two working pictures. `outline` is the first's in the second, as in a `Fit`."""
-    if min(first.size, second.size) > 2 * 3 * _SMALL_SIDE**2:
-        rough = _score(shrunk(first, _SMALL_SIDE), shrunk(second, _SMALL_SIDE), outline)
+    small_first, small_second = _small(first), _small(second)
+    if small_first is not first and small_second is not second:
+        rough = _score(small_first, small_second, outline)
         if rough < _HOPELESS:
             return rough
     return _score(first, second, outline)
+
+
+def thumbnail(picture: np.ndarray) -> np.ndarray:
+    """A working picture for `rough_difference`: small, grey and soft."""
+    return _blurred(_blurred(grey(_small(picture))))
+
+
+def rough_difference(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
+    """The largest variance of two thumbnails' difference, in any window."""
+    first, second, overlap = roughly_aligned(first, second, outline)
+    inside = eroded(overlap, _WINDOW // 2)
+    difference = cv2.subtract(exposed_like(second, first, inside), second, dtype=cv2.CV_32F)
+    return cv2.minMaxLoc(_variance(difference), inside)[1]
+
+
+def _small(picture: np.ndarray) -> np.ndarray:
+    while picture.shape[0] * picture.shape[1] > _SMALL_SIDE**2:
+        picture = cv2.pyrDown(picture)
+    return picture
 
 
 def _score(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
@@ -104,14 +123,14 @@ def _structural_difference(first: np.ndarray, second: np.ndarray, inside: np.nda
 
 def _colour_difference(original: np.ndarray, copy: np.ndarray, inside: np.ndarray) -> float:
     """The largest in any window, in tolerances. The copy may be paler or more vivid all over."""
-    columns, rows = (max(1, side // _WINDOW) for side in inside.shape[::-1])
-    is_inside = resize(inside * 255, columns, rows) == 255
+    centres = np.s_[_WINDOW // 2 :: _WINDOW, _WINDOW // 2 :: _WINDOW]
+    is_inside = inside[centres] > 0
     if not is_inside.any():
         return 0.0
 
     def mean_colours(picture: np.ndarray) -> np.ndarray:
-        windows = cv2.cvtColor(resize(picture, columns, rows), cv2.COLOR_RGB2YCrCb)
-        return windows[is_inside] - np.array([0.0, 128, 128])
+        means = cv2.blur(picture, (_WINDOW, _WINDOW))[centres]
+        return cv2.cvtColor(means, cv2.COLOR_RGB2YCrCb)[is_inside] - np.array([0.0, 128, 128])
 
     own, other = mean_colours(original), mean_colours(copy)
     saturation = (own[:, 1:] * other[:, 1:]).sum() / ((own[:, 1:] ** 2).sum() + 1)

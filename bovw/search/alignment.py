@@ -11,6 +11,8 @@ from bovw.search.exposure import exposed_like
 #: In pixels: the rim of the overlap, which resampling spoils.
 _RIM = 3
 _FEWEST_CORNERS, _MOST_CORNERS = 12, 150
+#: Up to this ratio of sizes, shrinking would only blur.
+_SAME_SCALE = 1.1
 
 
 def aligned(
@@ -26,6 +28,15 @@ def aligned(
     return first, second, overlap
 
 
+def roughly_aligned(
+    first: np.ndarray, second: np.ndarray, outline: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `aligned`, but by the outline alone, and of grey pictures too."""
+    first, second, homography = _at_one_scale(first, second, outline)
+    first, overlap = _laid_on(second, first, homography)
+    return first, second, overlap
+
+
 def _at_one_scale(
     first: np.ndarray, second: np.ndarray, outline: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -33,9 +44,9 @@ def _at_one_scale(
     height, width = first.shape[:2]
     outline = outline * max(second.shape[:2])
     growth = sqrt(cv2.contourArea(outline.astype(np.float32)) / (width * height))
-    if growth < 1:
+    if growth < 1 / _SAME_SCALE:
         first = _scaled(first, growth)
-    else:
+    elif growth > _SAME_SCALE:
         smaller = _scaled(second, 1 / growth)
         outline = outline * np.divide(smaller.shape[1::-1], second.shape[1::-1])
         second = smaller

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bovw.features.keypoints import Keypoints
-from bovw.search.agreement import agreement, working_picture
+from bovw.search.agreement import agreement, rough_difference, thumbnail, working_picture
 from bovw.search.index_file import Entry
 from bovw.search.originals import pixels_of
 from bovw.search.verification import Fit, verify
@@ -15,7 +15,8 @@ from bovw.search.verification import Fit, verify
 #: The least share of the wider view that both pictures show.
 _LEAST_OVERLAP = 0.25
 #: So many decoded pictures are kept, since those with one layout are compared again and again.
-_DECODED = 32
+_DECODED, _THUMBNAILS = 32, 1024
+_GRID = 200
 
 
 class Similarity(NamedTuple):
@@ -31,6 +32,12 @@ class Comparer:
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], Similarity] = {}
         self._decoded = lru_cache(_DECODED)(working_picture)
+        self._thumbnail = lru_cache(_THUMBNAILS)(lambda pixels: thumbnail(self._decoded(pixels)))
+
+    def rough_difference(self, picture: Entry, base: Entry, fit: Fit, mirrored: bool) -> float:
+        """A quick figure to sort look-alikes by. The fit is the picture's on the base."""
+        first, second = self._thumbnail(pixels_of(picture)), self._thumbnail(pixels_of(base))
+        return rough_difference(first, cv2.flip(second, 1) if mirrored else second, fit.outline)
 
     def similarity(self, first: Entry, second: Entry) -> Similarity:
         """The same in either order."""
@@ -67,6 +74,10 @@ def _best_fit(picture: Keypoints, base: Keypoints) -> tuple[Fit, bool] | None:
 
 def overlaps_enough(fit: Fit, base: Keypoints) -> bool:
     """Whether the fitted picture and the base share enough of the wider view."""
-    first, second = fit.outline.astype(np.float32), base.corners.astype(np.float32)
-    shared, _ = cv2.intersectConvexConvex(first, second)
-    return shared >= _LEAST_OVERLAP * max(cv2.contourArea(first), cv2.contourArea(second))
+    # By counting a grid's points: OpenCV's intersection can fail where edges nearly coincide.
+    outline, corners = fit.outline * _GRID, base.corners * _GRID
+    width, height = np.maximum(corners[2].round(), 1).astype(int)
+    shared = np.zeros((height, width), np.uint8)
+    cv2.fillConvexPoly(shared, outline.round().astype(np.int32), (1,))
+    wider = max(cv2.contourArea(outline.astype(np.float32)), width * height)
+    return np.count_nonzero(shared) >= _LEAST_OVERLAP * wider

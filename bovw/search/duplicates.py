@@ -1,7 +1,6 @@
 """Grouping the indexed pictures that are copies of each other."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,19 +10,13 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from bovw.encoding.vocabulary import Vocabulary
 from bovw.search.agreement import LEAST_SCORE
-from bovw.search.comparison import Comparer, overlaps_enough
+from bovw.search.comparison import Comparer
+from bovw.search.candidates import a_copy_of
 from bovw.search.index_file import Contents, Entry
 from bovw.search.lookup import Lookup
 from bovw.search.originals import REASONS, left_out, pixels_of
 from bovw.support.parallel import parallel_map
 from bovw.support.text import counted, listed
-
-#: The least `Fit.coverage` at which the pixels are worth comparing.
-_COVERAGE = 0.5
-#: Of each picture's candidates, so many are verified, and so many of the best then compared.
-_VERIFIED, _COMPARED = 8, 3
-#: A copy gets many votes, so verification gives up after fewer failures than for a photo.
-_PATIENCE = 2
 
 
 class Pair(NamedTuple):
@@ -98,7 +91,7 @@ def _chains(
     # A picture is joined to one copy at a time, so chains that grew ask again, by their largest.
     while asking:
         lookup = Lookup(vocabulary, {name: entries[name] for name in among})
-        look_for = partial(_a_copy_of, entries=entries, lookup=lookup, comparer=comparer)
+        look_for = partial(a_copy_of, entries=entries, lookup=lookup, comparer=comparer)
         copies = list(parallel_map(look_for, asking, n_jobs, "Comparing pictures"))
         joined = {name: copy for name, copy in zip(asking, copies, strict=True) if copy is not None}
         for name, copy in joined.items():
@@ -107,23 +100,6 @@ def _chains(
         among = [min(chain, key=place.__getitem__) for chain in chains.subsets()]
         asking = [name for name in among if chains[name] in grown]
     return [sorted(chain, key=place.__getitem__) for chain in chains.subsets() if len(chain) > 1]
-
-
-def _a_copy_of(
-    name: str, entries: dict[str, Entry], lookup: Lookup, comparer: Comparer
-) -> str | None:
-    """One other picture that agrees with this one, or with its mirror image."""
-    picture = entries[name]
-    inliers: Counter[str] = Counter()
-    for view in (picture.keypoints, picture.keypoints.mirrored()):
-        fits = lookup.fits(view, _COVERAGE, _VERIFIED, patience=_PATIENCE, skip=name)
-        for other, fit in fits.items():
-            if overlaps_enough(fit, view):
-                inliers[other] = max(inliers[other], len(fit.in_photo))
-    for other, _ in inliers.most_common(_COMPARED):
-        if comparer.similarity(picture, entries[other]).score >= LEAST_SCORE:
-            return other
-    return None
 
 
 def _groups(

@@ -29,4 +29,5 @@ def _histograms(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def _tone_curve(own: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """For each level of one histogram, the level that has the same rank in another."""
     ranks = own.cumsum() - own / 2
-    return np.searchsorted(wanted.cumsum(), ranks).clip(0, 255)
+    # A level that is darker than any counted has rank 0. It becomes the darkest wanted, not black.
+    return np.searchsorted(wanted.cumsum(), np.maximum(ranks, 0.5)).clip(0, 255)

@@ -1,6 +1,6 @@
 """From a photo's keypoints to verified fits, among some indexed pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from bovw.encoding.vocabulary import Vocabulary
 from bovw.features.keypoints import Keypoints
@@ -18,7 +18,8 @@ class Lookup:
 
     def __init__(self, vocabulary: Vocabulary, entries: Mapping[str, Entry]) -> None:
         self._inverted = InvertedFile(vocabulary)
-        self._pictures: list[tuple[str, Keypoints]] = []
+        self._names: list[str] = []
+        self._keypoints: dict[str, Keypoints] = {}
         self.add(entries)
 
     def add(self, entries: Mapping[str, Entry]) -> None:
@@ -29,24 +30,24 @@ class Lookup:
             self._inverted.add(
                 [entry.keypoints for entry in batch], [entry.words for entry in batch]
             )
-        self._pictures += [(name, entry.keypoints) for name, entry in entries.items()]
+        self._names += entries
+        self._keypoints |= {name: entry.keypoints for name, entry in entries.items()}
 
-    def fits(
-        self,
-        photo: Keypoints,
-        coverage: float,
-        most: int,
-        *,
-        patience: int = _PATIENCE,
-        skip: str | None = None,
-    ) -> dict[str, Fit]:
+    def fits(self, photo: Keypoints, coverage: float, most: int) -> dict[str, Fit]:
         """Up to `most` with this `Fit.coverage`, verified in the order of their votes."""
+        return self.verified(self.ranking(photo, most), photo, coverage, most, _PATIENCE)
+
+    def ranking(self, photo: Keypoints, wanted: int) -> Iterator[str]:
+        """The pictures that the photo votes for, most votes first."""
+        return (self._names[number] for number in self._inverted.ranking(photo, wanted))
+
+    def verified(
+        self, names: Iterable[str], photo: Keypoints, coverage: float, most: int, patience: int
+    ) -> dict[str, Fit]:
+        """The first `most` that fit. `patience` is how many may fail before the first does."""
         fits, failures = {}, 0
-        for number in self._inverted.ranking(photo, most):
-            name, reference = self._pictures[number]
-            if name == skip:
-                continue
-            fit = verify(reference, photo)
+        for name in names:
+            fit = verify(self._keypoints[name], photo)
             if fit and fit.coverage >= coverage:
                 fits[name], failures = fit, 0
             else:
