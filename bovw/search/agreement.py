@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from bovw.data.pictures import Source, source_pixels
-from bovw.search.alignment import aligned, eroded, grey, roughly_aligned, shrunk
+from bovw.search.alignment import aligned, eroded, grey, homography_of, laid_on, shrunk
 from bovw.search.exposure import exposed_like
 
 LEAST_SCORE = 0.5
@@ -53,16 +53,16 @@ def agreement(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> flo
 
 
 def thumbnail(picture: np.ndarray) -> np.ndarray:
-    """A working picture for `rough_difference`: small, grey and soft."""
+    """A working picture for `rough_differences`: small, grey and soft."""
     return _blurred(_blurred(grey(_small(picture))))
 
 
-def rough_difference(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
-    """The largest variance of two thumbnails' difference, in any window."""
-    first, second, overlap = roughly_aligned(first, second, outline)
+def rough_differences(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Around each pixel of the second thumbnail, how much the first differs; NaN where it ends."""
+    first, overlap = laid_on(second, first, homography_of(outline, first, second))
     inside = eroded(overlap, _WINDOW // 2)
     difference = cv2.subtract(exposed_like(second, first, inside), second, dtype=cv2.CV_32F)
-    return cv2.minMaxLoc(_variance(difference), inside)[1]
+    return np.where(inside, _variance(difference), np.nan)
 
 
 def _small(picture: np.ndarray) -> np.ndarray:

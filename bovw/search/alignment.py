@@ -22,43 +22,37 @@ def aligned(
 
     `outline` has the first's corners (4, 2) in the second, as a `Fit` does.
     """
-    first, second, homography = _at_one_scale(first, second, outline)
-    homography = _refined(homography, grey(first), grey(second))
-    first, overlap = _laid_on(second, first, homography)
-    return first, second, overlap
-
-
-def roughly_aligned(
-    first: np.ndarray, second: np.ndarray, outline: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `aligned`, but by the outline alone, and of grey pictures too."""
-    first, second, homography = _at_one_scale(first, second, outline)
-    first, overlap = _laid_on(second, first, homography)
+    first, second = _at_one_scale(first, second, outline)
+    homography = _refined(homography_of(outline, first, second), grey(first), grey(second))
+    first, overlap = laid_on(second, first, homography)
     return first, second, overlap
 
 
 def _at_one_scale(
     first: np.ndarray, second: np.ndarray, outline: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Shrink the more detailed picture. The homography maps the first's pixels to the second's."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shrink the more detailed picture."""
     height, width = first.shape[:2]
-    outline = outline * max(second.shape[:2])
-    growth = sqrt(cv2.contourArea(outline.astype(np.float32)) / (width * height))
+    area = cv2.contourArea((outline * max(second.shape[:2])).astype(np.float32))
+    growth = sqrt(area / (width * height))
     if growth < 1 / _SAME_SCALE:
-        first = _scaled(first, growth)
-    elif growth > _SAME_SCALE:
-        smaller = _scaled(second, 1 / growth)
-        outline = outline * np.divide(smaller.shape[1::-1], second.shape[1::-1])
-        second = smaller
+        return _scaled(first, growth), second
+    if growth > _SAME_SCALE:
+        return first, _scaled(second, 1 / growth)
+    return first, second
+
+
+def homography_of(outline: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """From the first picture's pixels to the second's."""
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * first.shape[1::-1]
     # OpenCV counts from the first pixel's centre, not from its corner.
-    points = (corners - 0.5).astype(np.float32), (outline - 0.5).astype(np.float32)
-    return first, second, cv2.getPerspectiveTransform(*points)
+    sources, targets = corners - 0.5, outline * max(second.shape[:2]) - 0.5
+    return cv2.getPerspectiveTransform(sources.astype(np.float32), targets.astype(np.float32))
 
 
 def _refined(homography: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Keypoints align to a few pixels. Tracking corners (Lucas and Kanade 1981) does the rest."""
-    laid, overlap = _laid_on(second, first, homography)
+    laid, overlap = laid_on(second, first, homography)
     spacing = max(second.shape) / 40
     corners = cv2.goodFeaturesToTrack(second, _MOST_CORNERS, 0.01, spacing, mask=overlap)
     if corners is None or len(corners) < _FEWEST_CORNERS:
@@ -71,7 +65,7 @@ def _refined(homography: np.ndarray, first: np.ndarray, second: np.ndarray) -> n
     return homography if correction is None else correction @ homography
 
 
-def _laid_on(
+def laid_on(
     base: np.ndarray, picture: np.ndarray, homography: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The picture in the base's frame, and a mask of where the two overlap."""

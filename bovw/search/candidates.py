@@ -1,8 +1,8 @@
 """Finding a copy of one picture among many, with few comparisons of pixels."""
 
-from math import inf
-from typing import NamedTuple
+import numpy as np
 
+from bovw.features.keypoints import Keypoints
 from bovw.search.agreement import LEAST_SCORE
 from bovw.search.comparison import Comparer, overlaps_enough
 from bovw.search.index_file import Entry
@@ -13,16 +13,10 @@ from bovw.search.verification import Fit
 _COVERAGE = 0.5
 #: A copy gets so many votes that few keypoints need cast them, and few failures end the search.
 _VOTERS, _PATIENCE = 150, 2
-#: So many pictures with one layout are sorted by their thumbnails, and the best few compared.
-_LOOK_ALIKES, _COMPARED = 32, 2
-
-
-class Candidate(NamedTuple):
-    """An indexed picture, and how it lies on the one that is asked about or on its mirror image."""
-
-    name: str
-    fit: Fit
-    mirrored: bool
+#: So many pictures with one layout are sorted by their thumbnails, and at most so many compared.
+_LOOK_ALIKES, _MOST_COMPARED = 32, 8
+#: Thumbnails that differ by no more than this variance of grey levels cannot be told apart.
+_TIE = 50
 
 
 def a_copy_of(
@@ -31,30 +25,40 @@ def a_copy_of(
     """One other picture that agrees with this one, or with its mirror image."""
     picture = entries[name]
 
-    def candidates(mirrored: bool, voters: int | None, most: int) -> list[Candidate]:
-        view = picture.keypoints.mirrored() if mirrored else picture.keypoints
-        ranking = lookup.ranking(view.largest(voters) if voters else view, most)
-        others = (other for other in ranking if other != name)
-        fits = lookup.verified(others, view, _COVERAGE, most, _PATIENCE)
-        return [Candidate(other, fit, mirrored) for other, fit in fits.items()]
+    def fits(view: Keypoints, voters: Keypoints, most: int) -> dict[str, Fit]:
+        others = (other for other in lookup.ranking(voters, most) if other != name)
+        return lookup.verified(others, view, _COVERAGE, most, _PATIENCE)
 
-    def is_copy(other: Candidate) -> bool:
-        if not overlaps_enough(other.fit, picture.keypoints):
-            return False
-        return comparer.similarity(picture, entries[other.name]).score >= LEAST_SCORE
-
-    def rough_difference(other: Candidate) -> float:
-        if not overlaps_enough(other.fit, picture.keypoints):
-            return inf
-        return comparer.rough_difference(entries[other.name], picture, other.fit, other.mirrored)
+    def is_copy(other: str) -> bool:
+        return comparer.similarity(picture, entries[other]).score >= LEAST_SCORE
 
     for mirrored in (False, True):
-        for first in candidates(mirrored, _VOTERS, most=1):
-            if is_copy(first):
-                return first.name
-            # Keypoints cannot tell which of the invoices on one letterhead is the copy.
-            look_alikes = sorted(candidates(mirrored, None, _LOOK_ALIKES), key=rough_difference)
-            for other in look_alikes[:_COMPARED]:
-                if is_copy(other):
-                    return other.name
+        view = picture.keypoints.mirrored() if mirrored else picture.keypoints
+        first = next(iter(fits(view, view.largest(_VOTERS), most=1)), None)
+        if first is None:
+            continue
+        if is_copy(first):
+            return first
+        # Keypoints cannot tell which of the invoices on one letterhead is the copy.
+        differences = {
+            other: comparer.rough_differences(entries[other], picture, fit, mirrored)
+            for other, fit in fits(view, view, _LOOK_ALIKES).items()
+            if overlaps_enough(fit, view)
+        }
+        for other in _closest(differences):
+            if is_copy(other):
+                return other
     return None
+
+
+def _closest(differences: dict[str, np.ndarray]) -> list[str]:
+    """The look-alikes that are worth comparing, by how much each differs where another does not.
+
+    What all of them differ by comes from blur and misalignment, and would hide a changed number.
+    """
+    if not differences:
+        return []
+    least = np.fmin.reduce(list(differences.values()))
+    excess = {name: np.nan_to_num(own - least).max() for name, own in differences.items()}
+    best, *others = sorted(excess, key=excess.__getitem__)[:_MOST_COMPARED]
+    return [best, *(name for name in others if excess[name] <= _TIE)]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bovw.features.keypoints import Keypoints
-from bovw.search.agreement import agreement, rough_difference, thumbnail, working_picture
+from bovw.search.agreement import agreement, rough_differences, thumbnail, working_picture
 from bovw.search.index_file import Entry
 from bovw.search.originals import pixels_of
 from bovw.search.verification import Fit, verify
@@ -34,10 +34,12 @@ class Comparer:
         self._decoded = lru_cache(_DECODED)(working_picture)
         self._thumbnail = lru_cache(_THUMBNAILS)(lambda pixels: thumbnail(self._decoded(pixels)))
 
-    def rough_difference(self, picture: Entry, base: Entry, fit: Fit, mirrored: bool) -> float:
-        """A quick figure to sort look-alikes by. The fit is the picture's on the base."""
+    def rough_differences(
+        self, picture: Entry, base: Entry, fit: Fit, mirrored: bool
+    ) -> np.ndarray:
+        """A quick map of where the picture differs from the base, on which it fits so."""
         first, second = self._thumbnail(pixels_of(picture)), self._thumbnail(pixels_of(base))
-        return rough_difference(first, cv2.flip(second, 1) if mirrored else second, fit.outline)
+        return rough_differences(first, cv2.flip(second, 1) if mirrored else second, fit.outline)
 
     def similarity(self, first: Entry, second: Entry) -> Similarity:
         """The same in either order."""
