@@ -108,9 +108,10 @@ def _equally_sharp(
 
 
 def _structural_difference(first: np.ndarray, second: np.ndarray, inside: np.ndarray) -> float:
-    """The largest in any window, in tolerances. It is 1 minus SSIM's contrast and structure.
+    """The largest in any window, in tolerances.
 
-    1 - (2 cov + c) / (var₁ + var₂ + c) = var(first - second) / (var₁ + var₂ + c)  (Wang et al. 2004)
+    A window's is 1 minus the contrast and structure terms of SSIM (Wang et al. 2004):
+    1 - (2 cov + c) / (var₁ + var₂ + c) = var(first - second) / (var₁ + var₂ + c)
     """
     detail, floor = _variance(first) + _variance(second), 2 * _NOISE**2
     differences = _variance(cv2.subtract(first, second, dtype=cv2.CV_32F)) / (detail + floor)

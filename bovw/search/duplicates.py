@@ -10,8 +10,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from bovw.encoding.vocabulary import Vocabulary
 from bovw.search.agreement import LEAST_SCORE
-from bovw.search.comparison import Comparer
 from bovw.search.candidates import a_copy_of
+from bovw.search.comparison import Comparer
 from bovw.search.index_file import Contents, Entry
 from bovw.search.lookup import Lookup
 from bovw.search.originals import REASONS, left_out, pixels_of
@@ -53,7 +53,9 @@ class Duplicates:
         lines = []
         for reason, text in REASONS.items():
             if names := [name for name, own in self.left_out.items() if own == reason]:
-                lines.append(f"{counted(len(names), 'picture')} left out as {text}: {listed(names)}")
+                lines.append(
+                    f"{counted(len(names), 'picture')} left out as {text}: {listed(names)}"
+                )
         return lines
 
 

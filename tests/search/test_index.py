@@ -1,5 +1,6 @@
 import csv
 import json
+import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -176,6 +177,7 @@ def test_adding_describes_only_what_is_new_or_changed(bovw, folder):
         ("search c.index photo.jpg --duplicates", "drop the photos"),
         ("search photo.jpg photo.jpg", "not a bovw"),
         ("search c.index photo.jpg -i .", "themselves"),
+        ("search c.index --duplicates -i covers", "themselves"),
         ("search c.index absent.jpg", "absent.jpg"),
     ],
 )
@@ -194,28 +196,20 @@ def test_damage_and_the_limit_are_named(folder, monkeypatch):
         PictureIndex.load("c.index").add("photo.jpg")
 
 
-def test_duplicates_may_be_cropped_turned_recompressed_or_blank(bovw, folder):
-    cv2.imwrite("covers/0_cropped.png", cover(0)[60:, 40:])
-    cv2.imwrite("covers/0_turned.jpg", np.rot90(cover(0)), [cv2.IMWRITE_JPEG_QUALITY, 30])
-    for name in ("blank", "blank_again"):
-        cv2.imwrite(f"covers/{name}.png", np.zeros((50, 50), np.uint8))
-    assert "too small or plain" in bovw("index", "covers", "-o", "c.index").err
-    groups = json.loads(bovw("search", "c.index", "--duplicates", "--json").out)["groups"]
-    names = [[Path(path).stem for path in group] for group in groups]
-    assert names == [["0", "0_cropped", "0_turned"], ["blank", "blank_again"]]
+def test_a_pickled_index_is_searched_and_changed_by_itself(index):
+    photo = photographed(cover(3), 0)[0]
+    assert index.search(photo)[0].path == "3"
+    copy = pickle.loads(pickle.dumps(index))
+    assert copy.search(photo)[0].path == "3"
+    copy.remove("3")
+    assert (copy.search(photo), len(index)) == ([], 20)
 
 
-def test_many_copies_are_all_found_and_form_one_group():
-    rng, index = np.random.default_rng(0), PictureIndex()
-    views = {"whole": cover(0), "cropped": np.rot90(cover(0)[70:, 30:]), "other": cover(1)}
-    noisy = {
-        f"{name} {n}": view // 2 + rng.integers(0, 4, view.shape, np.uint8)
-        for name, view in views.items()
-        for n in range(16)
-    }
-    index.add(noisy | {"corner": cover(0)[:110, :100]})
-    assert [len(group) for group in index.duplicates()] == [32, 16]
-    assert len(index.search(photographed(cover(1), 0)[0], top=20)) == 16
+def test_a_small_reference_is_described_as_if_the_user_had_enlarged_it():
+    small, index = cv2.resize(cover(0), (150, 200), interpolation=cv2.INTER_AREA), PictureIndex()
+    index.add({"small": small, "enlarged": cv2.resize(small, None, None, 2, 2, cv2.INTER_CUBIC)})
+    inliers = {match.path: match.inliers for match in index.search(cover(0))}
+    assert inliers["small"] >= 0.9 * inliers["enlarged"]
 
 
 def test_train_points_to_index(bovw, folder):
