@@ -26,7 +26,8 @@ def a_copy_of(
     picture = entries[name]
 
     def fits(view: Keypoints, voters: Keypoints, most: int) -> dict[str, Fit]:
-        others = (other for other in lookup.ranking(voters, most) if other != name)
+        # A ranking that reaches past all the look-alikes gives their shared layout little weight.
+        others = (other for other in lookup.ranking(voters, 4 * most) if other != name)
         return lookup.verified(others, view, _COVERAGE, most, _PATIENCE)
 
     def is_copy(other: str) -> bool:

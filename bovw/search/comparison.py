@@ -78,8 +78,8 @@ def overlaps_enough(fit: Fit, base: Keypoints) -> bool:
     """Whether the fitted picture and the base share enough of the wider view."""
     # By counting a grid's points: OpenCV's intersection can fail where edges nearly coincide.
     outline, corners = fit.outline * _GRID, base.corners * _GRID
-    width, height = np.maximum(corners[2].round(), 1).astype(int)
+    width, height = np.maximum(corners[2].round(), 1).astype(int).tolist()
     shared = np.zeros((height, width), np.uint8)
     cv2.fillConvexPoly(shared, outline.round().astype(np.int32), (1,))
     wider = max(cv2.contourArea(outline.astype(np.float32)), width * height)
-    return np.count_nonzero(shared) >= _LEAST_OVERLAP * wider
+    return cv2.countNonZero(shared) >= _LEAST_OVERLAP * wider
