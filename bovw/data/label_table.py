@@ -25,7 +25,7 @@ from bovw.support.errors import InputError, naming
 from bovw.support.text import listed, printable
 
 #: What R, pandas, databases and spreadsheets write for a missing value.
-_MISSING = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NULL|null|\\N|#[A-Z/0]+[!?]")
+_MISSING = re.compile(r"NA|na|<NA>|(?i:#?n/a|nan|null)|\\N|#[A-Z/0]+[!?]")
 
 
 class Labelled(NamedTuple):
@@ -169,6 +169,9 @@ def _check_class_names(
 
 def _listed_classes(label: str, classes: dict[str, str]) -> list[str]:
     """The parts of a label that only lists other classes, which `classes` has by `class_key`."""
+    parts = [part.strip() for part in re.split("[;|]", label)]
+    if len(parts) > 1 and any(class_key(part) in classes for part in parts):  # marks of a list
+        return parts
     for separator in (r"[,;|/+&]", r"[\s,;|/+&]+"):  # a class's own name may hold spaces
         parts = [part.strip(" '\"[]()") for part in re.split(separator, label)]
         if len(parts) > 1 and all(part and class_key(part) in classes for part in parts):

@@ -20,8 +20,8 @@ TRAIN, VALIDATION, TEST = "train", "val", "test"
 _SERVING = {TRAIN: [TRAIN], TEST: [TEST, VALIDATION]}
 
 _SPLIT_WORD = re.compile(
-    r"(?:(?P<train>train(?:ing|val)?)|(?P<val>val(?:id|idation|idate)?|dev)"
-    r"|(?P<test>test(?:ing)?|eval(?:uation)?|holdout))(?:set|data|dataset|images|imgs)?"
+    r"(?:(?P<train>train(?:ing|val)?|trn)|(?P<val>val(?:id|idation|idate)?|dev)"
+    r"|(?P<test>test(?:ing)?|tst|eval(?:uation)?|holdout))(?:set|data|dataset|images|imgs)?"
 )
 _FILLER = re.compile(
     r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|(un)?labell?ed|\w"
@@ -153,7 +153,10 @@ def _splits_by_contents(inside: Mapping[str, set[str]]) -> dict[str, str]:
     found = {}
     for name, other in permutations(kinds, 2):
         shared = inside[name] & inside[other]
-        if kinds[name] != kinds[other] and len(shared) > 1 and not _are_splits(shared):
+        if kinds[name] == kinds[other] or len(shared) < 2 or _are_splits(shared):
+            continue
+        # If car/ holds them too, bullet_train/ and test_tube/ are classes like it.
+        if not any(shared <= inside[plain] for plain in inside if plain not in kinds):
             found[name] = kinds[name]
     return found
 

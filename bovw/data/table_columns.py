@@ -20,7 +20,7 @@ from bovw.support.text import listed
 TOP_ROWS = 30
 
 _PICTURE_HEADER = re.compile(
-    r"(image|img|picture|photo|file)s? ?(id|name|path|file|file ?name|code|no|number)?s?|path"
+    r"(image|img|picture|photo|file)s? ?(id|name|path|file|file ?name|code|ref|no|number)?s?|path"
 )
 _ID_HEADER = re.compile(r"(id|name|code)s?")
 _INDEX_HEADER = re.compile(r"(unnamed: \d+|index|idx|level 0|row( ?(id|no|number))?|#|\.\.\.1)?")
@@ -28,7 +28,7 @@ _CLASS_HEADER = re.compile(
     r"(label|class(es)?|category|target|species|breed|diagnosis|dx)s? ?(name|id)?"
 )
 _SPLIT_HEADER = re.compile(
-    r"(\w+ )*(data)?(split|partition)s?( ?(id|name|type|v?\d+))?|train( val\w*)?( or)? test"
+    r"(\w+ )*(data)?(split|partition)s?( ?(id|name|type|v?\d+))?|train\W?(val\w*\W?)?(or )?test"
 )
 #: These never name the pictures, though their cells may seem to.
 _OTHER_HEADER = re.compile(
@@ -112,9 +112,7 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
         # Beside a column that should name the pictures, numbers may only count the rows.
         ids = [c for c in columns if not _is_index(c) and not (stated and c.is_numbers)]
         rivals = [column for column in ids if share_found(column)]
-        rivals = _preferring(
-            rivals, lambda column: share_found(column) >= 0.5 and _seldom_repeats(column)
-        )
+        rivals = _preferring(rivals, _seldom_repeats)
     if not rivals:
         raise _no_pictures(stated or _preferring(columns, lambda c: c.is_headed(_ID_HEADER)))
 

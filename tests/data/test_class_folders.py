@@ -129,6 +129,11 @@ def test_flat_classes_may_be_named_like_masks():
     assert list(read()[0]) == ["label_0", "label_1"]
 
 
+def test_classes_with_the_same_folders_may_sound_like_splits():
+    make(" ".join(f"{name}/cam{n}" for name in ("bullet_train", "car", "test_tube") for n in "12"))
+    assert list(read()[0]) == ["bullet_train", "car", "test_tube"]
+
+
 def test_silhouettes_are_no_masks():
     make("a b", mask=True)
     assert read() == ({"a": "a", "b": "b"}, "")

@@ -116,6 +116,7 @@ def test_each_picture_gets_its_own_label_and_split(text, classes):
         ("id,scene,day,night / 1,a,0,1 / 2,a,1,0 / 3,b,0,1", "in scene, day and night"),
         ("id,label / 1,ant / 2,NA", "line 3: 'NA' stands for a missing class"),
         ("id,label / 1,ant / 2,ant\0", "line 3: .* control character"),
+        ("id,label / 1,ant / 2,ant|wasp", "lists the classes ant and wasp"),
         ("id,label / 1,Ant / 2,ant / 3,ant", "line 2: 'Ant' is spelt 'ant'"),
         ("id,label / 1,ant / 2,bee / 3,ant bee", "line 4: 'ant bee' lists the classes"),
         ("id,label / 1,red ant / 2,bee / 3,bee|red ant", "lists the classes bee and red ant"),
