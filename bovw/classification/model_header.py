@@ -21,7 +21,6 @@ _HALF = Parameter("whole", "the part of a code that is kept", choices=("whole", 
 
 def check_header(header: Mapping[str, Any]) -> None:
     """Raise InputError, with the entry's name, unless the values are such as training gives."""
-    _COUNT.check("version", header["version"])
     _check_classes(header["classes"])
     _check_list("class_sizes", header["class_sizes"], len(header["classes"]), _COUNT)
     _POSITIVE.check("sharpness", header["sharpness"])

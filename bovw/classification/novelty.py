@@ -40,7 +40,7 @@ class Novelty:
     #: Without held-out pictures there is none, and only featureless pictures are unknown.
     cut: float | None = None
     least_contrast: float = 1.0
-    #: A deep picture far from these values is unknown. Only a model of one class has them.
+    #: A deep picture far from these values is unknown.
     usual_scale: Scale | None = None
 
     @classmethod

@@ -34,7 +34,7 @@ class TrainingSet:
     groups: np.ndarray
     contrasts: np.ndarray
     prints: Prints
-    #: Where the values of a single class of deep pictures lie, if they keep to one level.
+    #: Where deep pictures' values lie: the framing's scale, or that of one class at a steady level.
     usual_scale: Scale | None = None
 
     @classmethod
@@ -66,7 +66,7 @@ class TrainingSet:
         with stage("Looking for near copies"):
             prints = Prints(np.array(digests(sources, n_jobs), np.uint64), signatures)
             groups = prints.groups(targets, n_jobs)
-        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else None
+        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else framing.scale
         return cls(framing, images, classes, targets, weights, groups, contrasts, prints, usual)
 
     def part(self, chosen: np.ndarray) -> TrainingSet:

@@ -125,8 +125,8 @@ class Training:
             )
         if usual := self.model.novelty.usual_scale:
             paragraphs.append(
-                f"The pictures' values lie from {usual.low:g} to {usual.high:g}. A picture of more "
-                "than 8 bits whose level is far from those will be unknown."
+                f"A picture of more than 8 bits will be unknown if its level is far outside "
+                f"{usual.low:g} to {usual.high:g}."
             )
         if facts["near_copies"]:
             paragraphs.append(

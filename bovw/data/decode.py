@@ -17,6 +17,7 @@ from typing import BinaryIO, NamedTuple
 import cv2
 import numpy as np
 from PIL import (
+    AvifImagePlugin,
     BmpImagePlugin,
     GifImagePlugin,
     Image,
@@ -124,6 +125,22 @@ def read_values(path: File) -> np.ndarray:
         return _decode(_contents(path), True, None).pixels
 
 
+def holds_more(path: File) -> bool:
+    """Whether a file has pages, frames or bands beyond the picture that is read from it."""
+    with _naming_errors(path):
+        data = _contents(path)
+        if data.startswith(JPEG_START):  # a phone's further frames are previews and depth maps
+            return False
+        if data.startswith(_TIFF_STARTS):
+            return TiffPicture(data).holds_more()
+        if data[4:8] == b"ftyp":
+            return data[8:12] == b"avis"  # the brand of an AVIF sequence
+        try:
+            return bool(getattr(_read_header(data), "is_animated", False))
+        except Image.DecompressionBombError:  # too large for Pillow to count its frames
+            return True
+
+
 def may_be_deep(path: File) -> bool:
     """Whether a file's first bytes allow more than 8 bits: a TIFF, a PGM or PPM, or a deep PNG."""
     start = b""
@@ -222,12 +239,6 @@ def _decode_avif(data: bytes) -> np.ndarray:
     brands = data[8 : int.from_bytes(data[:4])]
     if b"avif" not in brands and b"avis" not in brands:
         raise _RefusedError("HEIC, camera raw and video are not read; save it as JPEG or PNG")
-    try:
-        from PIL import AvifImagePlugin, _avif  # noqa: F401  the second is its codec
-    except ImportError:
-        raise _RefusedError(
-            "this Pillow does not read AVIF; install Pillow 11.3 or later"
-        ) from None
     image = AvifImagePlugin.AvifImageFile(BytesIO(data))
     _check_size(*image.size)
     # Pillow holds AVIF to half of its limit, which is less than a phone's 48 megapixels.

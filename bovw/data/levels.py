@@ -59,7 +59,7 @@ def eight_bit_levels(pixels: np.ndarray, scale: Scale | None = None) -> np.ndarr
 def level_of(pixels: np.ndarray) -> Level:
     """Measure a deep picture, without its specks, borders and missing values."""
     plane = _judged_plane(pixels)
-    low, high = _subject_range(plane)
+    low, high = _subject_range(plane, with_spots=True)
     median = np.median(plane[(plane >= low) & (plane <= high)])
     return Level(low, float(median), high)
 
@@ -155,8 +155,11 @@ def _nominal_white(values: np.ndarray) -> float:
     return 2 ** (bits + bits % 2) - 1  # sensors have 8, 10, 12, 14 or 16 bits
 
 
-def _subject_range(plane: np.ndarray) -> tuple[float, float]:
-    """The range of what the picture shows, without specks, borders and glare."""
+def _subject_range(plane: np.ndarray, with_spots: bool = False) -> tuple[float, float]:
+    """The range of what the picture shows, without specks and borders.
+
+    A small, extreme spot is glare, unless `with_spots`: in a measurement it may be the hot part.
+    """
     known = ~np.isnan(plane)
     too_low, too_high = _fill_values(plane)
     measured = known & ~too_low & ~too_high
@@ -170,13 +173,16 @@ def _subject_range(plane: np.ndarray) -> tuple[float, float]:
         if not _is_hot_cluster(plane, too_high):
             measured |= too_high
         smooth = _despeckled(plane, measured)
+    elif with_spots and np.nanmax(plane) not in _SATURATED:
+        measured |= too_high
+        smooth = _despeckled(plane, measured)
     values = plane[measured]
     low, high = smooth.min(), smooth.max()
     if low < high:  # the filter also took the tips off real detail
         margin = (high - low) / 2
         values = values[(values >= low - margin) & (values <= high + margin)]
     low, high = values.min(), values.max()
-    if has_detail:
+    if has_detail and not with_spots:
         floor, ceiling = _fences(smooth)
         low, high = max(low, floor), min(high, ceiling)
     return float(low), float(high)

@@ -18,6 +18,8 @@ from bovw.support.parallel import parallel_map
 
 #: How often classes of one level may pass for different ones, in each figure that is tested.
 _CHANCE = 0.002
+#: The share of a picture's range by which resizing may move its lowest and highest value.
+_SAME_LEVEL = 0.2
 
 
 def with_scale(
@@ -34,11 +36,24 @@ def with_scale(
 
 def steady_scale(sources: Sequence[Source], n_jobs: int | None) -> Scale | None:
     """The scale of one class, if its pictures' medians vary less than one picture's values do."""
-    for levels in _levels_by_class(sources, np.zeros(len(sources), int), n_jobs):
-        low, median, high = levels.T
-        if len(levels) > 2 and np.ptp(median) < np.median(high - low):
-            return _scale_of(levels)
-    return None
+    classes = _levels_by_class(sources, np.zeros(len(sources), int), n_jobs)
+    if not classes:
+        return None
+    (levels,) = classes
+    low, median, high = levels.T
+    is_steady = len(levels) > 2 and np.ptp(median) < np.median(high - low)
+    return _scale_of(levels) if is_steady else None
+
+
+def values_agree(first: Source, second: Source) -> bool:
+    """False for two deep pictures whose levels differ, which stretching each would hide."""
+    if not (_may_be_deep(first) and _may_be_deep(second)):
+        return True
+    pictures = [values for values in map(_deep_values, (first, second)) if values is not None]
+    if len(pictures) < 2:
+        return True
+    one, other = (np.array(level_of(values)) for values in pictures)
+    return bool(np.abs(one - other).max() <= _SAME_LEVEL * min(np.ptp(one), np.ptp(other)))
 
 
 def is_off_scale(source: Source, scale: Scale) -> bool:

@@ -35,10 +35,17 @@ class TiffPicture:
         self._data = data
         pages: Any = tifffile.TiffFile(BytesIO(data)).pages
         self._page = next((p for p in pages if not (p.is_reduced or p.is_mask)), pages[0])
+        self._pages = pages
         self.size = int(self._page.imagewidth), int(self._page.imagelength)
         self.orientation = self._page.tags.valueof(_ORIENTATION, 1)
         #: Whether `pixels` gives a negative. Deep values can be inverted only once they are 8-bit.
         self.white_at_zero = self._page.photometric == PHOTOMETRIC.MINISWHITE
+
+    def holds_more(self) -> bool:
+        """Whether the file has further pages or bands, which `pixels` leaves out."""
+        pictures = [page for page in self._pages if not (page.is_reduced or page.is_mask)]
+        alphas = sum(kind != EXTRASAMPLE.UNSPECIFIED for kind in self._page.extrasamples)
+        return len(pictures) > 1 or len(self._page.extrasamples) > alphas
 
     def pixels(self) -> np.ndarray:
         """Grey or RGB at the stored depth, then any alpha.

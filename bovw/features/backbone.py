@@ -89,7 +89,9 @@ def backbone(name: str, precision: str) -> Backbone:
 
 @lru_cache(maxsize=8)
 def _downloaded(repository: str) -> Path:
-    advice = "give a folder: as backbone to train, or in BOVW_BACKBONE for a saved model"
+    advice = (
+        "give a folder that exists: as backbone to train, or in BOVW_BACKBONE for a saved model"
+    )
     with stage("Finding the backbone"):
         return [hub_file(repository, name, advice) for name in _FILES][-1].parent
 

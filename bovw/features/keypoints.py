@@ -51,7 +51,9 @@ class Keypoints(NamedTuple):
         # A descriptor has 4 rows along the keypoint's direction, of 4 cells, of 8 angles. In a
         # mirror the rows swap sides, and the angles run the other way round.
         bits = np.unpackbits(self.codes, axis=1).reshape(-1, 2, 4, 4, 8)
-        bits = bits[:, :, ::-1, :, -np.arange(8)]
+        bits = np.flip(bits, axis=2)
+        reversed_angles = -np.arange(8) % 8
+        bits = bits[..., reversed_angles]
         codes = np.packbits(bits.reshape(-1, 8 * CODE_BYTES), axis=1)
         return Keypoints(frames.astype(np.float16), np.ascontiguousarray(codes), self.size)
 

@@ -20,35 +20,51 @@ LEAST_SCORE = 0.5
 
 #: Pictures are compared with at most the area of this square, at which print is still legible.
 _SIDE = 900
-#: A first look below this size saves most of the work on pictures that score less than this.
-_SMALL_SIDE, _HOPELESS = 400, 0.15
+#: A second look at this size settles whether small print differs.
+CLOSE_SIDE = 2000
+#: A first look below this size saves most of the work on pictures that score under `_HOPELESS`.
+_SMALL_SIDE = 400
+_HOPELESS = 0.15
 #: A score that is not worth trying to improve on.
-_CERTAIN = 0.9
+CERTAIN = 0.9
 #: The side of a window, in pixels.
 _WINDOW = 9
 #: In grey levels: detail that is fainter than this may be a JPEG's doing.
 _NOISE = 10
-#: A rough copy differs a little everywhere, and so may differ more in its worst window. Where the
+#: A noisy copy differs a little everywhere, and so may differ more in its worst window. Where the
 #: rest agrees exactly, one other digit is too much.
-_LEAST_TOLERANCE, _MOST_TOLERANCE, _TIMES_TYPICAL = 0.15, 0.45, 12
+_LEAST_TOLERANCE = 0.15
+_MOST_TOLERANCE = 0.45
+_TIMES_TYPICAL = 12
 #: In levels of YCrCb. Brightness counts less, since the structure has it too.
-_COLOUR_TOLERANCE, _COLOUR_WEIGHTS = 30, (0.4, 1, 1)
+_COLOUR_TOLERANCE = 30
+_COLOUR_WEIGHTS = (0.4, 1, 1)
+#: Less is tolerated over a tenth of the picture, such as a shirt, where other parts agree exactly.
+_LEAST_HUE_TOLERANCE = 6
+_TIMES_TYPICAL_HUE = 6
+#: How many times as vivid a copy may be. Without a limit, an ash shirt would be a pale blue one.
+_MOST_VIVID = 1.6
 #: Each step blurs by about 0.7 pixels.
 _MOST_BLURS = 8
 
 
-def working_picture(source: Source) -> np.ndarray:
+def working_picture(source: Source, side: int = _SIDE) -> np.ndarray:
     """The RGB pixels that are compared."""
-    return shrunk(source_pixels(source, colour=True, min_side=2 * _SIDE // 3), _SIDE)
+    return shrunk(source_pixels(source, colour=True, min_side=2 * side // 3), side)
+
+
+def is_grey(picture: np.ndarray) -> bool:
+    """Whether an RGB picture has no colour."""
+    return np.array_equal(picture[..., 0], picture[..., 2])
 
 
 def agreement(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
     """The score of two working pictures. `outline` is the first's in the second, as in a `Fit`."""
     small_first, small_second = _small(first), _small(second)
     if small_first is not first and small_second is not second:
-        rough = _score(small_first, small_second, outline)
-        if rough < _HOPELESS:
-            return rough
+        first_look = _score(small_first, small_second, outline)
+        if first_look < _HOPELESS:
+            return first_look
     return _score(first, second, outline)
 
 
@@ -77,7 +93,7 @@ def _score(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
     if not inside.any():
         return 0.0
     score = _as_a_copy(first, second, inside)
-    if score >= _CERTAIN:
+    if score >= CERTAIN:
         return score
     # Clipped highlights and lost colours cannot be brought back, so either may be the copy.
     return max(score, _as_a_copy(second, first, inside))
@@ -85,7 +101,7 @@ def _score(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
 
 def _as_a_copy(original: np.ndarray, copy: np.ndarray, inside: np.ndarray) -> float:
     """The score, once the original is treated as the copy seems to have been."""
-    if np.array_equal(copy[..., 0], copy[..., 2]):
+    if is_grey(copy):
         original = cv2.cvtColor(grey(original), cv2.COLOR_GRAY2RGB)
     original = exposed_like(copy, original, inside)
     colour = _colour_difference(original, copy, inside)
@@ -115,7 +131,7 @@ def _structural_difference(first: np.ndarray, second: np.ndarray, inside: np.nda
     """
     detail, floor = _variance(first) + _variance(second), 2 * _NOISE**2
     differences = _variance(cv2.subtract(first, second, dtype=cv2.CV_32F)) / (detail + floor)
-    # Blank paper always agrees, so it says nothing about how rough the copy is.
+    # Blank paper always agrees, so it says nothing about how noisy the copy is.
     detailed = differences[(detail > floor) & (inside > 0)]
     typical = float(np.percentile(detailed[::_WINDOW], 75)) if len(detailed) else 0.0
     tolerance = min(_LEAST_TOLERANCE + _TIMES_TYPICAL * typical, _MOST_TOLERANCE)
@@ -135,9 +151,12 @@ def _colour_difference(original: np.ndarray, copy: np.ndarray, inside: np.ndarra
 
     own, other = mean_colours(original), mean_colours(copy)
     saturation = (own[:, 1:] * other[:, 1:]).sum() / ((own[:, 1:] ** 2).sum() + 1)
-    own[:, 1:] *= max(saturation, 0)
+    own[:, 1:] *= np.clip(saturation, 1 / _MOST_VIVID, _MOST_VIVID)
     distances = np.linalg.norm((own - other) * _COLOUR_WEIGHTS, axis=1)
-    return float(distances.max()) / _COLOUR_TOLERANCE
+    hue_distances = np.linalg.norm(own[:, 1:] - other[:, 1:], axis=1)
+    typical, widespread = np.percentile(hue_distances, [25, 90])
+    hue_tolerance = _LEAST_HUE_TOLERANCE + _TIMES_TYPICAL_HUE * typical
+    return float(max(distances.max() / _COLOUR_TOLERANCE, widespread / hue_tolerance))
 
 
 def _variance(picture: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ _COVERAGE = 0.5
 _VOTERS, _PATIENCE = 150, 2
 #: So many pictures with one layout are sorted by their thumbnails, and at most so many compared.
 _LOOK_ALIKES, _MOST_COMPARED = 32, 8
-#: Thumbnails that differ by no more than this variance of grey levels cannot be told apart.
+#: A thumbnail that differs no more than this beyond the closest, as a variance of greys, ties.
 _TIE = 50
 
 

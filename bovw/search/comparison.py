@@ -1,22 +1,40 @@
 """Whether one indexed picture is a copy of another: keypoints align them, and pixels decide."""
 
 from functools import lru_cache
+from math import prod
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from bovw.data.decode import holds_more
+from bovw.data.scale import values_agree
 from bovw.features.keypoints import Keypoints
-from bovw.search.agreement import agreement, rough_differences, thumbnail, working_picture
+from bovw.search.agreement import (
+    CERTAIN,
+    CLOSE_SIDE,
+    LEAST_SCORE,
+    agreement,
+    is_grey,
+    rough_differences,
+    thumbnail,
+    working_picture,
+)
 from bovw.search.index_file import Entry
 from bovw.search.originals import pixels_of
 from bovw.search.verification import Fit, verify
 
 #: The least share of the wider view that both pictures show.
 _LEAST_OVERLAP = 0.25
+#: The least share of the narrower view that lies in the wider. A turned copy loses its corners.
+_LEAST_INSIDE = 0.8
+#: The middle of a picture, in shares of its sides. No half of a collage covers all of it.
+_MIDDLE = np.array([[0.47, 0.47], [0.53, 0.47], [0.53, 0.53], [0.47, 0.53]])
 #: So many decoded pictures are kept, since those with one layout are compared again and again.
 _DECODED, _THUMBNAILS = 32, 1024
 _GRID = 200
+#: Pictures with more pixels than this hold detail that their working pictures lack.
+_LARGE = 1_500_000
 
 
 class Similarity(NamedTuple):
@@ -52,16 +70,34 @@ class Comparer:
             self._known[key] = self._measured(first, second)
         return self._known[key]
 
+    def is_grey(self, picture: Entry) -> bool:
+        """Whether the picture has no colour."""
+        return is_grey(self._decoded(pixels_of(picture)))
+
     def _measured(self, first: Entry, second: Entry) -> Similarity:
         # A fit may be found in one direction alone, such as from a crop to the whole.
         for one, other in ((first, second), (second, first)):
             if found := _best_fit(one.keypoints, other.keypoints):
                 fit, mirrored = found
-                picture, base = self._decoded(pixels_of(one)), self._decoded(pixels_of(other))
-                if mirrored:
-                    base = cv2.flip(base, 1)
-                return Similarity(agreement(picture, base, fit.outline), mirrored)
+                return Similarity(self._score(one, other, fit, mirrored), mirrored)
         return Similarity(0.0)
+
+    def _score(self, picture: Entry, base: Entry, fit: Fit, mirrored: bool) -> float:
+        files = pixels_of(picture), pixels_of(base)
+
+        def score_of(first: np.ndarray, second: np.ndarray) -> float:
+            return agreement(first, cv2.flip(second, 1) if mirrored else second, fit.outline)
+
+        score = score_of(*map(self._decoded, files))
+        if score < LEAST_SCORE:
+            return score
+        # The working pictures show neither further pages nor a deep picture's level.
+        if any(map(holds_more, files)) or not values_agree(*files):
+            return 0.0
+        area = min(prod(picture.keypoints.size), prod(base.keypoints.size))
+        if score < CERTAIN and area > _LARGE:
+            return score_of(*(working_picture(file, CLOSE_SIDE) for file in files))
+        return score
 
 
 def _best_fit(picture: Keypoints, base: Keypoints) -> tuple[Fit, bool] | None:
@@ -75,11 +111,24 @@ def _best_fit(picture: Keypoints, base: Keypoints) -> tuple[Fit, bool] | None:
 
 
 def overlaps_enough(fit: Fit, base: Keypoints) -> bool:
-    """Whether the fitted picture and the base share enough of the wider view."""
-    # By counting a grid's points: OpenCV's intersection can fail where edges nearly coincide.
-    outline, corners = fit.outline * _GRID, base.corners * _GRID
-    width, height = np.maximum(corners[2].round(), 1).astype(int).tolist()
+    """Whether one view lies inside the other, and covers its middle and enough of the rest."""
+    outline = fit.outline.astype(np.float32)
+    corners = base.corners.astype(np.float32)
+    wider, narrower = sorted([outline, corners], key=cv2.contourArea, reverse=True)
+    shared = _shared_area(outline, corners)
+    unit_square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+    onto_wider = cv2.getPerspectiveTransform(unit_square, wider)
+    middle = cv2.perspectiveTransform(_MIDDLE[None], onto_wider)[0]
+    return (
+        shared >= _LEAST_OVERLAP * cv2.contourArea(wider)
+        and shared >= _LEAST_INSIDE * cv2.contourArea(narrower)
+        and all(cv2.pointPolygonTest(narrower, point, False) > 0 for point in middle.tolist())
+    )
+
+
+def _shared_area(outline: np.ndarray, corners: np.ndarray) -> float:
+    """By counting a grid's points: OpenCV's intersection can fail where edges nearly coincide."""
+    width, height = np.maximum((corners[2] * _GRID).round(), 1).astype(int).tolist()
     shared = np.zeros((height, width), np.uint8)
-    cv2.fillConvexPoly(shared, outline.round().astype(np.int32), (1,))
-    wider = max(cv2.contourArea(outline.astype(np.float32)), width * height)
-    return cv2.countNonZero(shared) >= _LEAST_OVERLAP * wider
+    cv2.fillConvexPoly(shared, (outline * _GRID).round().astype(np.int32), (1,))
+    return cv2.countNonZero(shared) / _GRID**2

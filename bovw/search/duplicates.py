@@ -72,12 +72,13 @@ def find_duplicates(contents: Contents, n_jobs: int | None) -> Duplicates:
     return Duplicates(groups, reasons)
 
 
-def _largest_first(name: str, entry: Entry) -> tuple[int, int, str]:
-    """A sort key: most pixels, then most bytes, as a file that was compressed again has fewer."""
+def _largest_first(name: str, entry: Entry) -> tuple[int, bool, int, str]:
+    """A sort key: most pixels, then no JPEG, then most bytes, which compressing again loses."""
     width, height = entry.keypoints.size
     pixels = pixels_of(entry)
+    is_jpeg = not isinstance(pixels, str) or pixels.lower().endswith((".jpg", ".jpeg"))
     length = os.path.getsize(pixels) if isinstance(pixels, str) else len(pixels.data)
-    return -width * height, -length, name
+    return -width * height, is_jpeg, -length, name
 
 
 def _chains(
@@ -108,16 +109,19 @@ def _groups(
     chain: list[str], entries: dict[str, Entry], comparer: Comparer, n_jobs: int | None
 ) -> Iterator[list[Pair]]:
     """Split a chain. Two different invoices may both agree with a crop of their letterhead."""
-    while len(chain) > 1:
-        largest, *others = chain
+    # A grey copy agrees with every colouring, and so must not head a group of them.
+    waiting = sorted(chain, key=lambda name: comparer.is_grey(entries[name]))
+    while len(waiting) > 1:
+        largest, *others = waiting
         compare = partial(comparer.similarity, entries[largest])
         similarities = parallel_map(compare, [entries[name] for name in others], n_jobs)
-        pairs, chain = [], []
+        pairs = []
+        waiting = []
         for name, (score, mirrored) in zip(others, similarities, strict=True):
             if score >= LEAST_SCORE:
                 pairs.append(Pair(largest, name, round(score, 3), mirrored))
             else:
-                chain.append(name)
+                waiting.append(name)
         if pairs:
             yield pairs
 

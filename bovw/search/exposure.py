@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 #: In levels: how far a channel's curve may lie from that of all three, as with a warmer tint.
-_TINT = 12
+_TINT = 6
 
 
 def exposed_like(model: np.ndarray, picture: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from bovw.support.parallel import parallel_map
 REASONS = {
     "link": "the same file as another, through a link",
     "missing": "missing or moved (`bovw index --remove` drops a path)",
-    "changed": "changed or unreadable since indexing (`bovw index --add` reads a file again)",
+    "changed": "changed or unreadable since indexing (`bovw index --add` it, or `--remove` it)",
     "no pixels": "added by name to an older index, which kept no pixels (add again)",
 }
 

@@ -159,3 +159,16 @@ def test_one_class_that_drifts_overlooks_the_level():
     classifier = BovwClassifier(**SMALL).fit(drifting[:16], ["good"] * 16)
     usual, far = classifier.novelty([GREYS[20] + 5000, GREYS[20] + 60_000])
     assert usual == far
+
+
+def test_a_small_spot_keeps_its_level():
+    pictures = [20 + grey / 80 for grey in GREYS]
+    for picture, is_hot in zip(pictures, IS_HOT, strict=True):
+        picture[10:14, 10:14] += 60 if is_hot else 25
+    assert scale_of(pictures).high > 75
+
+
+def test_a_picture_in_another_unit_is_unknown():
+    model = BovwClassifier(**SMALL).fit(THERMAL, IS_HOT).model_
+    (answer,) = model.answers([THERMAL[0] / 100 - 273.15], None)
+    assert answer.unknown

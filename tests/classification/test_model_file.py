@@ -103,7 +103,6 @@ def with_value(name, place, value):
 @pytest.mark.parametrize(
     ("place", "value"),
     [
-        ("version", 0),
         ("classes", [None, "ring", "square"]),
         ("classes", ["ring", "ring", "square"]),
         ("classes", "abc"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tifffile
 
 from bovw import PictureIndex
 from bovw.data.decode import read_image
@@ -177,3 +178,43 @@ def test_arrays_in_a_version_1_file_are_compared_once_they_are_added_again():
     index = PictureIndex.load("again.index")
     assert index.add({str(seed): cover(seed) for seed in range(3)}) == ["0", "1", "2"]
     assert index.duplicates() == [["1", "copy"]]
+
+
+def test_a_collage_and_views_that_only_overlap_are_none():
+    left, right = cover(0), cover(1)
+    spread = np.hstack([left, right])
+    assert groups_of({"spread": spread, "left": left, "right": right}) == []
+    width = spread.shape[1]
+    assert groups_of({"a": spread[:, : width * 7 // 10], "b": spread[:, width * 3 // 10 :]}) == []
+
+
+def test_pastel_shirts_with_one_print_are_none():
+    def shirt(colour):
+        picture = np.full((700, 600, 3), 255, np.uint8)
+        picture[60:640, 60:540] = colour
+        picture[190:510, 180:420] = cv2.applyColorMap(cover(0), cv2.COLORMAP_JET)
+        return picture
+
+    colours = {"sky": (190, 215, 240), "mint": (190, 235, 210), "pink": (240, 200, 215)}
+    assert groups_of({name: shirt(colour) for name, colour in colours.items()}) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_copies"),
+    [
+        (lambda page: [page, cover(1)], lambda page: [page, cover(2)], False),
+        (lambda page: page + np.uint16(7000), lambda page: page + np.uint16(12_000), False),
+        (lambda page: page + np.uint16(7000), lambda page: page + np.float32(7000), True),
+    ],
+)
+def test_further_pages_and_deep_values_must_agree_too(first, second, are_copies):
+    for name, make in (("a.tif", first), ("b.tif", second)):
+        tifffile.imwrite(name, np.array(make(cover(0))), photometric="minisblack")
+    assert bool(groups_of(["a.tif", "b.tif"])) == are_copies
+
+
+def test_a_grey_copy_heads_no_group():
+    colour = cv2.applyColorMap(halved(cover(0)), cv2.COLORMAP_BONE)
+    index = PictureIndex()
+    index.add({"colour": colour, "grey": cover(0)})
+    assert [pair.largest for pair in index.find_duplicates().pairs] == ["colour"]
