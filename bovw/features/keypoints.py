@@ -38,6 +38,11 @@ class Keypoints(NamedTuple):
         """The picture's (4, 2), clockwise from the top left."""
         return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
 
+    @property
+    def is_small(self) -> bool:
+        """Whether the picture is a thumbnail, which may have been enlarged."""
+        return max(self.size) < _SMALL
+
     def largest(self, count: int) -> Keypoints:
         """The keypoints with the largest diameters, which best survive shrinking and blur."""
         rows = np.argsort(-self.frames[:, 2], kind="stable")[:count]

@@ -9,6 +9,8 @@ from bovw.features.keypoints import Keypoints
 from bovw.search.hamming import two_nearest
 
 FEWEST_INLIERS = 10
+#: An enlarged thumbnail has many vague keypoints, of which more agree by chance.
+_FEWEST_IF_SMALL = 13
 
 _FEWEST_PAIRS = 5
 #: A pair is distinctive if its distance is below this share of the runner-up's (Lowe 2004).
@@ -55,7 +57,8 @@ def verify(reference: Keypoints, photo: Keypoints) -> Fit | None:
         if len(inliers) < _FEWEST_PAIRS:
             return None
         homography = _refitted(inliers, reference.corners)
-    if len(inliers) < FEWEST_INLIERS or not _is_a_view(homography, reference.corners):
+    fewest = _FEWEST_IF_SMALL if reference.is_small else FEWEST_INLIERS
+    if len(inliers) < fewest or not _is_a_view(homography, reference.corners):
         return None
     coverage = _coverage(reference, photo, homography, inliers[:, _FROM])
     outline = _mapped(reference.corners, homography)
