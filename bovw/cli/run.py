@@ -28,17 +28,17 @@ lazy from bovw.tuning.ablation import ablate
 def run(options: Namespace) -> None:
     """Test, tune, or do both and write the report."""
     _check_combination(options)
-    settings, in_words = chosen_settings(options, tuned=_tunes(options))
+    settings, about_settings = chosen_settings(options, tuned=_tunes(options))
     dataset = chosen_dataset(options)
     if options.report:
-        (split,) = _splits(options, dataset, in_words)
+        (split,) = _splits(options, dataset, about_settings)
         with passes_kept():
             _tune_test_and_report(options, dataset, split, settings)
     elif options.tune:
         with passes_kept():
-            run_tuning(options, dataset, settings, in_words)
+            run_tuning(options, dataset, settings, about_settings)
     else:
-        splits = _splits(options, dataset, in_words)
+        splits = _splits(options, dataset, about_settings)
         print_results([_test(options, dataset, split, settings) for split in splits], options)
 
 

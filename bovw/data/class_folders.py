@@ -132,7 +132,9 @@ def _are_classes(tree: FolderTree, splits: Splits) -> bool:
     if len(splits.places) != 1:
         return not splits.places
     (place,) = splits.places
-    may_be_a_class = place[-1].lower() == "train" or [*map(str.lower, place)] == ["valid"]
+    name = place[-1].lower()
+    is_at_the_top = len(place) == 1
+    may_be_a_class = name == "train" or (name == "valid" and is_at_the_top)
     return may_be_a_class and not subfolders(tree.path(place))
 
 
@@ -150,7 +152,7 @@ def classes_by_split(tree: FolderTree, splits: Splits) -> dict[str, Classes]:
 
 
 def _classes_inside_splits(tree: FolderTree, splits: Splits) -> dict[str, Classes]:
-    """SPLIT/CLASS"""
+    """The classes of each split, where the folders are laid out as SPLIT/CLASS."""
     found: dict[str, Classes] = {split: {} for split in splits.kinds}
     for place, split in splits.places.items():
         for name, folders in tree.classes_in(data_root(tree.path(place))).items():
@@ -165,7 +167,7 @@ def _classes_inside_splits(tree: FolderTree, splits: Splits) -> dict[str, Classe
 
 
 def _classes_around_splits(tree: FolderTree, splits: Splits, top: Route) -> dict[str, Classes]:
-    """CLASS/SPLIT"""
+    """The classes of each split, where the folders below `top` are laid out as CLASS/SPLIT."""
     depth = len(top)
     deepest = max(splits.places, key=len)
     divided = {place[depth] for place in splits.places if len(place) > depth + 1}

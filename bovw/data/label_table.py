@@ -125,12 +125,16 @@ def _labels(columns: list[Column], known: Collection[str]) -> list[list[str]]:
     """The classes that each row gives."""
     if len(columns) == 1:
         (column,) = columns
-        names = {
-            cell: cell if cell in known else whole_number(cell) or cell for cell in column.values
-        }
-        return [[names[cell]] if cell else [] for cell in column.cells]
+        return [[_class_name(cell, known)] if cell else [] for cell in column.cells]
     rows = range(len(columns[0].cells))
     return [[column.header for column in columns if is_on(column.cells[n])] for n in rows]
+
+
+def _class_name(cell: str, known: Collection[str]) -> str:
+    """A table of floats writes the class 3 as 3.0, unless a model knows it so."""
+    if cell in known:
+        return cell
+    return whole_number(cell) or cell
 
 
 def _only_label(file: str, labels: list[str]) -> str:
