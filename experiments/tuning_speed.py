@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from bovw import BovwClassifier
 from bovw.classification.settings import Settings
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.dataset import FOLD_1, from_folders
 from bovw.data.split import split_classes
 from bovw.tuning.search import tune
@@ -35,7 +35,7 @@ def main() -> None:
     pictures, rows = split_classes(dataset.select(FOLD_1)).train, []
     paths, labels = [p.source for p in pictures], [p.label for p in pictures]
     targets = np.unique(labels, return_inverse=True)[1]
-    groups = Prints.of(paths, -1).groups(targets)
+    groups = Fingerprints.of(paths, -1).groups(targets)
 
     def grid_search(grid, n_folds):
         held = Design.drawn(targets, groups, n_folds, 1).held[0]

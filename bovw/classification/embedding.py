@@ -26,7 +26,7 @@ def vectors_of(
     """Each readable picture, with its vector."""
 
     def vector(source: Source) -> np.ndarray | UnreadableImageError:
-        image = model.vectoriser.framing.image_or_error(source)
+        image = model.vectoriser.preprocessing.image_or_error(source)
         return model.vector(image) if isinstance(image, np.ndarray) else image
 
     outcomes = parallel_map(vector, sources, n_jobs, "Encoding images")

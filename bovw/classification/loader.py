@@ -6,7 +6,7 @@ import numpy as np
 
 from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import from_folders
-from bovw.data.pictures import Framing, digests
+from bovw.data.pictures import Preprocessing, digests
 from bovw.features.settings import DescriptorSettings
 from bovw.support.cache import Arrays, cached, fingerprint
 from bovw.support.parallel import parallel_map
@@ -23,14 +23,14 @@ def load_images(
 
     Classes come in the order given, and each gives its first `per_class` files, or all of them.
     """
-    framing = Framing(DescriptorSettings.rules()["size"].check("size", size))
+    preprocessing = Preprocessing(DescriptorSettings.rules()["size"].check("size", size))
     dataset = from_folders(data_path)
     pictures = [p for group in dataset.select(class_indices).values() for p in group[:per_class]]
     sources = [picture.source for picture in pictures]
     numbers = {name: position + 1 for position, name in enumerate(dataset.classes)}
 
     def compute() -> Arrays:
-        images = parallel_map(framing.image, sources, -1)
+        images = parallel_map(preprocessing.image, sources, -1)
         return {"images": np.fromiter(images, np.dtype((np.uint8, (size, size))), len(sources))}
 
     if use_cache:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bovw.classification.novelty import Novelty
 from bovw.classification.settings import Settings
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.decode import UnreadableImageError
 from bovw.data.pictures import Source
 from bovw.encoding.vectoriser import Vectoriser
@@ -37,7 +37,7 @@ class Model:
     calibration: Calibration
     class_sizes: list[int]
     #: Of the training pictures, so that a later test notices when it repeats one.
-    prints: Prints = field(default_factory=Prints.none)
+    fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
     novelty: Novelty = field(default_factory=Novelty.none)
     #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
@@ -81,7 +81,7 @@ class Model:
                 yield from batch
 
     def _answer(self, batch: Sequence[Source]) -> list[Answer | UnreadableImageError]:
-        outcomes = [self.vectoriser.framing.image_or_error(source) for source in batch]
+        outcomes = [self.vectoriser.preprocessing.image_or_error(source) for source in batch]
         images = [image for image in outcomes if isinstance(image, np.ndarray)]
         sources = [s for s, own in zip(batch, outcomes, strict=True) if isinstance(own, np.ndarray)]
         vectors = [self.vector(image) for image in images]

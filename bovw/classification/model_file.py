@@ -10,7 +10,7 @@ from bovw.classification.model_header import check_header
 from bovw.classification.novelty import Novelty
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.encoding.vectoriser import Vectoriser
 from bovw.support.archive import Archive, ModelFileError, reading_archive, write_archive
 from bovw.support.errors import InputError
@@ -38,7 +38,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "biases": np.array([svm.bias for svm in model.svms]),
         "gains": model.calibration.gains,
         **examples,
-        **model.prints.arrays(),
+        **model.fingerprints.arrays(),
     }
     if model.svms[0].basis is not None:
         arrays["basis"] = model.svms[0].basis
@@ -89,7 +89,7 @@ def _assemble(header: dict[str, Any], archive: Archive) -> Model:
         [BinarySvm(*svm, kernel, basis) for svm in zip(classes, weights, biases, strict=True)],
         Calibration(archive.array("gains", count, dtype=float), float(header["sharpness"])),
         header["class_sizes"],
-        Prints.stored(archive),
+        Fingerprints.stored(archive),
         novelty,
         header.get("findings", ""),
     )

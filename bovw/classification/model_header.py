@@ -26,7 +26,7 @@ def check_header(header: Mapping[str, Any]) -> None:
     _POSITIVE.check("sharpness", header["sharpness"])
     if not isinstance(header.get("findings", ""), str):
         raise InputError("findings must be text.")
-    _check_framing(header["framing"])
+    _check_preprocessing(header["framing"])
     if not header["channels"]:
         raise InputError("channels must list one or more.")
     for channel in header["channels"]:
@@ -46,11 +46,11 @@ def _check_classes(classes: Any) -> None:
         _check_list("classes", classes, len(classes), _NUMBER)
 
 
-def _check_framing(framing: Mapping[str, Any]) -> None:
-    DescriptorSettings.rules()["size"].check("size", framing["size"])
-    _FLAG.check("keep_shape", framing["keep_shape"])
-    _FLAG.check("colour", framing["colour"])
-    _check_scale("scale", framing.get("scale"))
+def _check_preprocessing(preprocessing: Mapping[str, Any]) -> None:
+    DescriptorSettings.rules()["size"].check("size", preprocessing["size"])
+    _FLAG.check("keep_shape", preprocessing["keep_shape"])
+    _FLAG.check("colour", preprocessing["colour"])
+    _check_scale("scale", preprocessing.get("scale"))
 
 
 def _check_novelty(novelty: Mapping[str, Any]) -> None:

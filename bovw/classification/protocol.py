@@ -12,7 +12,7 @@ from bovw.classification.result import Result
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests, preload
 from bovw.data.split import Split
@@ -47,7 +47,7 @@ def run_experiment(
             train = [picture.source for picture in split.train]
             data = TrainingSet.read(train, labels, settings, n_jobs, for_scores_alone=True)
             test, _ = preload(
-                [p.source for p in split.test], data.framing, n_jobs, "Reading test images"
+                [p.source for p in split.test], data.preprocessing, n_jobs, "Reading test images"
             )
             trainer = Trainer(data, settings, n_jobs)
             model = trainer.model(for_scores_alone=True)
@@ -60,8 +60,12 @@ def run_experiment(
             if with_copies:
                 with stage("Looking for training pictures"):
                     classes = np.array([picture.label for picture in split.test])
-                    seen = data.prints if len(data.prints.digests) else Prints.of(train, n_jobs)
-                    shown = Prints.of(test, n_jobs)
+                    seen = (
+                        data.fingerprints
+                        if len(data.fingerprints.digests)
+                        else Fingerprints.of(train, n_jobs)
+                    )
+                    shown = Fingerprints.of(test, n_jobs)
                     arrays["repeats"] = np.any(seen.copies_among(shown, classes, n_jobs), axis=0)
         return arrays | {"seconds": np.array(json.dumps(seconds))}
 

@@ -80,7 +80,7 @@ def find_reasons(
 
     def explain(row: int) -> Mistake:
         names = result.classes[result.predicted[row]], result.test[row].label
-        image = model.vectoriser.framing.image(result.test[row].source)
+        image = model.vectoriser.preprocessing.image(result.test[row].source)
         found = evidence(model, image, *map(model.names.index, names))
         is_colour = [channel.extractor.sees() == {"colour"} for channel in channels_behind(model)]
         votes = np.bincount(is_colour, [part.amounts.sum() for part in found], 2)

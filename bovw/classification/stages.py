@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bovw.classification.inputs import Extracted, as_channels, as_items, as_sources, has_positions
-from bovw.data.pictures import Framing, Source
+from bovw.data.pictures import Preprocessing, Source
 from bovw.encoding.channel import Channel
 from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.vectoriser import Vectoriser
@@ -85,10 +85,10 @@ class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
         """Describe each path or image array in `X`."""
         settings = DescriptorSettings.of(self)
         shares = flat_extractors(settings)
-        framing = framing_for(settings, shares)
+        preprocessing = framing_for(settings, shares)
 
         def channels(source: Source) -> list[Extracted]:
-            image = framing.image(source)
+            image = preprocessing.image(source)
             return [Extracted(*e.describe(image), e, share) for e, share in shares.items()]
 
         return list(parallel_map(channels, as_sources(X, self.channel_order), self.n_jobs))
@@ -125,7 +125,7 @@ class WordEncoder(
         settings.cells = settings.cells if has_positions(items) else (1,)
         pictures = as_channels(items, None, settings.cells != (1,))
         channels = [Channel.of(own.extractor, settings, own.weight) for own in pictures[0]]
-        self.vectoriser_ = Vectoriser(Framing(0), channels).within_limit()
+        self.vectoriser_ = Vectoriser(Preprocessing(0), channels).within_limit()
         self.vectoriser_ = self.vectoriser_.fitted(
             lambda index: self._described(pictures[index]), len(pictures), self.n_jobs
         )

@@ -29,7 +29,7 @@ class Trainer:
 
     def __init__(self, data: TrainingSet, settings: Settings, n_jobs: int | None = None) -> None:
         self.data, self.settings, self.n_jobs = data, Settings.of(settings), n_jobs
-        self._plan = replace(planned(self.settings), framing=data.framing)
+        self._plan = replace(planned(self.settings), preprocessing=data.preprocessing)
         # The pictures sampled for the vocabulary need not be described again, while they fit.
         self._memo = Memo(256 * 2**20)
         self.vectoriser = self._plan.fitted(self._described, len(data.targets), n_jobs)
@@ -68,7 +68,7 @@ class Trainer:
                 novelty = Novelty.learn(self.problem.rows, scores, groups, data.contrasts)
                 novelty = replace(novelty, usual_scale=data.usual_scale)
         sizes = np.bincount(data.targets).tolist()
-        learned = self.vectoriser, svms, calibration, sizes, data.prints, novelty
+        learned = self.vectoriser, svms, calibration, sizes, data.fingerprints, novelty
         return Model(self.settings, *learned, self._findings())
 
     @cached_property
@@ -95,7 +95,9 @@ class Trainer:
         has_learned = (np.bincount(distinct) > 1).sum() > 1
         if not (self.audition and has_learned and self.settings.recipe == "auto"):
             return ""
-        images = (self._plan.framing.image(self.data.images[n]) for n in self.audition.sample[::10])
+        images = (
+            self._plan.preprocessing.image(self.data.images[n]) for n in self.audition.sample[::10]
+        )
         is_grey = all(image.ndim == 2 or (image[..., 0] == image[..., 2]).all() for image in images)
         return findings(
             self.vectoriser.channels, is_grey, self.is_turned, self.audition.turning_harms
@@ -115,7 +117,7 @@ class Trainer:
                 return known
             if is_turned:
                 described = vectoriser.describe(
-                    turned_copy(vectoriser.framing.image(source), index)
+                    turned_copy(vectoriser.preprocessing.image(source), index)
                 )
             else:
                 described = self._memo.peek(index) or vectoriser.describe(source)

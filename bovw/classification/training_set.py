@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from bovw.classification.novelty import contrast
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
-from bovw.data.copies import Prints, signature_of
+from bovw.data.copies import Fingerprints, signature_of
 from bovw.data.levels import Scale
-from bovw.data.pictures import Framing, Source, digests, preload
+from bovw.data.pictures import Preprocessing, Source, digests, preload
 from bovw.data.scale import steady_scale, with_scale
 from bovw.support.progress import stage
 from bovw.svm.calibration import is_uneven
@@ -24,7 +24,7 @@ class TrainingSet:
     """Every array has a row a picture. `targets` are positions in the sorted `classes`."""
 
     #: How the working images are made, with any scale that was learned from these pictures.
-    framing: Framing
+    preprocessing: Preprocessing
     #: Working images, or beyond a budget of memory, their sources.
     images: Sequence[Source]
     classes: np.ndarray
@@ -33,7 +33,7 @@ class TrainingSet:
     #: Equal for copies and near copies.
     groups: np.ndarray
     contrasts: np.ndarray
-    prints: Prints
+    fingerprints: Fingerprints
     #: Where deep pictures' values lie: the framing's scale, or that of one class at a steady level.
     usual_scale: Scale | None = None
 
@@ -48,26 +48,41 @@ class TrainingSet:
         for_scores_alone: bool = False,
     ) -> Self:
         """Near copies are looked for, unless `for_scores_alone` and no score depends on a fold."""
-        framing = planned(Settings.of(settings)).within_limit().framing
+        preprocessing = planned(Settings.of(settings)).within_limit().preprocessing
         classes, targets = check_labels(labels, len(sources), settings.kernel)
         weights = check_weights(sample_weight, targets)
         kept = np.flatnonzero(weights).tolist()
         sources, targets, weights = [sources[n] for n in kept], targets[kept], weights[kept]
-        framing = with_scale(framing, sources, targets, n_jobs)
+        preprocessing = with_scale(preprocessing, sources, targets, n_jobs)
         if for_scores_alone and settings.recipe == "flat" and not is_uneven(targets):
-            images, _ = preload(sources, framing, n_jobs, "Reading images")
+            images, _ = preload(sources, preprocessing, n_jobs, "Reading images")
             alone = np.arange(len(sources))
             contrasts = np.zeros(len(alone))
-            return cls(framing, images, classes, targets, weights, alone, contrasts, Prints.none())
+            return cls(
+                preprocessing,
+                images,
+                classes,
+                targets,
+                weights,
+                alone,
+                contrasts,
+                Fingerprints.none(),
+            )
         images, seen = preload(
-            sources, framing, n_jobs, "Reading images", lambda i: (signature_of(i), contrast(i))
+            sources,
+            preprocessing,
+            n_jobs,
+            "Reading images",
+            lambda i: (signature_of(i), contrast(i)),
         )
         signatures, contrasts = map(np.array, zip(*seen, strict=True))
         with stage("Looking for near copies"):
-            prints = Prints(np.array(digests(sources, n_jobs), np.uint64), signatures)
-            groups = prints.groups(targets, n_jobs)
-        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else framing.scale
-        return cls(framing, images, classes, targets, weights, groups, contrasts, prints, usual)
+            fingerprints = Fingerprints(np.array(digests(sources, n_jobs), np.uint64), signatures)
+            groups = fingerprints.groups(targets, n_jobs)
+        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else preprocessing.scale
+        return cls(
+            preprocessing, images, classes, targets, weights, groups, contrasts, fingerprints, usual
+        )
 
     def part(self, chosen: np.ndarray) -> TrainingSet:
         """The pictures at these positions, among which must be some of each class."""
@@ -78,5 +93,5 @@ class TrainingSet:
             weights=self.weights[chosen],
             groups=self.groups[chosen],
             contrasts=self.contrasts[chosen],
-            prints=Prints.none(),
+            fingerprints=Fingerprints.none(),
         )

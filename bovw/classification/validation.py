@@ -15,7 +15,7 @@ from bovw.classification.result import TRAINING_PICTURE, Result, about_findings,
 from bovw.classification.settings import Settings
 from bovw.classification.training import Trainer
 from bovw.classification.training_set import TrainingSet
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Dataset, Picture
 from bovw.data.folds import even_folds, held_out_sets
 from bovw.encoding.codebook import TooFewDescriptorsError
@@ -109,7 +109,7 @@ class Training:
             "by_class": figures,
             "confusion_matrix": estimate and self.held_out().confusion.tolist(),
             "findings": self.model.findings,
-            "scale": self.model.vectoriser.framing.scale,
+            "scale": self.model.vectoriser.preprocessing.scale,
             "untested_classes": [name for name in names if figures[name]["recall"] is None],
             "suspects": self.ranking(),
             "duplicates": self.duplicates,
@@ -154,7 +154,7 @@ def train_on_all(
     labels, sources = [p.label for p in pictures], [p.source for p in pictures]
     data = TrainingSet.read(sources, labels, settings, n_jobs)
     trainer = Trainer(data, settings, n_jobs)
-    model, keys, estimate = trainer.model(), data.prints.digests.tolist(), None
+    model, keys, estimate = trainer.model(), data.fingerprints.digests.tolist(), None
     keep(model)
     if folds and len(data.classes) > 1:
         if trainer.audition:
@@ -246,9 +246,9 @@ def evaluate(
         result = Result(title, classes, model.class_sizes, test, scores, model.settings)
         reasons = Reasons.of(find_reasons(model, result, n_jobs)) if with_reasons else None
     with stage("Looking for training pictures"):
-        prints, labels = Prints.of(sources, n_jobs), np.array([p.label for p in test])
-        exact, near = model.prints.copies_among(prints, labels, n_jobs)
-    duplicates = find_duplicates(test, prints.digests.tolist(), 0)
+        fingerprints, labels = Fingerprints.of(sources, n_jobs), np.array([p.label for p in test])
+        exact, near = model.fingerprints.copies_among(fingerprints, labels, n_jobs)
+    duplicates = find_duplicates(test, fingerprints.digests.tolist(), 0)
     for index in np.flatnonzero(exact):
         duplicates.append([test[index].name, TRAINING_PICTURE])
     return replace(

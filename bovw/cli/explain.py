@@ -25,7 +25,7 @@ def explain(options: Namespace) -> None:
         )
     output = options.output or Path(f"{options.image.stem}_explained.png")
     check_png(output, given_files(options))
-    if output.is_file() and digests([output])[0] in model.prints.digests.tolist():
+    if output.is_file() and digests([output])[0] in model.fingerprints.digests.tolist():
         raise InputError(f"{output} is one of the model's training pictures; give -o another name.")
     with shown_by(None):
         (answer,) = model.answers([options.image])

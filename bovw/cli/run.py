@@ -104,7 +104,7 @@ def _tune_test_and_report(
         # A bad file must not wait for the tuning to end.
         preload(
             [p.source for p in split.train + split.test],
-            planned(settings).framing,
+            planned(settings).preprocessing,
             options.jobs,
             None,
         )

@@ -13,7 +13,7 @@ from bovw.cli.outputs import drawing_paths
 from bovw.cli.requirements import command_line
 from bovw.cli.scan_output import print_detections, print_scores
 from bovw.data.annotations import Scene, SceneSet, read_scenes, with_few_negatives
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.detection import result_files
 from bovw.detection.base import BaseDetector
 from bovw.detection.boxes import Detections
@@ -137,9 +137,11 @@ class _Test:
     def _about(self, scenes: list[Scene]) -> dict[str, Any]:
         """The split, and how many pictures the detector was trained on; None if it cannot tell."""
         copies = near_copies = None
-        if len(self.detector.prints.digests):
-            prints = Prints.of([scene.path for scene in scenes], self.options.jobs)
-            exact, near = self.detector.prints.copies_among(prints, n_jobs=self.options.jobs)
+        if len(self.detector.fingerprints.digests):
+            fingerprints = Fingerprints.of([scene.path for scene in scenes], self.options.jobs)
+            exact, near = self.detector.fingerprints.copies_among(
+                fingerprints, n_jobs=self.options.jobs
+            )
             copies, near_copies = int(exact.sum()), int(near.sum())
         if copies or near_copies:
             self._warn(

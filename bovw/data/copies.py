@@ -23,7 +23,7 @@ _SAMPLE, _OTHERS = 5, 100
 
 
 @dataclass(frozen=True)
-class Prints:
+class Fingerprints:
     """What recognises pictures again: hashes (n,) of their bytes, and their signatures (n, 272).
 
     Those from an older model file have no signatures.
@@ -55,16 +55,16 @@ class Prints:
                 arrays[name] = archive.array(name, -1, *empty.shape[1:], dtype=empty.dtype.type)
         return cls(**arrays)
 
-    def __add__(self, other: Prints) -> Prints:
+    def __add__(self, other: Fingerprints) -> Fingerprints:
         digests = np.concatenate([self.digests, other.digests])
-        return Prints(digests, np.concatenate([self.signatures, other.signatures]))
+        return Fingerprints(digests, np.concatenate([self.signatures, other.signatures]))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """For a model file."""
         return {"digests": self.digests, "signatures": self.signatures}
 
     def copies_among(
-        self, others: Prints, targets: np.ndarray | None = None, n_jobs: int | None = -1
+        self, others: Fingerprints, targets: np.ndarray | None = None, n_jobs: int | None = -1
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which `others`, of the classes `targets`, repeat one of these: exactly, and nearly."""
         exact, near = np.isin(others.digests, self.digests), np.zeros(len(others.digests), bool)

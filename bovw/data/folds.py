@@ -4,7 +4,7 @@ import numpy as np
 
 
 def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int = 0) -> np.ndarray:
-    """Each sample's fold. A group, such as `Prints.groups` finds, stays whole.
+    """Each sample's fold. A group, such as `Fingerprints.groups` finds, stays whole.
 
     Each class is dealt out evenly. A fold of -1 marks what can never be held out, because a class
     would be left with nothing to train on.

@@ -23,7 +23,7 @@ _PRELOAD_BYTES = 200 * 2**20
 
 
 @dataclass(frozen=True)
-class Framing:
+class Preprocessing:
     """How pictures are resized: to `size` × `size`, or to their own shape with about that area."""
 
     size: int
@@ -74,7 +74,7 @@ def pixels_and_size(
 
 def preload(
     sources: Sequence[Source],
-    framing: Framing,
+    preprocessing: Preprocessing,
     n_jobs: int | None,
     stage: str | None,
     look: Callable[[np.ndarray], Any] = lambda image: None,
@@ -86,7 +86,7 @@ def preload(
     """
 
     def read(source: Source) -> tuple[np.ndarray | UnreadableImageError, Any]:
-        image = framing.image_or_error(source)
+        image = preprocessing.image_or_error(source)
         return image, look(image) if isinstance(image, np.ndarray) else None
 
     loaded, seen, errors, room = list(sources), [], [], _PRELOAD_BYTES

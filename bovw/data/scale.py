@@ -12,7 +12,7 @@ lazy from scipy.stats import f_oneway
 
 from bovw.data.decode import UnreadableImageError, may_be_deep, read_values
 from bovw.data.levels import Level, NoValuesError, Scale, black_and_white, level_of
-from bovw.data.pictures import Framing, Source
+from bovw.data.pictures import Preprocessing, Source
 from bovw.data.pixels import split_alpha
 from bovw.support.parallel import parallel_map
 
@@ -23,15 +23,15 @@ _SAME_LEVEL = 0.2
 
 
 def with_scale(
-    framing: Framing, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
-) -> Framing:
+    preprocessing: Preprocessing, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
+) -> Preprocessing:
     """The framing with the scale of these training pictures, if level tells their classes apart."""
-    if not framing.colour or len(set(targets)) < 2:  # SIFT alone is blind to level
-        return framing
+    if not preprocessing.colour or len(set(targets)) < 2:  # SIFT alone is blind to level
+        return preprocessing
     classes = _levels_by_class(sources, targets, n_jobs)
     if not _tells_apart(classes):
-        return framing
-    return replace(framing, scale=_scale_of(np.concatenate(classes)))
+        return preprocessing
+    return replace(preprocessing, scale=_scale_of(np.concatenate(classes)))
 
 
 def steady_scale(sources: Sequence[Source], n_jobs: int | None) -> Scale | None:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.pictures import Source, source_pixels
 from bovw.detection import checkpoint
 from bovw.detection.boxes import Detections
@@ -45,7 +45,7 @@ def stored_fields(archive: Archive) -> dict[str, Any]:
     as_texts(history.get("label_order", []))
     as_texts([history.get("stage", "")])
     thresholds = [as_number(value) for value in archive.header.get("thresholds", [])]
-    return {"history": history, "thresholds": thresholds, "prints": Prints.stored(archive)}
+    return {"history": history, "thresholds": thresholds, "prints": Fingerprints.stored(archive)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +59,7 @@ class BaseDetector(ABC):
     #: How it was trained, as plain data.
     history: dict[str, Any] = field(default_factory=dict)
     #: The pictures that it was trained on.
-    prints: Prints = field(default_factory=Prints.none, repr=False, compare=False)
+    fingerprints: Fingerprints = field(default_factory=Fingerprints.none, repr=False, compare=False)
     #: For each class, the score with the best F1 on the validation scenes; or none.
     thresholds: Sequence[float] = ()
 

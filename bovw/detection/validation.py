@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.decode import read_image
 from bovw.detection.evaluation import Evaluation
 
@@ -35,17 +35,17 @@ class Split(NamedTuple):
         cls,
         scenes: Sequence[Scene],
         given: Sequence[Scene],
-        prints: Prints,
+        fingerprints: Fingerprints,
         share: float,
         seed: int,
     ) -> Self:
-        """Validate on the `given` scenes, or else on a share of `scenes`, which have `prints`.
+        """Validate on the `given` scenes, or else on a share of `scenes`, with fingerprints.
 
         There is no validation with a share of 0, or with too few objects.
         """
         split = cls(list(scenes), list(given[:: len(given) // (MOST_SCENES + 1) + 1]), [])
         if share and _count_objects(scenes) and _count_objects(split.validation) < FEWEST_OBJECTS:
-            groups = prints.groups(np.zeros(len(scenes), int))
+            groups = fingerprints.groups(np.zeros(len(scenes), int))
             # Crowded scenes may be the only ones that come singly, so objects are counted too.
             most_objects = max(1.5 * share * _count_objects(scenes), 2 * FEWEST_OBJECTS)
             split = cls.of(scenes, hold_out(scenes, groups, share, seed, most_objects))
@@ -55,9 +55,11 @@ class Split(NamedTuple):
             read_image(scene.path, min_side=1)
         return split
 
-    def seen(self, prints: Prints, n_jobs: int | None) -> Prints:
-        """`prints`, and those of given validation scenes, which are no fair test either."""
-        return prints + Prints.of([] if self.held else [s.path for s in self.validation], n_jobs)
+    def seen(self, fingerprints: Fingerprints, n_jobs: int | None) -> Fingerprints:
+        """These fingerprints, and those of given validation scenes, which are no fair test either."""
+        return fingerprints + Fingerprints.of(
+            [] if self.held else [s.path for s in self.validation], n_jobs
+        )
 
 
 def hold_out(

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from bovw.data.levels import Scale
-from bovw.data.pictures import Framing, Source
+from bovw.data.pictures import Preprocessing, Source
 from bovw.encoding.channel import Channel, Evidence
 from bovw.encoding.codebook import Codebook, draw, sampled_pictures
 from bovw.encoding.settings import VocabularySettings
@@ -25,7 +25,7 @@ MAX_LENGTH = 10_000_000
 class Vectoriser:
     """A list of channels on one working image. Once fitted, it has their codebooks too."""
 
-    framing: Framing
+    preprocessing: Preprocessing
     channels: Sequence[Channel]
     #: By `Channel.words_key`.
     codebooks: Mapping[Hashable, Codebook] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Vectoriser:
 
     def describe(self, source: Source) -> Described:
         """The descriptors that the channels need."""
-        return describe_all((c.extractor for c in self.channels), self.framing.image(source))
+        return describe_all((c.extractor for c in self.channels), self.preprocessing.image(source))
 
     def fitted(
         self, described: Callable[[int], Described], count: int, n_jobs: int | None = None
@@ -118,17 +118,17 @@ class Vectoriser:
             if self.codebooks:
                 arrays |= self.codebooks[channel.words_key].arrays(str(place))
         return {
-            "framing": vars(self.framing),
+            "framing": vars(self.preprocessing),
             "channels": [c.saved() for c in self.channels],
         }, arrays
 
     @classmethod
     def restored(cls, header: Mapping[str, Any], archive: Archive) -> Self:
         """The vectoriser that was `saved`."""
-        framing = Framing(**header["framing"])
-        framing = replace(framing, scale=Scale.restored(header["framing"].get("scale")))
-        plan = cls(framing, list(map(Channel.restored, header["channels"])))
-        if not framing.colour and any(c.extractor.needs_colour for c in plan.channels):
+        preprocessing = Preprocessing(**header["framing"])
+        preprocessing = replace(preprocessing, scale=Scale.restored(header["framing"].get("scale")))
+        plan = cls(preprocessing, list(map(Channel.restored, header["channels"])))
+        if not preprocessing.colour and any(c.extractor.needs_colour for c in plan.channels):
             raise InputError("colour must be true, since a channel needs it.")
         codebooks = {
             c.words_key: Codebook.stored(

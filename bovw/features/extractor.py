@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import cv2
 import numpy as np
 
-from bovw.data.pictures import Framing
+from bovw.data.pictures import Preprocessing
 from bovw.features import EXTRACTORS
 from bovw.features.settings import DescriptorSettings
 from bovw.support.parameters import Parameters
@@ -119,10 +119,10 @@ def flat_extractors(settings: DescriptorSettings) -> dict[Extractor, float]:
     return shares
 
 
-def framing_for(settings: DescriptorSettings, extractors: Iterable[Extractor]) -> Framing:
+def framing_for(settings: DescriptorSettings, extractors: Iterable[Extractor]) -> Preprocessing:
     """The working image that these extractors share."""
     colour = any(extractor.needs_colour for extractor in extractors)
-    return Framing(settings.size, settings.shape != "square", colour)
+    return Preprocessing(settings.size, settings.shape != "square", colour)
 
 
 def stretched_grey(image: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Keypoints(NamedTuple):
         return Keypoints(frames.astype(np.float16), np.ascontiguousarray(codes), self.size)
 
 
-class Look(NamedTuple):
+class KeypointSettings(NamedTuple):
     """How closely a picture is looked at. A side is that of a square with the picture's area."""
 
     #: A smaller picture is enlarged towards the first, and a larger one shrunk to the second.
@@ -74,7 +74,9 @@ class Look(NamedTuple):
     most_enlargement: float = 2
 
 
-def find_keypoints(source: Source, look: Look, look_if_small: Look | None = None) -> Keypoints:
+def find_keypoints(
+    source: Source, look: KeypointSettings, look_if_small: KeypointSettings | None = None
+) -> Keypoints:
     """The keypoints of a file or an array. A thumbnail may be given a look of its own."""
     grey, size = pixels_and_size(source, colour=False, min_side=look.most_side // 2)
     if look_if_small and max(size) < _SMALL:

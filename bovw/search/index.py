@@ -13,7 +13,7 @@ import numpy as np
 
 from bovw.data.folders import pictures_at
 from bovw.data.pictures import Source, digests
-from bovw.features.keypoints import Keypoints, Look, find_keypoints
+from bovw.features.keypoints import Keypoints, KeypointSettings, find_keypoints
 from bovw.search.index_file import Contents, Entry, load_contents, save_contents
 from bovw.search.inverted_file import learn_vocabulary, words_of
 from bovw.search.lookup import Lookup
@@ -27,11 +27,11 @@ lazy from bovw.search.duplicates import Duplicates, find_duplicates
 
 MAX_PICTURES = 250_000
 
-_REFERENCE_LOOK = Look(240, 420, 500)
+_REFERENCE_LOOK = KeypointSettings(240, 420, 500)
 #: A catalogue's thumbnail has its print in the finest detail, which SIFT finds only if enlarged.
-_SMALL_REFERENCE_LOOK = Look(400, 420, 500, most_enlargement=3)
+_SMALL_REFERENCE_LOOK = KeypointSettings(400, 420, 500, most_enlargement=3)
 #: A photo that matches nothing gets a second look, for things that are small in it.
-_PHOTO_LOOKS = Look(400, 512, 700), Look(1000, 1200, 3000)
+_PHOTO_LOOKS = KeypointSettings(400, 512, 700), KeypointSettings(1000, 1200, 3000)
 #: The least `Fit.coverage`. A shared logo or title stays below it.
 _COVERAGE = 0.36
 #: So many more than were asked for are verified, since the most votes are not the most inliers.

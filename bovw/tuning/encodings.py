@@ -39,7 +39,7 @@ def clocked[Output](work: Callable[[], Output]) -> tuple[Output, float]:
 
 def descriptors_key(plan: Vectoriser) -> Hashable:
     """Equal for plans that describe a picture alike."""
-    return plan.framing, frozenset(channel.extractor for channel in plan.channels)
+    return plan.preprocessing, frozenset(channel.extractor for channel in plan.channels)
 
 
 def channel_key(channel: Channel) -> Hashable:
@@ -59,7 +59,7 @@ class Shelf:
 
     def described(self, index: int) -> Described:
         def describe() -> Described:
-            image = self.plan.framing.image(self.images[index])
+            image = self.plan.preprocessing.image(self.images[index])
             found, seconds = clocked(partial(self.plan.describe, image))
             self.seconds.append(seconds)
             self.nbytes += size_in_bytes(found)
@@ -86,13 +86,13 @@ class Shelves:
                 del kept[other]
         self._shelves = kept
         _release_freed_memory()
-        framing = with_scale(plan.framing, self._sources, self._targets, self._n_jobs)
+        preprocessing = with_scale(plan.preprocessing, self._sources, self._targets, self._n_jobs)
         images = self._images.get(
-            framing,
-            lambda: preload(self._sources, framing, self._n_jobs, None)[0],
+            preprocessing,
+            lambda: preload(self._sources, preprocessing, self._n_jobs, None)[0],
             lambda loaded: sum(getattr(image, "nbytes", 0) for image in loaded),
         )
-        return kept.setdefault(key, Shelf(replace(plan, framing=framing), images))
+        return kept.setdefault(key, Shelf(replace(plan, preprocessing=preprocessing), images))
 
 
 class Gram(NamedTuple):
@@ -116,11 +116,11 @@ class Half:
         self, shelf: Shelf, wanted: Sequence[tuple[Vectoriser, str]]
     ) -> list[tuple[list[Gram], float]]:
         """For each plan and base kernel: its channels' matrices, and a picture's CPU seconds."""
-        framing = shelf.plan.framing
+        preprocessing = shelf.plan.preprocessing
         channels = {channel_key(c): replace(c, weight=1.0) for p, _ in wanted for c in p.channels}
-        joint = self._fitted(shelf, Vectoriser(framing, list(channels.values())))
+        joint = self._fitted(shelf, Vectoriser(preprocessing, list(channels.values())))
         pairs = dict.fromkeys((channel_key(c), base) for p, base in wanted for c in p.channels)
-        grams = {pair: self._grams.peek((framing, pair)) for pair in pairs}
+        grams = {pair: self._grams.peek((preprocessing, pair)) for pair in pairs}
         if missing := [pair for pair, gram in grams.items() if gram is None]:
             needed = {key: channels[key] for key, _ in missing}
             vectors = self._vectors(shelf, replace(joint, channels=list(needed.values())))
@@ -128,7 +128,7 @@ class Half:
 
             def gram(pair: tuple[Hashable, str]) -> Gram:
                 make = partial(self._gram, rows[pair[0]], pair[1])
-                return self._grams.get((framing, pair), make, lambda made: made.matrix.nbytes)
+                return self._grams.get((preprocessing, pair), make, lambda made: made.matrix.nbytes)
 
             grams |= zip(missing, parallel_map(gram, missing, self._n_jobs), strict=True)
         return [
@@ -141,7 +141,8 @@ class Half:
 
     def _fitted(self, shelf: Shelf, plan: Vectoriser) -> Vectoriser:
         books = {
-            c.words_key: self._codebooks.peek((plan.framing, c.words_key)) for c in plan.channels
+            c.words_key: self._codebooks.peek((plan.preprocessing, c.words_key))
+            for c in plan.channels
         }
         if new := [channel for channel in plan.channels if books[channel.words_key] is None]:
             teachers = np.flatnonzero(self.teachers).tolist()
@@ -150,7 +151,7 @@ class Half:
             )
             for key in learned.codebooks:
                 make = partial(learned.codebooks.__getitem__, key)
-                books[key] = self._codebooks.get((plan.framing, key), make, _codebook_bytes)
+                books[key] = self._codebooks.get((plan.preprocessing, key), make, _codebook_bytes)
         return replace(plan, codebooks=books)
 
     def _vectors(self, shelf: Shelf, joint: Vectoriser) -> list[np.ndarray]:
@@ -167,7 +168,7 @@ class Half:
 
     def _picture_seconds(self, shelf: Shelf, plan: Vectoriser) -> float:
         """To describe and encode a picture with this plan alone. Medians leave out compiling."""
-        key = plan.framing, *map(channel_key, plan.channels)
+        key = plan.preprocessing, *map(channel_key, plan.channels)
         if key not in self._seconds:
             some = map(shelf.described, np.flatnonzero(self.teachers)[:_TIMED_PICTURES].tolist())
             encoding = median(clocked(partial(plan.vector, found))[1] for found in some)

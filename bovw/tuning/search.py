@@ -10,7 +10,7 @@ import numpy as np
 
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings, changed
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds
 from bovw.support.cache import fingerprint
@@ -105,14 +105,14 @@ class _Validator(ExitStack):
         super().__init__()
         self.sources, self.scheduler = [picture.source for picture in pictures], scheduler
         targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
-        prints = Prints.of(self.sources, n_jobs)
-        groups = prints.groups(targets, n_jobs)
+        fingerprints = Fingerprints.of(self.sources, n_jobs)
+        groups = fingerprints.groups(targets, n_jobs)
         self.all_alike = bool(draw_folds(targets, groups, 2).max() < 0)
         if self.all_alike:  # each class is one view, so only exact copies can be kept apart
-            groups = prints.digests
+            groups = fingerprints.digests
         self.design = Design.drawn(targets, groups, sweep.folds, sweep.repeats)
         repeats, folds, _ = self.design.held.shape
-        data = fingerprint(prints.digests.tolist(), targets.tolist(), folds, repeats)
+        data = fingerprint(fingerprints.digests.tolist(), targets.tolist(), folds, repeats)
         self.log = TrialLog(log_path, "d" + data[:12], folds, repeats, resume)
         self.bench = Workbench(self.sources, self.design, n_jobs)
 

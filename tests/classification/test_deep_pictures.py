@@ -14,7 +14,7 @@ from bovw.classification.protocol import run_experiment
 from bovw.classification.settings import Settings
 from bovw.data.dataset import from_folders
 from bovw.data.decode import Encoded
-from bovw.data.pictures import Framing
+from bovw.data.pictures import Preprocessing
 from bovw.data.scale import with_scale
 from bovw.data.split import split_classes
 from bovw.tuning.search import validated
@@ -22,7 +22,7 @@ from tests.helpers import SET_SMALL, SMALL, drawings, texture
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-PLAIN = Framing(48, colour=True)
+PLAIN = Preprocessing(48, colour=True)
 IS_HOT = np.arange(24) % 2
 GREYS = [texture(seed).astype(np.uint16) for seed in range(24)]
 NOISE = np.random.default_rng(0).random(GREYS[0].shape)
@@ -90,9 +90,9 @@ def test_eight_bit_levels_get_no_scale_in_any_type(dtype, factor):
 def test_stray_pictures_do_not_move_the_scale():
     blank, eight_bit = np.zeros((9, 9), np.uint16), texture(0)
     strays = [blank, blank + 65535, eight_bit, "missing.tif"]
-    framing = with_scale(PLAIN, [*strays, *THERMAL[4:]], IS_HOT, None)
-    assert framing.scale == pytest.approx((29_300, 33_810), abs=100)
-    np.testing.assert_array_equal(framing.image(eight_bit), PLAIN.image(eight_bit))
+    preprocessing = with_scale(PLAIN, [*strays, *THERMAL[4:]], IS_HOT, None)
+    assert preprocessing.scale == pytest.approx((29_300, 33_810), abs=100)
+    np.testing.assert_array_equal(preprocessing.image(eight_bit), PLAIN.image(eight_bit))
 
 
 def test_flat_pictures_and_few_pictures():
@@ -103,8 +103,8 @@ def test_flat_pictures_and_few_pictures():
 
 
 def test_a_picture_beyond_the_scale_keeps_its_detail_and_its_side():
-    framing = with_scale(PLAIN, THERMAL, IS_HOT, None)
-    colder, hotter = framing.image(GREYS[0] + 1000), framing.image(GREYS[0] + 60_000)
+    preprocessing = with_scale(PLAIN, THERMAL, IS_HOT, None)
+    colder, hotter = preprocessing.image(GREYS[0] + 1000), preprocessing.image(GREYS[0] + 60_000)
     assert colder.max() < 128 < hotter.min()
     assert min(np.ptp(colder), np.ptp(hotter)) > 40
 
@@ -112,9 +112,9 @@ def test_a_picture_beyond_the_scale_keeps_its_detail_and_its_side():
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])
 def test_files_and_arrays_agree(suffix):
     files = [Encoded("a", cv2.imencode(suffix, pixels)[1].tobytes()) for pixels in THERMAL]
-    framing = with_scale(PLAIN, files, IS_HOT, None)
-    assert framing.scale == scale_of(THERMAL)
-    np.testing.assert_array_equal(framing.image(files[1]), framing.image(THERMAL[1]))
+    preprocessing = with_scale(PLAIN, files, IS_HOT, None)
+    assert preprocessing.scale == scale_of(THERMAL)
+    np.testing.assert_array_equal(preprocessing.image(files[1]), preprocessing.image(THERMAL[1]))
 
 
 def test_every_command_uses_the_scale(bovw):

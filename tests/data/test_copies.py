@@ -9,7 +9,7 @@ from PIL import Image, ImageEnhance
 
 from bovw.classification.settings import Settings
 from bovw.classification.validation import train_on_all
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds, held_out_sets
 from tests.helpers import SMALL, scene
@@ -26,7 +26,7 @@ def augmented(pixels, seed):
 
 
 def groups(pictures, targets):
-    return Prints.of(pictures, 2).groups(np.array(targets)).tolist()
+    return Fingerprints.of(pictures, 2).groups(np.array(targets)).tolist()
 
 
 @pytest.mark.parametrize("searched_whole", [1500, 10])
@@ -68,11 +68,11 @@ def test_a_fixed_camera_does_not_make_everything_a_copy():
 
 def test_copies_of_training_pictures_are_recognised():
     blank = np.zeros((50, 50), np.uint8)
-    seen = Prints.of([blank, *map(scene, range(8))], 1)
-    shown = Prints.of([scene(3), augmented(scene(5), 0), scene(20), blank + 9], 1)
+    seen = Fingerprints.of([blank, *map(scene, range(8))], 1)
+    shown = Fingerprints.of([scene(3), augmented(scene(5), 0), scene(20), blank + 9], 1)
     exact, near = seen.copies_among(shown)
     assert (exact.tolist(), near.tolist()) == ([1, 0, 0, 0], [0, 1, 0, 0])
-    assert not np.any(Prints.none().copies_among(shown))
+    assert not np.any(Fingerprints.none().copies_among(shown))
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 14)), min_size=1), st.integers(2, 5))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps, features
 
 from bovw.data.decode import UnreadableImageError, read_image, read_size
-from bovw.data.pictures import Framing
+from bovw.data.pictures import Preprocessing
 from bovw.data.pixels import to_eight_bit
 from tests.helpers import texture
 
@@ -143,10 +143,10 @@ def test_a_thumbnail_and_padding_do_not_hide_a_jpegs_size(tmp_path):
     st.integers(40, 99),
 )
 def test_a_working_image_is_its_own_working_image(height, width, shape, size):
-    framing = Framing(size, shape == "keep")
-    once = framing.image(texture(0, height, width))
+    preprocessing = Preprocessing(size, shape == "keep")
+    once = preprocessing.image(texture(0, height, width))
     assert once.size == pytest.approx(size**2, rel=0.05)
-    np.testing.assert_array_equal(framing.image(once), once)
+    np.testing.assert_array_equal(preprocessing.image(once), once)
 
 
 @pytest.mark.parametrize(

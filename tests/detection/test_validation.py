@@ -8,7 +8,7 @@ from PIL import Image
 from sklearn.metrics import f1_score
 
 from bovw.data.annotations import Object, Scene, read_scenes, read_validation
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.demo_scenes import write_demo_scenes
 from bovw.detection import Detections, Evaluation
 from bovw.detection.validation import Split, best_thresholds, hold_out
@@ -47,7 +47,7 @@ def test_near_copies_are_held_out_together():
     for scene in list(scenes):
         Image.open(scene.path).rotate(2).save(f"{scene.id}.jpg", quality=60)
         scenes.append(Scene(scene.id, Path(f"{scene.id}.jpg"), scene.objects))
-    split = Split.choose(scenes, [], Prints.of([s.path for s in scenes], 1), 0.4, seed=0)
+    split = Split.choose(scenes, [], Fingerprints.of([s.path for s in scenes], 1), 0.4, seed=0)
     assert len(split.validation) == 10
     assert {s.id for s in split.validation}.isdisjoint(s.id for s in split.training)
 

@@ -9,7 +9,7 @@ from bovw import BovwClassifier
 from bovw.classification.explain import heat_map
 from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
-from bovw.data.pictures import Framing
+from bovw.data.pictures import Preprocessing
 from bovw.encoding.channel import Channel
 from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.vectoriser import Vectoriser
@@ -90,7 +90,7 @@ def test_a_mirror_keeps_the_even_half_and_reverses_the_odd(extractor, rings):
     encoding = EncoderSettings(encoder="fisher", words=6, vocabularies=1, dimensions=20, cells=3)
     halves = [Channel(extractor, encoding.checked(), 1, rings, half) for half in ("even", "odd")]
     plan, pictures = (
-        Vectoriser(Framing(65, colour=True), halves),
+        Vectoriser(Preprocessing(65, colour=True), halves),
         [scene(n, 65, 65) for n in range(3)],
     )
     fitted = plan.fitted(lambda n: plan.describe(pictures[n]), 3)

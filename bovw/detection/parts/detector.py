@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector
 from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import BLUE, CELL, STROKES, Panels, outline, rendered
@@ -73,10 +73,10 @@ class PartDetector(BaseDetector):
     def save(self, path: Path) -> None:
         """As FFLD's text, which holds neither its name nor its history."""
         write_mixture(path, self.components)
-        if len(self.prints.digests) or len(self.thresholds):
+        if len(self.fingerprints.digests) or len(self.thresholds):
             _, beside = self.files(path)
             header = {"model": _digest(path), "thresholds": list(self.thresholds)}
-            write_archive(beside, *_PRINTS_FILE, header, self.prints.arrays())
+            write_archive(beside, *_PRINTS_FILE, header, self.fingerprints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -86,7 +86,9 @@ class PartDetector(BaseDetector):
         with contextlib.suppress(ModelFileError), reading_archive(beside, *_PRINTS_FILE) as file:
             if file.header["model"] == _digest(path):
                 thresholds = [float(value) for value in file.header.get("thresholds", [])]
-                return replace(detector, prints=Prints.stored(file), thresholds=thresholds)
+                return replace(
+                    detector, fingerprints=Fingerprints.stored(file), thresholds=thresholds
+                )
         return detector
 
     @classmethod

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.decode import read_image
 from bovw.detection.base import FORMAT, BaseDetector
 from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
@@ -62,15 +62,15 @@ def train_parts(
     """
     settings = (settings or PartSettings()).checked()
     with single_threaded_libraries():
-        prints = Prints.of([scene.path for scene in scenes], n_jobs)
-        split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
+        fingerprints = Fingerprints.of([scene.path for scene in scenes], n_jobs)
+        split = Split.choose(scenes, validation, fingerprints, settings.validation, settings.seed)
         trainer = _Trainer(scenes, split, name, settings, n_jobs)
         if settings.mirror == "auto":
             trainer.twins = find_twins(scenes, n_jobs) if twins is None else twins
         detector = trainer.run(list(start.components) if start else [], checkpoint)
     if start:  # what the model has learned from its earlier pictures stays in it
-        prints = start.prints + prints
-    return replace(detector, prints=split.seen(prints, n_jobs))
+        fingerprints = start.fingerprints + fingerprints
+    return replace(detector, fingerprints=split.seen(fingerprints, n_jobs))
 
 
 class PartJob(Job):

@@ -124,7 +124,7 @@ class Detector(BaseDetector):
         }
         arrays |= {f"{n}.weights": template.weights for n, template in enumerate(self.templates)}
         arrays |= {f"{n}.mean": mean for n, mean in enumerate(self.mean_positives)}
-        write_archive(path, FORMAT, VERSION, header, arrays | self.prints.arrays())
+        write_archive(path, FORMAT, VERSION, header, arrays | self.fingerprints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bovw.data.annotations import Scene, label_order
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.detection.base import BaseDetector
 from bovw.detection.job import Job
 from bovw.detection.mirroring import Twins, find_twins
@@ -48,8 +48,8 @@ def train_detector(
         settings = replace(settings, mirror="none" if twins else "augment")
         history |= {"twins": twins} if twins else {}
     scenes, validation = (labelled_for(own, classes, name) for own in (scenes, validation))
-    prints = Prints.of([scene.path for scene in scenes], n_jobs)
-    split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
+    fingerprints = Fingerprints.of([scene.path for scene in scenes], n_jobs)
+    split = Split.choose(scenes, validation, fingerprints, settings.validation, settings.seed)
     with single_threaded_libraries():
         if tune:
             by_c = history["validation_ap"] = _ap_by_c(split, classes, settings, n_jobs)
@@ -63,8 +63,8 @@ def train_detector(
         detector = _with_share(trainer.extend() if split.held else detector, share)
     objects = sum(int((~scene.difficult).sum()) for scene in scenes)
     history = {"scenes": len(scenes), "objects": objects, **facts, **settings.values(), **history}
-    prints = split.seen(prints, n_jobs)
-    return replace(detector, history=history, prints=prints, thresholds=thresholds)
+    fingerprints = split.seen(fingerprints, n_jobs)
+    return replace(detector, history=history, fingerprints=fingerprints, thresholds=thresholds)
 
 
 def _validated(

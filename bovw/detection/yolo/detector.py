@@ -82,7 +82,7 @@ class YoloDetector(BaseDetector):
             "classes": self.classes,
             "design": asdict(self.design),
         }
-        arrays = weights_of(self.network, "network") | self.prints.arrays()
+        arrays = weights_of(self.network, "network") | self.fingerprints.arrays()
         header |= {"history": self.history, "curve": self.curve, "thresholds": self.thresholds}
         return header, arrays
 

@@ -13,7 +13,7 @@ import torch
 from torch import nn
 
 from bovw.data.annotations import Scene, label_order
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.data.decode import read_size
 from bovw.detection.base import FORMAT, BaseDetector
 from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
@@ -66,8 +66,8 @@ def train_yolo(
     ]
     facts = {"method": YOLO.name, "validation_scenes": scenes_digest(validation)}
     saved = Checkpoint(checkpoint, scenes, on_any_device, **facts)
-    prints = Prints.of([scene.path for scene in scenes], n_jobs)
-    split = Split.choose(scenes, validation, prints, settings.validation, settings.seed)
+    fingerprints = Fingerprints.of([scene.path for scene in scenes], n_jobs)
+    split = Split.choose(scenes, validation, fingerprints, settings.validation, settings.seed)
     if is_resumed := saved.is_resumable():
         with saved.reading() as archive:
             held = stored_held(archive, len(scenes))
@@ -76,7 +76,7 @@ def train_yolo(
         if held != split.held:
             split = Split.of(scenes, held)
     with borrowed_pytorch(n_jobs):
-        trainer = _Trainer(split, split.seen(prints, n_jobs), settings, n_jobs)
+        trainer = _Trainer(split, split.seen(fingerprints, n_jobs), settings, n_jobs)
         if is_resumed:
             with stage("Resuming from the checkpoint"), saved.reading() as archive:
                 trainer.restore(archive)
@@ -142,9 +142,9 @@ class NetworkJob(Job):
 
 class _Trainer:
     def __init__(
-        self, split: Split, prints: Prints, settings: YoloSettings, n_jobs: int | None
+        self, split: Split, fingerprints: Fingerprints, settings: YoloSettings, n_jobs: int | None
     ) -> None:
-        self.split, self.prints, self.n_jobs = split, prints, n_jobs
+        self.split, self.fingerprints, self.n_jobs = split, fingerprints, n_jobs
         self.scenes = scenes = split.training
         self.device = chosen_device(settings.device)
         self.names = _classes_of(scenes)
@@ -211,7 +211,7 @@ class _Trainer:
 
     def begin(self, detector: YoloDetector) -> None:
         self.latest = replace(
-            detector, device=self.settings.device, curve=self.curve, prints=self.prints
+            detector, device=self.settings.device, curve=self.curve, fingerprints=self.fingerprints
         )
         network = detector.network
         rate = self.settings.learning_rate

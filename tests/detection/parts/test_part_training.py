@@ -10,7 +10,7 @@ from PIL import Image
 from pypdf import PdfReader
 from scipy.optimize import minimize
 
-from bovw.data.copies import Prints
+from bovw.data.copies import Fingerprints
 from bovw.detection import (
     Evaluation,
     PartSettings,
@@ -152,7 +152,7 @@ def test_training_pictures_are_remembered_beside_the_very_model(carts, bovw):
 def test_the_first_version_of_that_file_opens():
     detector = load_detector(ROOT / "tests/fixtures/v1_parts.txt")
     with np.load(ROOT / "tests/fixtures/v1_detections.npz") as file:
-        exact, _ = detector.prints.copies_among(Prints.of([file["image"]], 1))
+        exact, _ = detector.fingerprints.copies_among(Fingerprints.of([file["image"]], 1))
     assert exact.tolist() == [True]
 
 
