@@ -47,26 +47,30 @@ def _download(folder: Path) -> Path:
     logger.setLevel(logging.WARNING)
     try:
         with stage("Downloading Caltech101 (MB)", MEGABYTES) as advance:
-            downloader = pooch.HTTPDownloader(_Megabytes(advance), chunk_size=2**16, timeout=30)
-            return Path(pooch.retrieve(URL, SHA256, "caltech-101.zip", folder, None, downloader))
+            downloader = pooch.HTTPDownloader(_ProgressBar(advance), chunk_size=2**16, timeout=30)
+            file = pooch.retrieve(URL, SHA256, "caltech-101.zip", folder, downloader=downloader)
+            return Path(file)
     finally:
         logger.setLevel(level)
 
 
-class _Megabytes:
-    """What pooch expects of a progress bar, feeding a stage."""
+class _ProgressBar:
+    """A progress bar as pooch expects one, which passes whole megabytes on to a stage."""
 
     def __init__(self, advance: Advance) -> None:
-        self.advance, self.received = advance, 0
+        self.advance = advance
+        self.received = 0
 
     def update(self, count: int) -> None:
-        before, self.received = self.received, min(self.received + count, MEGABYTES * 10**6)
+        before = self.received
+        self.received = min(before + count, MEGABYTES * 10**6)
         self.advance(self.received // 10**6 - before // 10**6)
 
     def reset(self) -> None:
         pass
 
-    close = reset
+    def close(self) -> None:
+        pass
 
 
 def _unpack(archive: Path, folder: Path) -> None:
@@ -75,9 +79,7 @@ def _unpack(archive: Path, folder: Path) -> None:
         zipfile.ZipFile(archive) as outer,
         tarfile.open(fileobj=outer.open(_TAR_IN_ZIP), mode="r|gz") as inner,
     ):
-        # The filter came with Python 3.11.4; before that, the checksum is the only guard.
-        inner.extraction_filter = getattr(tarfile, "data_filter", None)
-        inner.extractall(folder)
+        inner.extractall(folder, filter="data")
 
 
 def _reason(error: Exception) -> str:

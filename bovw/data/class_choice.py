@@ -23,16 +23,13 @@ def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -
     >>> choose_classes(["0", "1", "2"], "1,2"), choose_classes(["0", "1", "2"], [1, 2])
     ([1, 2], [0, 1])
     """
-    items = [choice] if isinstance(choice, str | Integral) else list(choice)
-    terms: list[int | str] = []
-    for item in items:
-        terms += [int(item)] if isinstance(item, Integral) else _terms(str(item).strip(), names)
+    terms = _all_terms(choice, names)
 
     numbered = {int(name): name for name in names if _NUMBER.fullmatch(name)}
     typed = [int(term) for term in terms if isinstance(term, str) and _NUMBER.fullmatch(term)]
     numbers_are_names = any(number in numbered for number in typed)
 
-    chosen: dict[int, None] = {}
+    chosen: list[int] = []
     for term in terms:
         if isinstance(term, int):
             position = _by_position(term, names)
@@ -46,10 +43,22 @@ def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -
             raise InputError(
                 f"Class {position + 1} ({names[position]}) is chosen twice; list each class once."
             )
-        chosen[position] = None
+        chosen.append(position)
     if len(chosen) < fewest:
         raise InputError(f"Classifying needs two or more classes, not {len(chosen)}; add another.")
-    return list(chosen)
+    return chosen
+
+
+def _all_terms(choice: ClassChoice, names: Sequence[str]) -> list[int | str]:
+    """A choice as one term for each class: an integer as it was given, or a piece of text."""
+    items = [choice] if isinstance(choice, str | Integral) else list(choice)
+    terms: list[int | str] = []
+    for item in items:
+        if isinstance(item, Integral):
+            terms.append(int(item))
+        else:
+            terms += _terms(str(item).strip(), names)
+    return terms
 
 
 def _terms(text: str, names: Sequence[str]) -> list[str]:
@@ -66,7 +75,11 @@ def _terms(text: str, names: Sequence[str]) -> list[str]:
     parts = text.split(",") if "," in text else text.split()
     if parts == [text] or matching(text, names):
         return [text]
-    return [term for part in parts if part.strip() for term in _terms(part.strip(), names)]
+    terms = []
+    for part in parts:
+        if part.strip():
+            terms += _terms(part.strip(), names)
+    return terms
 
 
 def _by_position(number: int, names: Sequence[str]) -> int:
@@ -88,7 +101,7 @@ def _by_number(number: int, numbered: dict[int, str], names: Sequence[str]) -> i
 
 
 def _by_name(text: str, names: Sequence[str]) -> int:
-    if name := (text if text in names else matching(text, names)):
+    if name := matching(text, names):
         return names.index(name)
     keys = [class_key(name) for name in names]
     close = get_close_matches(class_key(text), keys, n=1)

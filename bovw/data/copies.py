@@ -1,4 +1,7 @@
-"""Copies and near copies: one file twice, or one view turned, cropped, relit or recompressed."""
+"""Recognising copies and near copies, so that no picture is tested against itself.
+
+A *copy* is one file twice. A *near copy* is one view rotated, cropped, relit or recompressed.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,35 +9,29 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-lazy from scipy.cluster.hierarchy import DisjointSet
 
+from bovw.data.copy_groups import near_copy_groups
+from bovw.data.copy_thresholds import copy_thresholds
 from bovw.data.decode import UnreadableImageError
-from bovw.data.lookalikes import Pairs, lookalikes
+from bovw.data.lookalikes import lookalikes
 from bovw.data.pictures import Source, digests, source_pixels
 from bovw.data.signatures import SIGNATURE_BYTES, signature
 from bovw.support.archive import Archive
 from bovw.support.parallel import parallel_map
 
-#: A near copy's likeness lies this far along the way from that of unrelated pictures to 1.
-_BAR = 0.37
-_UNRELATED = 0.15
-#: How many pictures of a class, and of the others, show what unrelated means for it.
-_SAMPLE, _OTHERS = 5, 100
-
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """What recognises pictures again: hashes (n,) of their bytes, and their signatures (n, 272).
+    """Two hashes of each of n pictures, by which their copies and near copies are recognised."""
 
-    Those from an older model file have no signatures.
-    """
-
+    #: (n,) uint64. A hash of each picture's bytes, which copies share.
     digests: np.ndarray
+    #: (n, 272) uint8. A perceptual hash, which is similar in near copies. Older files have none.
     signatures: np.ndarray
 
     @classmethod
     def of(cls, sources: Sequence[Source], n_jobs: int | None) -> Self:
-        """Read these pictures."""
+        """Read some pictures, and compute their fingerprints."""
         signatures = parallel_map(signature_of, sources, n_jobs)
         return cls(
             np.array(digests(sources, n_jobs), np.uint64),
@@ -43,12 +40,12 @@ class Fingerprints:
 
     @classmethod
     def none(cls) -> Self:
-        """Of no pictures."""
+        """The fingerprints of no pictures."""
         return cls(np.empty(0, np.uint64), np.empty((0, SIGNATURE_BYTES), np.uint8))
 
     @classmethod
     def stored(cls, archive: Archive) -> Self:
-        """Whichever of the `arrays` a file has."""
+        """The fingerprints in a model file. An array that the file lacks is left empty."""
         arrays = cls.none().arrays()
         for name, empty in arrays.items():
             if name in archive.arrays:
@@ -56,123 +53,60 @@ class Fingerprints:
         return cls(**arrays)
 
     def __add__(self, other: Fingerprints) -> Fingerprints:
-        digests = np.concatenate([self.digests, other.digests])
-        return Fingerprints(digests, np.concatenate([self.signatures, other.signatures]))
+        return Fingerprints(
+            np.concatenate([self.digests, other.digests]),
+            np.concatenate([self.signatures, other.signatures]),
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """For a model file."""
+        """The two arrays, under the names that they have in a model file."""
         return {"digests": self.digests, "signatures": self.signatures}
 
     def copies_among(
         self, others: Fingerprints, targets: np.ndarray | None = None, n_jobs: int | None = -1
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Which `others`, of the classes `targets`, repeat one of these: exactly, and nearly."""
-        exact, near = np.isin(others.digests, self.digests), np.zeros(len(others.digests), bool)
-        if len(self.signatures) and len(near):
-            bars = _bars(others.signatures, targets, n_jobs)
+        """Two masks (m,) of the `others`: the copies of these pictures, and the near copies.
+
+        `targets` (m,) are the classes of the `others`, if they are known.
+        """
+        is_copy = np.isin(others.digests, self.digests)
+        is_near = np.zeros(len(others.digests), bool)
+        if len(self.signatures) and len(others.digests):
+            thresholds = copy_thresholds(others.signatures, targets, n_jobs)
             pairs = lookalikes(others.signatures, self.signatures, n_jobs)
-            near[pairs.queries[pairs.likeness > bars[pairs.queries]]] = True
-        return exact, near & ~exact
+            is_above = pairs.similarity > thresholds[pairs.queries]
+            is_near[pairs.queries[is_above]] = True
+        return is_copy, is_near & ~is_copy
 
     def groups(self, targets: np.ndarray, n_jobs: int | None = -1) -> np.ndarray:
-        """For each picture, the position of the first among it, its copies and its near copies.
+        """Each picture's group (n,): the first position among it, its copies and its near copies.
 
-        Near copies are looked for within each class of `targets`.
+        Near copies are looked for within each class of `targets` (n,).
         """
-        _, firsts, kinds = np.unique(self.digests, return_index=True, return_inverse=True)
-        groups, bars = firsts[kinds], _bars(self.signatures, targets, n_jobs)
+        _, firsts, digest_numbers = np.unique(self.digests, return_index=True, return_inverse=True)
+        first_copy = firsts[digest_numbers]
         distinct = np.sort(firsts)
-        classes = [distinct[targets[distinct] == t] for t in np.unique(targets[distinct])]
-        inner_jobs = n_jobs if max(map(len, classes)) > len(distinct) / 4 else None
+        classes = [distinct[targets[distinct] == target] for target in np.unique(targets[distinct])]
+        thresholds = copy_thresholds(self.signatures, targets, n_jobs)
 
-        def leaders(members: np.ndarray) -> np.ndarray:
-            return members[_linked(self.signatures[members], bars[members[0]], inner_jobs)]
+        # The workers take a class each, unless one class is so large that the others would wait.
+        has_large_class = max(map(len, classes)) > len(distinct) / 4
+        jobs_within = n_jobs if has_large_class else None
+        jobs_across = None if has_large_class else n_jobs
 
-        found = parallel_map(leaders, classes, None if inner_jobs else n_jobs)
-        leader = np.arange(len(groups))
-        for members, own in zip(classes, found, strict=True):
-            leader[members] = own
-        return leader[groups]
+        def groups_within(members: np.ndarray) -> np.ndarray:
+            threshold = thresholds[members[0]]
+            return members[near_copy_groups(self.signatures[members], threshold, jobs_within)]
+
+        groups = np.arange(len(targets))
+        by_class = parallel_map(groups_within, classes, jobs_across)
+        for members, own_groups in zip(classes, by_class, strict=True):
+            groups[members] = own_groups
+        return groups[first_copy]
 
 
 def signature_of(source: Source) -> np.ndarray:
-    """That of a blank picture, if it cannot be read."""
-    with suppress(UnreadableImageError):  # whatever uses the picture names it
+    """A picture's signature (272,). One that cannot be read gets that of a blank picture."""
+    with suppress(UnreadableImageError):  # whatever uses the picture reports it
         return signature(source_pixels(source, colour=False, min_side=128))
     return np.zeros(SIGNATURE_BYTES, np.uint8)
-
-
-def _bars(signatures: np.ndarray, targets: np.ndarray | None, n_jobs: int | None) -> np.ndarray:
-    """The likeness (n,) above which a picture is a near copy.
-
-    A fixed camera or very plain pictures make everything alike. Pictures of different classes are
-    no copies, so they show how much; without classes, random pairs do.
-    """
-    rng = np.random.default_rng(0)
-    order, unrelated = rng.permutation(len(signatures)), np.full(len(signatures), _UNRELATED)
-    if targets is None or len(np.unique(targets)) == 1:
-        halves = signatures[order[:40, None]]
-        chance = [
-            lookalikes(a, b).likeness[0] for a, b in zip(halves[::2], halves[1::2], strict=False)
-        ]
-        unrelated[:] = np.median(chance) if len(chance) > 2 else _UNRELATED
-    else:
-
-        def typical(target: int) -> float:
-            is_own = targets[order] == target
-            own, others = order[is_own][:_SAMPLE], order[~is_own][:_OTHERS]
-            pairs = lookalikes(signatures[own], signatures[others])
-            return float(np.median(pairs.likeness[: len(own)]))  # each one's first candidate
-
-        classes, places = np.unique(targets, return_inverse=True)
-        unrelated = np.array(list(parallel_map(typical, classes.tolist(), n_jobs)))[places]
-    unrelated = unrelated.clip(_UNRELATED, 0.98)
-    return unrelated + _BAR * (1 - unrelated)
-
-
-def _linked(signatures: np.ndarray, bar: float, n_jobs: int | None) -> np.ndarray:
-    """The first picture (n,) of each one's group, within one class.
-
-    A burst's frames are each other's candidates, so the groups' first pictures search again.
-    """
-    count, links = len(signatures), Pairs(np.empty(0, int), np.empty(0, int), np.empty(0))
-    asking = leaders = np.arange(count)
-    while True:
-        queries, found, likeness = lookalikes(signatures[asking], None, n_jobs)
-        near = likeness > bar
-        if not near.any():
-            break
-        new = asking[queries[near]], asking[found[near]], likeness[near]
-        links = Pairs(*map(np.concatenate, zip(links, new, strict=True)))
-        leaders = _joined(links, count, count)
-        asking = np.flatnonzero(np.bincount(leaders) > 1)
-    largest = np.flatnonzero(leaders == np.bincount(leaders).argmax())
-    if len(largest) <= max(count / 2, 1):
-        return leaders
-    # The frames of a pan form a chain too, but a strong one, and must stay together.
-    is_weak = np.median(links.likeness[np.isin(links.queries, largest)]) < bar + (1 - bar) / 3
-    if is_weak and _is_chain(signatures[largest], bar + (1 - bar) / 8):
-        return _joined(links, count, max(count // 5, 2))
-    return leaders
-
-
-def _is_chain(signatures: np.ndarray, bar: float) -> bool:
-    """Whether a group's pictures mostly show different things, each overlapping the next.
-
-    Such a group, like one material at many zooms, is cut up, or its class could not be tested.
-    """
-    sample = signatures[np.random.default_rng(0).permutation(len(signatures))[:24]]
-    direct = [lookalikes(sample, one[None]).likeness > bar for one in sample[:4]]
-    return bool(np.mean(direct) < 0.6)
-
-
-def _joined(links: Pairs, count: int, most: int) -> np.ndarray:
-    """Each picture's first fellow, when links join groups of up to `most`, strongest first."""
-    sets = DisjointSet(range(count))
-    for a, b in np.column_stack(links[:2])[np.argsort(-links.likeness, kind="stable")].tolist():
-        if sets.subset_size(a) + sets.subset_size(b) <= most:
-            sets.merge(a, b)
-    leaders = np.empty(count, int)
-    for members in sets.subsets():
-        leaders[list(members)] = min(members)
-    return leaders

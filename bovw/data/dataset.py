@@ -8,25 +8,22 @@ from typing import NamedTuple
 import numpy as np
 lazy from sklearn.datasets import load_digits
 
+from bovw.data.class_checks import check_no_folds, check_no_test_pictures, remarks
 from bovw.data.class_choice import ClassChoice, choose_classes
-from bovw.data.class_folders import (
-    FolderTree,
-    check_no_folds,
-    check_no_test_pictures,
-    classes_by_split,
-    data_root,
-    folder_splits,
-    remarks,
-)
-from bovw.data.names import folded, matching
+from bovw.data.class_folders import FolderTree, data_root
+from bovw.data.folder_splits import classes_by_split, folder_splits
+from bovw.data.names import alphabetical, folded, matching
 from bovw.data.pictures import Source
 from bovw.data.split_names import TRAIN, choose_split
 from bovw.support.errors import InputError, naming
 from bovw.support.text import counted, listed
-lazy from bovw.data.label_table import read_labels
+lazy from bovw.data.tables.label_table import read_labels
 
+#: Two sets of ten Caltech101 classes, by number. Settings are tuned on one and tested on the other.
 FOLD_1 = range(1, 11)
 FOLD_2 = range(11, 21)
+#: The classes by which Caltech101 is recognised, by number.
+_CALTECH_CLASSES = {1: "accordion", 11: "brontosaurus", 20: "chandelier"}
 
 _DIGIT_NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 
@@ -46,9 +43,11 @@ class Dataset:
     title: str
     classes: list[str]
     list_class: Callable[[str], list[Picture]]
+    #: Whether the classes are numbered as Caltech101's, so that FOLD_1 and FOLD_2 apply.
     has_folds: bool = False
-    #: The split that this is, and the kind of each split that has classes.
+    #: The name of the split that was read, if the data has splits.
     split: str | None = None
+    #: The kind of each split that has classes, by its name.
     splits: dict[str, str] = field(default_factory=dict)
     #: The folder or table that was read, with its split and columns, in words.
     origin: str = "the demo"
@@ -64,8 +63,8 @@ class Dataset:
         """Which of a model's `classes` one of the class folders holds, if any."""
         label = matching(folder, classes)
         # Beside a folder a-b, the folder a_b is another class, even if the model lacks it.
-        if label and folded(label) != folded(folder):
-            return None if folded(label) in map(folded, self.classes) else label
+        if label and folded(label) != folded(folder) and folded(label) in map(folded, self.classes):
+            return None
         return label
 
     def relabelled(self, classes: list[str]) -> dict[str, list[Picture]]:
@@ -94,66 +93,77 @@ def from_folders(
     may_be_one_class: bool = False,
     known: Collection[str] = (),
 ) -> Dataset:
-    """The data set with one folder a class. Of several splits, `split` or one for the `purpose`.
+    """Read a data set from a folder with one subfolder a class, or from a CSV of labels.
 
-    A CSV of labels will do too, and if it `may_be_one_class`, a folder of pictures alone.
-    The `known` classes of a model are taken from a table as they stand.
+    Of several splits one is read: `split`, or else the one for the `purpose`, TRAIN or TEST.
+    With `may_be_one_class`, a folder of pictures without subfolders is one class.
+    The `known` classes, which are a model's, are taken from a table without checks of spelling.
     """
-    if is_label_table(table := Path(data_path).expanduser()):
-        return _from_table(table, purpose, split, known)
-    tree = FolderTree.of(data_root(data_path))
+    path = Path(data_path).expanduser()
+    if is_label_table(path):
+        return _from_table(path, purpose, split, known)
+    return _from_tree(FolderTree.of(data_root(path)), purpose, split, may_be_one_class)
+
+
+def _from_tree(
+    tree: FolderTree, purpose: str, split: str | None, may_be_one_class: bool
+) -> Dataset:
     root = tree.root
     splits = folder_splits(tree)
-    if splits.kinds:
-        by_split = classes_by_split(tree, splits)
-        kinds = {name: kind for name, kind in splits.kinds.items() if by_split[name]}
-        if not kinds:
-            raise InputError(
-                f"The folders {listed(list(splits.kinds))} of {root} are splits, and have no class "
-                "folders; put each class's pictures in a folder there, or give a CSV of labels."
-            )
-        unlabelled = [
-            f"the split {name} has no class folders, so it needs a CSV of labels"
-            for name in splits.kinds
-            if name not in kinds
-        ]
-        with naming("; ".join([str(root), *unlabelled])):
-            chosen = choose_split(kinds, purpose, split)
+    by_split = classes_by_split(tree, splits) if splits.kinds else {}
+    labelled = {name: kind for name, kind in splits.kinds.items() if by_split[name]}
+    unlabelled_remarks = [
+        f"the split {name} has no class folders, so it needs a CSV of labels"
+        for name in splits.kinds
+        if name not in labelled
+    ]
+    if labelled:
+        with naming("; ".join([str(root), *unlabelled_remarks])):
+            chosen = choose_split(labelled, purpose, split)
         classes = by_split[chosen]
+    elif splits.kinds:
+        raise InputError(
+            f"The folders {listed(list(splits.kinds))} of {root} are splits, and have no class "
+            "folders; put each class's pictures in a folder there, or give a CSV of labels."
+        )
     elif split:
         raise InputError(f"{root} has no training and test splits; drop --split.")
     else:
-        kinds, chosen, unlabelled = {}, "", []
+        chosen = ""
         classes = tree.classes_in(root)
 
     title = root.resolve().name
-    if not classes and may_be_one_class and tree.routes:
+    if classes:
+        check_no_folds(classes)
+        check_no_test_pictures(classes)
+    elif may_be_one_class and tree.routes:
         classes = {title: [root]}
-    elif not classes:
+    else:
         raise InputError(
             f"{root} has no class folders; put each class's pictures in a folder, or give a CSV "
             "of labels."
         )
-    else:
-        check_no_folds(classes)
-        check_no_test_pictures(classes)
 
     def list_class(name: str) -> list[Picture]:
         paths = [path for folder in classes[name] for path in tree.pictures(folder)]
         return [Picture(str(path), path, name) for path in paths]
 
-    names = list(classes)
-    has_folds = names[:20:10] == ["accordion", "brontosaurus"] and names[19:20] == ["chandelier"]
+    has_folds = _is_numbered_as_caltech(list(classes))
     return Dataset(
-        title="Caltech101" if has_folds and len(names) == 101 else title,
-        classes=names,
+        title="Caltech101" if has_folds and len(classes) == 101 else title,
+        classes=list(classes),
         list_class=list_class,
         has_folds=has_folds,
         split=chosen or None,
-        splits=kinds,
+        splits=labelled,
         origin=_origin(root, chosen),
-        remarks=unlabelled + remarks(tree, splits, chosen, classes),
+        remarks=unlabelled_remarks + remarks(tree, splits, chosen, classes),
     )
+
+
+def _is_numbered_as_caltech(names: list[str]) -> bool:
+    by_number = dict(enumerate(names, 1))
+    return all(by_number.get(number) == name for number, name in _CALTECH_CLASSES.items())
 
 
 def _origin(path: Path, split: str) -> str:
@@ -181,11 +191,11 @@ def _from_table(path: Path, purpose: str, split: str | None, known: Collection[s
     left_out = f"left out {counted(len(strays), 'picture')} in no split's folder"
     return Dataset(
         title=path.name,
-        classes=sorted(classes, key=lambda name: (folded(name), name)),
+        classes=sorted(classes, key=alphabetical),
         list_class=classes.__getitem__,
         split=chosen or None,
         splits=table.splits,
-        origin=f"{_origin(path, chosen)} ({table.reading})",
+        origin=f"{_origin(path, chosen)} ({table.column_roles})",
         remarks=[f"{left_out}, such as {strays[0]}"] if strays else [],
     )
 
@@ -193,7 +203,7 @@ def _from_table(path: Path, purpose: str, split: str | None, known: Collection[s
 def demo_digits() -> Dataset:
     """The 8 × 8 handwritten digits (Alpaydin and Kaynak) in scikit-learn, dark on white."""
     digits = load_digits()
-    images = np.rint(255 - digits.images * 255 / 16).astype(np.uint8)
+    images = np.rint(255 - digits.images * 255 / 16).astype(np.uint8)  # ink runs from 0 to 16
 
     def list_class(name: str) -> list[Picture]:
         rows = np.flatnonzero(digits.target == _DIGIT_NAMES.index(name))

@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bovw.data.names import folded
+from bovw.data.names import alphabetical
 from bovw.support.errors import InputError
 
 CALTECH_FOLDER = "101_ObjectCategories"
 
+#: What operating systems and tools leave among a user's files.
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin"}
 # A file with one of these endings is meant as a picture, so failing to read it is an error.
 _PICTURE_SUFFIX = re.compile(
@@ -18,6 +19,7 @@ _PICTURE_SUFFIX = re.compile(
     r"|dng|cr[23]|nef|arw|orf|raf|rw2|psd|exr|dcm)",
     re.IGNORECASE,
 )
+# The first bytes of JPEG, PNG, TIFF, GIF, WebP, BMP, PGM and its kin, HEIC and AVIF.
 _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0"
     rb"|P[1-6]\s+(#|\d+\s+\d)|....ftyp(hei[cx]|mif1|avif)",
@@ -26,12 +28,22 @@ _PICTURE_START = re.compile(
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    """A folder's files and subfolders in alphabetical order, without hidden ones and clutter."""
     try:
         with os.scandir(folder) as entries:
-            kept = [e for e in entries if e.name[0] != "." and e.name.lower() not in _CLUTTER]
+            kept = [entry for entry in entries if not _is_clutter(entry.name)]
     except OSError as error:
         raise InputError(f"Cannot list {folder}: {error.strerror}; check the path.") from None
-    return sorted(kept, key=lambda entry: (folded(entry.name), entry.name))
+    return sorted(kept, key=lambda entry: alphabetical(entry.name))
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _CLUTTER
+
+
+def folders_above(folder: Path) -> set[str]:
+    """The real paths above a folder. A link to one of them would pull in the other classes."""
+    return {str(parent) for parent in Path(os.path.realpath(folder)).parents}
 
 
 def find_pictures(
@@ -41,8 +53,7 @@ def find_pictures(
 
     A folder that cannot be listed raises an error, unless `on_error` takes it.
     """
-    # A link back up the tree would pull in the other classes.
-    visited = set(map(str, Path(os.path.realpath(folder)).parents))
+    visited = folders_above(folder)
 
     def walk(directory: Path) -> Iterator[Path]:
         real = os.path.realpath(directory)
@@ -78,7 +89,8 @@ def pictures_at(paths: Iterable[Path], on_error: Callable[[InputError], object])
 
 def loose_pictures(folder: Path) -> list[Path]:
     """The pictures that lie in `folder` itself."""
-    return [path for entry in _entries(folder) if is_picture(path := folder / entry.name)]
+    paths = (folder / entry.name for entry in _entries(folder))
+    return [path for path in paths if is_picture(path)]
 
 
 def is_picture(path: Path) -> bool:
@@ -95,10 +107,10 @@ def is_picture(path: Path) -> bool:
 
 
 def subfolders(root: Path) -> list[Path]:
-    """The folders in `root`, in the same order, without links that lead back up."""
-    above = {Path(os.path.realpath(root)), *Path(os.path.realpath(root)).parents}
+    """The folders in `root` in alphabetical order, without links that lead back up."""
+    above = folders_above(root) | {os.path.realpath(root)}
     paths = (root / entry.name for entry in _entries(root) if _is_folder(entry))
-    return [path for path in paths if path.resolve() not in above]
+    return [path for path in paths if os.path.realpath(path) not in above]
 
 
 def picture_folders(root: Path) -> dict[Path, list[str]]:
@@ -107,7 +119,7 @@ def picture_folders(root: Path) -> dict[Path, list[str]]:
     It is much quicker than `find_pictures`, as it stops at each folder's first picture.
     """
     found = {}
-    visited = set(map(str, Path(os.path.realpath(root)).parents))
+    visited = folders_above(root)
     waiting = deque([root])
     while waiting:
         folder = waiting.popleft()

@@ -6,24 +6,34 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
+from bovw.data.orientation import UPRIGHT
+
 JPEG_START = b"\xff\xd8\xff"
-#: The EXIF orientations that swap width and height.
-SIDEWAYS = (5, 6, 7, 8)
 #: The width and height as they are stored, and the EXIF orientation.
 Header = tuple[int, int, int]
 
+# A JPEG is a series of segments. Each begins with the byte FF and a marker that says what it holds.
+#: The segments that give the picture's size.
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+#: The markers that no length and no data follow.
 _EMPTY_MARKERS = {0x00, 0x01, 0xFF, *range(0xD0, 0xDA)}
-_EXIF_MARKER, _SCAN_MARKER = 0xE1, 0xDA
+_EXIF_MARKER = 0xE1
+#: The pixels start here.
+_SCAN_MARKER = 0xDA
+
+_WEBP_SIDE_BITS = 14
+_WEBP_SIDE_MASK = 2**_WEBP_SIDE_BITS - 1
+_WEBP_EXIF_FLAG = 8
 
 
 def jpeg_header(file: BinaryIO) -> Header:
-    """Read up to the start of the pixels. Raises ValueError or struct.error if that is damaged."""
+    """Read a JPEG up to its pixels. Raises ValueError or struct.error if that part is damaged."""
     width = height = 0
     exif = b""
     previous = None
     while byte := file.read(1):
-        marker, is_marker = byte[0], previous == b"\xff"
+        marker = byte[0]
+        is_marker = previous == b"\xff"
         previous = byte
         if not is_marker or marker in _EMPTY_MARKERS:
             continue
@@ -39,16 +49,20 @@ def jpeg_header(file: BinaryIO) -> Header:
 
 
 def webp_header(data: bytes) -> Header:
-    """The canvas, from whichever of the three kinds of first chunk the file has."""
+    """A WebP's size and orientation, from whichever of the three kinds of first chunk it has."""
     kind = data[12:16]
-    if kind == b"VP8 ":
+    if kind == b"VP8 ":  # lossy
         width, height = struct.unpack_from("<HH", data, 26)
-        return width & 0x3FFF, height & 0x3FFF, 1
-    if kind == b"VP8L":
+        return width & _WEBP_SIDE_MASK, height & _WEBP_SIDE_MASK, UPRIGHT
+    if kind == b"VP8L":  # lossless
         (bits,) = struct.unpack_from("<I", data, 21)
-        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1, 1
-    width, height = (int.from_bytes(data[at : at + 3], "little") + 1 for at in (24, 27))
-    has_exif = data[20] & 8
+        width = (bits & _WEBP_SIDE_MASK) + 1
+        height = ((bits >> _WEBP_SIDE_BITS) & _WEBP_SIDE_MASK) + 1
+        return width, height, UPRIGHT
+    # The extended kind is the only one that may have EXIF.
+    width = int.from_bytes(data[24:27], "little") + 1
+    height = int.from_bytes(data[27:30], "little") + 1
+    has_exif = data[20] & _WEBP_EXIF_FLAG
     exif = data[data.rfind(b"EXIF") + 8 :] if has_exif else b""
     return width, height, exif_orientation(exif)
 
@@ -58,5 +72,5 @@ def exif_orientation(exif: bytes) -> int:
     tags = Image.Exif()
     with suppress(SyntaxError, ValueError, OSError, struct.error):
         tags.load(exif)
-        return tags.get(ExifTags.Base.Orientation, 1)
-    return 1
+        return tags.get(ExifTags.Base.Orientation, UPRIGHT)
+    return UPRIGHT

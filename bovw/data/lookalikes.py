@@ -1,84 +1,133 @@
-"""Searching signatures: a few candidates by their glimpses, then `likeness` for each."""
+"""Finding the pictures that are most like each query, among many signatures.
 
+Aligning two pictures is slow, so the search has two steps. Each query's thumbnail, under every
+trial warp, is compared with the pool's thumbnails. Then only the few best candidates are aligned.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from bovw.data.signatures import glimpses, likeness, trial_warps
+from bovw.data.signatures import similarity, thumbnails, trial_warps
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
-_CANDIDATES, _BATCH = 3, 32
-#: A larger pool is divided into √n overlapping cells, and a glimpse searches the nearest.
+#: The pictures that are aligned with each query.
+_CANDIDATES = 3
+#: The queries that a worker takes at once.
+_BATCH = 32
+#: A pool of up to this many pictures is searched whole, and a larger one by cells.
 _SEARCHED_WHOLE = 1500
+#: A picture is listed in several cells, so that a query near a cell's edge still finds it.
 _CELLS_A_PICTURE = 4
 
 
-class Pairs(NamedTuple):
-    """Positions among the queries and in the pool, and how alike the two pictures are."""
+class SimilarPairs(NamedTuple):
+    """Pairs of pictures, as three arrays (n,)."""
 
+    #: The position of one picture among the queries.
     queries: np.ndarray
+    #: The position of the other in the pool.
     found: np.ndarray
-    likeness: np.ndarray
+    similarity: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Iterable[SimilarPairs]) -> SimilarPairs:
+        """The pairs of all the parts, in their order."""
+        empty = cls(np.empty(0, int), np.empty(0, int), np.empty(0))
+        return cls(*(np.concatenate(arrays) for arrays in zip(empty, *parts, strict=True)))
 
 
 def lookalikes(
     queries: np.ndarray, pool: np.ndarray | None = None, n_jobs: int | None = None
-) -> Pairs:
-    """Each query's likeliest near copies in the pool, or without one, among the other queries."""
+) -> SimilarPairs:
+    """Each query's likeliest near copies in the pool, or without a pool, among the other queries.
+
+    Both are signatures (n, 272). Within a batch of queries, every first candidate is listed before
+    any second one.
+    """
     searched = queries if pool is None else pool
+    if not len(searched):
+        return SimilarPairs.joined([])
     with single_threaded_libraries():
-        views = glimpses(searched, 1)[:, 0]
-        centres, cells = _cells(views)
+        index = _ThumbnailIndex.of(thumbnails(searched, n_warps=1)[:, 0])
 
-    def search(start: int) -> tuple[np.ndarray, ...]:
+    def search(start: int) -> SimilarPairs:
         batch = np.arange(start, min(start + _BATCH, len(queries)))
-        warped = glimpses(queries[batch], len(trial_warps()))
-        itself = batch if pool is None else np.full(len(batch), -1)
-        scores, found = _nearest(warped, itself, views, centres, cells)
-        rows, columns, chosen = np.arange(len(batch)), [], []
-        for _ in range(_CANDIDATES):
-            best = scores.argmax(axis=1)
-            columns.append(best)
-            chosen.append(np.isfinite(scores[rows, best]))
-            scores[found == found[rows, best, None]] = -np.inf
-        row, warp = np.argwhere(chosen)[:, 1], np.array(columns)[np.array(chosen)]
-        asked, answers = batch[row], found[row, warp]
-        return asked, answers, likeness(queries[asked], searched[answers], trial_warps()[warp])
+        warped = thumbnails(queries[batch], n_warps=len(trial_warps()))
+        excluded = batch if pool is None else np.full(len(batch), -1)
+        scores, nearest = index.nearest(warped, excluded)
+        rows, warps = _best_warps(scores, nearest)
+        asked = batch[rows]
+        found = nearest[rows, warps]
+        aligned = similarity(queries[asked], searched[found], trial_warps()[warps])
+        return SimilarPairs(asked, found, aligned)
 
-    starts = range(0, len(queries) if len(searched) else 0, _BATCH)
-    nothing = np.empty(0, int), np.empty(0, int), np.empty(0)
-    parts = zip(nothing, *parallel_map(search, starts, n_jobs), strict=True)
-    return Pairs(*map(np.concatenate, parts))
+    return SimilarPairs.joined(parallel_map(search, range(0, len(queries), _BATCH), n_jobs))
 
 
-def _cells(views: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The cells' centres, and the members of each."""
-    if len(views) <= _SEARCHED_WHOLE:
-        return views[:1], [np.arange(len(views))]
-    centres = views[:: round(len(views) ** 0.5)]
-    nearest = np.argsort(-views @ centres.T, axis=1)[:, :_CELLS_A_PICTURE]
-    return centres, [np.nonzero(nearest == cell)[0] for cell in range(len(centres))]
+def _best_warps(scores: np.ndarray, nearest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of each row's best few `scores` that have distinct `nearest` pictures.
+
+    Both arrays are (queries, warps). `scores` is overwritten.
+    """
+    every_row = np.arange(len(scores))
+    rows = []
+    columns = []
+    for _ in range(_CANDIDATES):
+        best = scores.argmax(axis=1)
+        has_candidate = np.isfinite(scores[every_row, best])
+        rows.append(every_row[has_candidate])
+        columns.append(best[has_candidate])
+        taken = nearest[every_row, best]
+        scores[nearest == taken[:, None]] = -np.inf
+    return np.concatenate(rows), np.concatenate(columns)
 
 
-def _nearest(
-    warped: np.ndarray,
-    itself: np.ndarray,
-    views: np.ndarray,
-    centres: np.ndarray,
-    cells: list[np.ndarray],
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each query and warp, the best correlation with a view not its own, and that view."""
-    count, n_warps, length = warped.shape
-    warped, itself = warped.reshape(-1, length), itself.repeat(n_warps)
-    scores, found = np.full(len(warped), -np.inf), np.zeros(len(warped), int)
-    homes = (warped @ centres.T).argmax(axis=1)
-    for cell, members in enumerate(cells):
-        rows = np.flatnonzero(homes == cell)
-        if len(rows) and len(members):
-            products = warped[rows] @ views[members].T
-            places = members.searchsorted(itself[rows]).clip(max=len(members) - 1)
-            is_own = members[places] == itself[rows]
-            products[is_own, places[is_own]] = -np.inf
-            best = products.argmax(axis=1)
-            scores[rows], found[rows] = products[np.arange(len(rows)), best], members[best]
-    return scores.reshape(count, n_warps), found.reshape(count, n_warps)
+@dataclass(frozen=True)
+class _ThumbnailIndex:
+    """An inverted file: thumbnails in cells, of which a query searches only the nearest."""
+
+    #: (n, 100)
+    thumbnails: np.ndarray
+    #: (cells, 100)
+    centres: np.ndarray
+    #: The positions of each cell's thumbnails, in rising order.
+    cells: list[np.ndarray]
+
+    @classmethod
+    def of(cls, thumbnails: np.ndarray) -> _ThumbnailIndex:
+        """Divide n thumbnails into about √n overlapping cells, or put a few into one cell."""
+        count = len(thumbnails)
+        if count <= _SEARCHED_WHOLE:
+            return cls(thumbnails, thumbnails[:1], [np.arange(count)])
+        centres = thumbnails[:: round(count**0.5)]
+        own_cells = np.argsort(-thumbnails @ centres.T, axis=1)[:, :_CELLS_A_PICTURE]
+        cells = [np.nonzero(own_cells == cell)[0] for cell in range(len(centres))]
+        return cls(thumbnails, centres, cells)
+
+    def nearest(self, warped: np.ndarray, excluded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The best correlation of each query under each warp, and the thumbnail that has it.
+
+        `warped` is (queries, warps, 100), and both results are (queries, warps). `excluded` has
+        for each query a position that it must not find, which is its own, or -1.
+        """
+        count, n_warps, length = warped.shape
+        warped = warped.reshape(-1, length)
+        excluded = excluded.repeat(n_warps)
+        scores = np.full(len(warped), -np.inf)
+        found = np.zeros(len(warped), int)
+        nearest_cell = (warped @ self.centres.T).argmax(axis=1)
+        for cell, members in enumerate(self.cells):
+            rows = np.flatnonzero(nearest_cell == cell)
+            if not len(rows) or not len(members):
+                continue
+            correlations = warped[rows] @ self.thumbnails[members].T
+            columns = members.searchsorted(excluded[rows]).clip(max=len(members) - 1)
+            is_excluded = members[columns] == excluded[rows]
+            correlations[is_excluded, columns[is_excluded]] = -np.inf
+            best = correlations.argmax(axis=1)
+            scores[rows] = correlations[np.arange(len(rows)), best]
+            found[rows] = members[best]
+        return scores.reshape(count, n_warps), found.reshape(count, n_warps)

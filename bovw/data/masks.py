@@ -13,11 +13,11 @@ import numpy as np
 from bovw.data.decode import read_image
 from bovw.data.folders import is_picture
 from bovw.data.names import words_of
-from bovw.data.split_names import split_kinds
+from bovw.data.split_names import split_kind
 from bovw.support.errors import InputError
 
 _MASK_WORD = re.compile(r"(mask|gt|groundtruth|truth|trimap|seg|segmentation|annotation|label)s?")
-#: So many pictures speak for the others in their folder, if they agree.
+#: About this many pictures of a folder are read. If they agree, the others are taken to be alike.
 _SAMPLE = 5
 #: A mask is painted in a few flat greys. JPEG blurs the rest of its pixels, along the edges.
 _FLAT_GREYS = 8
@@ -25,22 +25,32 @@ _FLAT_SHARE = 0.9
 
 
 def find_masks(root: Path, folders: Mapping[Path, list[str]]) -> set[Path]:
-    """The masks among the named files of each folder below `root`."""
-    suspects = {}
-    for folder, names in folders.items():
-        route = folder.relative_to(root).parts
-        if not any(_says_mask(name) for name in route if not split_kinds([name])):
-            names = [name for name in names if _says_mask(name)]
-        suspects[folder] = names
-    others = (
-        folder / name for folder in folders for name in {*folders[folder]} - {*suspects[folder]}
-    )
-    if not any(map(is_picture, others)):  # as in label_0/ and label_1/: there is nothing to mask
+    """The masks among some files. `folders` has the names of the files in each, below `root`."""
+    suspects = {folder: _named_as_masks(root, folder, names) for folder, names in folders.items()}
+    if not _has_other_pictures(folders, suspects):  # as in label_0/ and label_1/: nothing is masked
         return set()
     masks = set()
     for folder, names in suspects.items():
         masks.update(_flat_ones([folder / name for name in names if is_picture(folder / name)]))
     return masks
+
+
+def _named_as_masks(root: Path, folder: Path, names: list[str]) -> list[str]:
+    """The names of a folder's files that say mask, or all of them if a folder around them does."""
+    route = folder.relative_to(root).parts
+    if any(_says_mask(name) for name in route if not split_kind(name)):  # seg_train is a split
+        return names
+    return [name for name in names if _says_mask(name)]
+
+
+def _has_other_pictures(
+    folders: Mapping[Path, list[str]], suspects: Mapping[Path, list[str]]
+) -> bool:
+    for folder, names in folders.items():
+        others = set(names) - set(suspects[folder])
+        if any(is_picture(folder / name) for name in others):
+            return True
+    return False
 
 
 def _says_mask(name: str) -> bool:
@@ -50,10 +60,14 @@ def _says_mask(name: str) -> bool:
 
 
 def _flat_ones(pictures: list[Path]) -> list[Path]:
-    sample = [_is_flat(path) for path in pictures[:: max(1, len(pictures) // _SAMPLE)]]
+    """The pictures of one folder that are painted in a few flat greys."""
+    step = max(1, len(pictures) // _SAMPLE)
+    sample = [_is_flat(path) for path in pictures[::step]]
     if all(sample):
         return pictures
-    return [path for path in pictures if _is_flat(path)] if any(sample) else []
+    if not any(sample):
+        return []
+    return [path for path in pictures if _is_flat(path)]
 
 
 def _is_flat(path: Path) -> bool:

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
+from bovw.data.lists import preferring
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -15,13 +17,21 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-@lru_cache(maxsize=4096)
-def class_key(name: str, apart: frozenset[str] = frozenset()) -> str:
-    """Equal for "Stop sign", " stop_sign" and "stop-sign", but not for "1" and "-1".
+def alphabetical(name: str) -> tuple[str, str]:
+    """A sort key that ignores letter case, and gives the same order on every system."""
+    return folded(name), name
 
-    The names in `apart` are equal to no other.
+
+@lru_cache(maxsize=4096)
+def class_key(name: str) -> str:
+    """The form of a class's name that all of its spellings share.
+
+    >>> class_key("Stop sign"), class_key(" stop_sign"), class_key("stop-sign")
+    ('stop sign', 'stop sign', 'stop sign')
+    >>> class_key("1") == class_key("-1")
+    False
     """
-    return name if name in apart else re.sub(r"[\s_-]+", " ", folded(name).strip())
+    return re.sub(r"[\s_-]+", " ", folded(name).strip())
 
 
 def words_of(name: str) -> list[str]:
@@ -35,10 +45,28 @@ def words_of(name: str) -> list[str]:
 
 
 def spelt_alike(classes: Iterable[str]) -> frozenset[str]:
-    """Those of some distinct classes that `class_key` must keep apart, such as A and a."""
+    """The names, among those of distinct classes, that share a `class_key`, as A and a do."""
     names = set(classes)
     counts = Counter(map(class_key, names))
     return frozenset(name for name in names if counts[class_key(name)] > 1)
+
+
+@dataclass(frozen=True)
+class ClassKeys:
+    """The keys by which one data set's class names are compared.
+
+    Spelling is ignored, except in the `exact` names, which only their spelling tells apart.
+
+    >>> keys = ClassKeys(exact=spelt_alike(["A", "a", "Stop_sign"]))
+    >>> keys.of("A"), keys.of("a"), keys.of("Stop_sign")
+    ('A', 'a', 'stop sign')
+    """
+
+    exact: frozenset[str] = frozenset()
+
+    def of(self, name: str) -> str:
+        """The key of one class name."""
+        return name if name in self.exact else class_key(name)
 
 
 def matching(name: str, names: Iterable[str]) -> str | None:
@@ -50,7 +78,7 @@ def matching(name: str, names: Iterable[str]) -> str | None:
     alike = [other for other in dict.fromkeys(names) if class_key(other) == class_key(name)]
     if name in alike:
         return name
-    alike = [other for other in alike if folded(other) == folded(name)] or alike
+    alike = preferring(alike, lambda other: folded(other) == folded(name))
     if len(alike) > 1:
         raise InputError(f"The class {name!r} could be any of {listed(alike)}; spell it as one.")
     return alike[0] if alike else None

@@ -1,4 +1,7 @@
-"""A picture is a file, its bytes or an array. Each becomes the same small 8-bit working image."""
+"""Turning a picture, which may be a file, its bytes or an array, into a working image.
+
+The *working image* is the small 8-bit array from which descriptors are computed.
+"""
 
 import hashlib
 import os
@@ -15,28 +18,39 @@ from bovw.data.levels import Scale
 from bovw.data.pixels import resize, to_eight_bit
 from bovw.support.parallel import parallel_map
 
+#: A picture as it is given: a path, a file's bytes, or an array (H, W) or (H, W, 1 to 4).
 Source = File | np.ndarray
 
 #: Where the shape is kept, longer pictures are squeezed to this ratio so that patches still fit.
 MAX_ASPECT = 3
+#: A large JPEG is decoded at a reduced size, but with sides of at least this many working sizes.
+_DECODING_MARGIN = 1.25
+#: The memory that `preload` may fill with working images.
 _PRELOAD_BYTES = 200 * 2**20
+#: The pictures that a worker hashes at once, since one is too little work.
+_HASH_BATCH = 32
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """How pictures are resized: to `size` × `size`, or to their own shape with about that area."""
+    """How a picture becomes a working image: its size, its shape, and grey or colour."""
 
+    #: The working image has `size` × `size` pixels.
     size: int
+    #: Whether it has the picture's proportions instead, with about the same area.
     keep_shape: bool = False
     colour: bool = False
-    #: What deep pictures share, if their level counts. Without it, each is stretched by itself.
+    #: The range of values that pictures of more than 8 bits share. Without it, each is stretched.
     scale: Scale | None = None
 
     def image(self, source: Source) -> np.ndarray:
-        """The working image, which the descriptors see. Applying this twice changes nothing."""
-        pixels = source_pixels(source, self.colour, round(1.25 * self.size), self.scale)
+        """The working image, as uint8 (H, W) or (H, W, 3). Applying this twice changes nothing."""
+        min_side = round(_DECODING_MARGIN * self.size)
+        pixels = source_pixels(source, self.colour, min_side, self.scale)
         height, width = pixels.shape[:2]
-        aspect = min(max(width, height) / min(width, height), MAX_ASPECT) if self.keep_shape else 1
+        aspect = 1.0
+        if self.keep_shape:
+            aspect = min(max(width, height) / min(width, height), MAX_ASPECT)
         short = round(self.size / sqrt(aspect))
         long = round(self.size**2 / short)
         return resize(pixels, long, short) if width > height else resize(pixels, short, long)
@@ -50,23 +64,27 @@ class Preprocessing:
 
 
 def colour_image(source: Source, long_side: int) -> np.ndarray:
-    """The picture for people to look at: RGB, in its own proportions."""
-    pixels = source_pixels(source, True, min_side=long_side)
-    scale = long_side / max(pixels.shape[:2])
-    return resize(pixels, *(max(1, round(side * scale)) for side in pixels.shape[1::-1]))
+    """The picture for people to look at: uint8 RGB (H, W, 3), in its own proportions."""
+    pixels = source_pixels(source, colour=True, min_side=long_side)
+    height, width = pixels.shape[:2]
+    zoom = long_side / max(height, width)
+    return resize(pixels, max(1, round(width * zoom)), max(1, round(height * zoom)))
 
 
 def source_pixels(
     source: Source, colour: bool, min_side: int | None = None, scale: Scale | None = None
 ) -> np.ndarray:
-    """The picture as uint8 grey or RGB. With `min_side`, a large file may come reduced."""
+    """The picture as uint8 grey (H, W) or RGB (H, W, 3).
+
+    With `min_side`, a large JPEG is decoded at a reduced size whose sides are at least that long.
+    """
     return pixels_and_size(source, colour, min_side, scale)[0]
 
 
 def pixels_and_size(
     source: Source, colour: bool, min_side: int | None, scale: Scale | None = None
 ) -> tuple[np.ndarray, tuple[int, int]]:
-    """`source_pixels`, and the picture's full width and height."""
+    """The picture as `source_pixels` gives it, and its width and height before any reduction."""
     if isinstance(source, np.ndarray):
         return to_eight_bit(source, colour, scale), (source.shape[1], source.shape[0])
     return read_with_size(source, colour, min_side, scale)
@@ -81,29 +99,38 @@ def preload(
 ) -> tuple[list[Source], list[Any]]:
     """Decode every picture once, so that bad files are named before long work starts.
 
-    Working images replace their sources while they fit in a fixed budget of memory. Beside them
-    comes what `look` finds in each.
+    Returns the sources, with working images in their place as far as a fixed budget of memory goes,
+    and the result of calling `look` on each working image.
     """
 
     def read(source: Source) -> tuple[np.ndarray | UnreadableImageError, Any]:
         image = preprocessing.image_or_error(source)
-        return image, look(image) if isinstance(image, np.ndarray) else None
+        if isinstance(image, UnreadableImageError):
+            return image, None
+        return image, look(image)
 
-    loaded, seen, errors, room = list(sources), [], [], _PRELOAD_BYTES
+    loaded = list(sources)
+    findings = []
+    errors = []
+    total_bytes = 0
     for index, (image, finding) in enumerate(parallel_map(read, sources, n_jobs, stage)):
-        seen.append(finding)
+        findings.append(finding)
         if isinstance(image, UnreadableImageError):
             errors.append(str(image))
-        elif (room := room - image.nbytes) >= 0:
+            continue
+        total_bytes += image.nbytes
+        if total_bytes <= _PRELOAD_BYTES:
             loaded[index] = image
     if errors:
         raise UnreadableImageError("\n".join(errors))
-    return loaded, seen
+    return loaded, findings
 
 
 def digests(sources: Sequence[Source], n_jobs: int | None = -1) -> list[int]:
     """A 64-bit hash of each picture's bytes."""
-    batches = [sources[start : start + 32] for start in range(0, len(sources), 32)]
+    batches = [
+        sources[start : start + _HASH_BATCH] for start in range(0, len(sources), _HASH_BATCH)
+    ]
     hashed = parallel_map(lambda batch: [_sha256(source) for source in batch], batches, n_jobs)
     return [int.from_bytes(digest[:8]) for batch in hashed for digest in batch]
 

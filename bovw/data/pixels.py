@@ -1,10 +1,14 @@
-"""Arrays of any depth and channel count, turned into 8-bit pictures of the working size."""
+"""Operations on arrays of pixels: conversion to 8 bits, resizing, and encoding as a file."""
 
 import cv2
 import numpy as np
 
 from bovw.data.levels import Scale, eight_bit_levels, eight_bit_opacity
 from bovw.support.errors import InputError
+
+#: A drawing whose mean is above this in every channel would vanish on white.
+_LIGHT_DRAWING = 215
+_JPEG_QUALITY = 90
 
 
 def to_eight_bit(
@@ -13,7 +17,8 @@ def to_eight_bit(
     """Convert (H, W) or (H, W, 1 to 4) pixels to uint8 grey (H, W) or RGB (H, W, 3).
 
     Channels are grey, grey + alpha, RGB or RGBA. Transparent parts are laid on white, or on black
-    where the drawing itself is light and would vanish.
+    where the drawing itself is light and would vanish. `levels.py` says how more than 8 bits are
+    mapped, with or without a `scale`. With `white_at_zero` the pixels are a negative.
     """
     ink, alpha = split_alpha(pixels)
     ink = eight_bit_levels(ink, scale)
@@ -44,9 +49,10 @@ def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _flatten(ink: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """Lay a drawing (H, W, channels) with its opacity (H, W) on a plain background."""
     if not alpha.any():  # a fourth channel that is padding, not opacity
         return ink
-    is_light = min(cv2.mean(ink, alpha)[: ink.shape[2]]) > 215
+    is_light = min(cv2.mean(ink, alpha)[: ink.shape[2]]) > _LIGHT_DRAWING
     opacity = np.repeat(alpha[..., None], ink.shape[2], axis=2)
     if is_light:
         return cv2.multiply(ink, opacity, scale=1 / 255)
@@ -54,7 +60,7 @@ def _flatten(ink: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 
 def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Resize without aliasing when shrinking and without blocks when enlarging."""
+    """Resize an image, without aliasing when shrinking and without blocks when enlarging."""
     old_height, old_width = pixels.shape[:2]
     # OpenCV averages areas only when neither side grows, so shrink first and enlarge after.
     shrunk = (min(width, old_width), min(height, old_height))
@@ -67,5 +73,5 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def encoded(rgb: np.ndarray, suffix: str = ".jpg") -> bytes:
     """The bytes of an RGB picture as a .jpg or .png file."""
-    quality = [] if suffix.lower() == ".png" else [cv2.IMWRITE_JPEG_QUALITY, 90]
+    quality = [] if suffix.lower() == ".png" else [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
     return cv2.imencode(suffix, rgb[..., ::-1], quality)[1].tobytes()

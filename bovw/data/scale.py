@@ -1,7 +1,8 @@
 """Learning one scale for deep pictures, where their level, such as a temperature, says something.
 
-A picture that is stretched by itself loses its level. That is right where exposure or an offset
-drifts, and wrong where hot parts must be told from cold ones. The training pictures show which.
+`levels.py` defines deep pictures, levels and scales. A picture that is stretched by itself loses
+its level. That is right where exposure or an offset drifts, and wrong where hot parts must be told
+from cold ones. The training pictures show which is the case.
 """
 
 from collections.abc import Sequence
@@ -16,8 +17,10 @@ from bovw.data.pictures import Preprocessing, Source
 from bovw.data.pixels import split_alpha
 from bovw.support.parallel import parallel_map
 
-#: How often classes of one level may pass for different ones, in each figure that is tested.
-_CHANCE = 0.002
+#: The p-value below which the levels of classes are taken to differ.
+_SIGNIFICANCE = 0.002
+#: A class of fewer pictures does not show which of them are outliers.
+_FEWEST_FOR_OUTLIERS = 6
 #: The share of a picture's range by which resizing may move its lowest and highest value.
 _SAME_LEVEL = 0.2
 
@@ -25,7 +28,7 @@ _SAME_LEVEL = 0.2
 def with_scale(
     preprocessing: Preprocessing, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
 ) -> Preprocessing:
-    """The framing with the scale of these training pictures, if level tells their classes apart."""
+    """The preprocessing, with the training pictures' scale if level tells their classes apart."""
     if not preprocessing.colour or len(set(targets)) < 2:  # SIFT alone is blind to level
         return preprocessing
     classes = _levels_by_class(sources, targets, n_jobs)
@@ -46,7 +49,7 @@ def steady_scale(sources: Sequence[Source], n_jobs: int | None) -> Scale | None:
 
 
 def values_agree(first: Source, second: Source) -> bool:
-    """False for two deep pictures whose levels differ, which stretching each would hide."""
+    """Whether two pictures have the same level. Those of 8 bits are always taken to agree."""
     if not (_may_be_deep(first) and _may_be_deep(second)):
         return True
     pictures = [values for values in map(_deep_values, (first, second)) if values is not None]
@@ -70,15 +73,15 @@ def _scale_of(levels: np.ndarray) -> Scale:
 
 
 def _tells_apart(classes: list[np.ndarray]) -> bool:
-    """Whether a figure of the levels varies more between classes than within, beyond chance."""
+    """Whether levels (n, 3) vary more between the classes than within them, and beyond chance."""
     if len(classes) < 2 or max(map(len, classes)) < 2:
         return False
     # Faults that are too hot or too cold differ from good parts only by their distance from those.
-    middle = np.median(np.concatenate(classes)[:, 1])
-    figures = [np.column_stack([own, abs(own[:, 1] - middle)]) for own in classes]
-    between = np.var([own.mean(axis=0) for own in figures], axis=0)
-    within = np.mean([own.var(axis=0) for own in figures], axis=0)
-    is_sure = f_oneway(*figures).pvalue < _CHANCE  # an analysis of variance
+    middle = np.median(np.concatenate(classes)[:, 1])  # column 1 has each picture's median
+    features = [np.column_stack([own, abs(own[:, 1] - middle)]) for own in classes]
+    between = np.var([own.mean(axis=0) for own in features], axis=0)
+    within = np.mean([own.var(axis=0) for own in features], axis=0)
+    is_sure = f_oneway(*features).pvalue < _SIGNIFICANCE  # an analysis of variance
     return bool(((between > within) & is_sure).any())
 
 
@@ -103,8 +106,8 @@ def _levels_by_class(
 
 
 def _without_outliers(levels: np.ndarray) -> np.ndarray:
-    """One class's levels (n, 3), clipped near their middle 80%, or a blank frame sets the scale."""
-    if len(levels) < 6:  # too few to tell what is unusual
+    """One class's levels (n, 3), clipped near their middle 80% so that no blank frame counts."""
+    if len(levels) < _FEWEST_FOR_OUTLIERS:
         return levels
     lower = np.percentile(levels, 10, axis=0, method="higher")
     upper = np.percentile(levels, 90, axis=0, method="lower")
@@ -116,13 +119,17 @@ def _measure(source: Source) -> tuple[Level, tuple[float, float]] | None:
     """A deep picture's level, and the black and white that it has by itself."""
     try:
         values = _deep_values(source)
-        return None if values is None else (level_of(values), black_and_white(values))
-    except UnreadableImageError, NoValuesError:  # whatever uses the picture names it
+        if values is None:
+            return None
+        return level_of(values), black_and_white(values)
+    except UnreadableImageError, NoValuesError:  # whatever uses the picture reports it
         return None
 
 
 def _may_be_deep(source: Source) -> bool:
-    return source.dtype != np.uint8 if isinstance(source, np.ndarray) else may_be_deep(source)
+    if isinstance(source, np.ndarray):
+        return source.dtype != np.uint8
+    return may_be_deep(source)
 
 
 def _deep_values(source: Source) -> np.ndarray | None:

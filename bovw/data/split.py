@@ -9,6 +9,7 @@ import numpy as np
 from bovw.data.dataset import Picture
 from bovw.support.errors import InputError
 
+#: The pictures of each class that are trained on, and those that are tested, unless a user says.
 DEFAULT_COUNT = 20
 
 
@@ -23,7 +24,8 @@ class Split:
 
     def counts(self) -> dict[str, tuple[int, int]]:
         """How many training and test pictures each class has."""
-        train, test = (Counter(p.label for p in part) for part in (self.train, self.test))
+        train = Counter(picture.label for picture in self.train)
+        test = Counter(picture.label for picture in self.test)
         return {name: (train[name], test[name]) for name in self.classes}
 
 
@@ -40,14 +42,16 @@ def split_classes(
     Unless `n_train` is given, a class of under 30 trains on two thirds of its pictures. Where the
     data has a test split of its own, `held`, the test pictures come from there.
     """
-    train, test = [], []
+    train = []
+    test = []
     for name in sorted(pictures):  # the order in which classes are listed must not matter
         members = _ordered(pictures[name], name, seed)
         if held is None:
             cut = _training_count(name, len(members), n_train)
             rest = members[cut:]
         else:
-            cut, rest = n_train or DEFAULT_COUNT, _ordered(held.get(name, []), name, seed)
+            cut = n_train or DEFAULT_COUNT
+            rest = _ordered(held.get(name, []), name, seed)
         train += members[:cut]
         test += rest[: n_test or DEFAULT_COUNT]
     if not test:
@@ -56,6 +60,7 @@ def split_classes(
 
 
 def _ordered(members: list[Picture], name: str, seed: int | None) -> list[Picture]:
+    """One class's pictures, shuffled by the seed and the class's name if there is a seed."""
     if seed is None:
         return members
     rng = np.random.default_rng([seed, zlib.crc32(ascii(name).encode())])

@@ -1,96 +1,130 @@
-"""Finding a data set's splits by their names, in class folders, tables and annotations alike."""
+"""Finding a data set's splits by their names, in class folders, tables and annotations alike.
+
+A *split* is a part of a data set. It has a *name*, such as Training_set, and a *kind*: TRAIN,
+VALIDATION or TEST. The last two are *held out* of training. docs/labels.md lists the names.
+"""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import permutations, takewhile
+from itertools import permutations
 from pathlib import Path
+from typing import NamedTuple
 
 from bovw.data.names import words_of
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
-#: The names that lead to some pictures: the folders below a root, or one cell of a table.
+#: The names of the folders from a root down to one of them: ("cat", "train") for root/cat/train.
+#: A cell in a table's column of splits is a route of one name.
 type Route = tuple[str, ...]
 
-TRAIN, VALIDATION, TEST = "train", "val", "test"
+TRAIN = "train"
+VALIDATION = "val"
+TEST = "test"
 #: The kinds of split that serve each purpose, best first.
-_SERVING = {TRAIN: [TRAIN], TEST: [TEST, VALIDATION]}
+_KINDS_FOR_PURPOSE = {TRAIN: [TRAIN], TEST: [TEST, VALIDATION]}
 
+#: A word that names a split. The group that matches is named for its kind.
 _SPLIT_WORD = re.compile(
     r"(?:(?P<train>train(?:ing|val)?|trn)|(?P<val>val(?:id|idation|idate)?|dev)"
     r"|(?P<test>test(?:ing)?|tst|eval(?:uation)?|holdout))(?:set|data|dataset|images|imgs)?"
 )
+#: Words that change nothing in a split's name, so that training_set is as plain as train.
 _FILLER = re.compile(
     r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|(un)?labell?ed|\w"
     r"|public|private"
 )
 
 
-def _parse(name: str) -> tuple[str | None, tuple[str, ...]]:
-    """The kind of split that a name speaks of, and its other words that mean something."""
-    words = words_of(re.sub(r"(?i)h[oe]ld[\W_]?out", "holdout", name))
-    matches = [_SPLIT_WORD.fullmatch(word) for word in words]
-    kinds = [match.lastgroup for match in matches if match]
-    others = [w for w, m in zip(words, matches, strict=True) if not m and not _FILLER.fullmatch(w)]
-    if not kinds or {TRAIN, TEST} <= set(kinds):  # train_test_split holds both
-        return None, tuple(others)
-    return kinds[0], tuple(others)
+def may_be_a_class(name: str) -> bool:
+    """Whether a split's name is an everyday word too: a train is a vehicle, a ticket is valid."""
+    return name.lower() in ("train", "valid")
+
+
+def _without_valid_beside_invalid(names: list[str]) -> list[str]:
+    """The names that could be splits. Beside its opposite, valid is surely a class."""
+    if any(name.lower() == "invalid" for name in names):
+        return [name for name in names if name.lower() != "valid"]
+    return names
+
+
+class _ParsedName(NamedTuple):
+    """The kind of split that a name speaks of, if any, and its other words without fillers."""
+
+    kind: str | None
+    other_words: tuple[str, ...]
+
+
+def _parse(name: str) -> _ParsedName:
+    kinds = []
+    other_words = []
+    for word in words_of(re.sub(r"(?i)h[oe]ld[\W_]?out", "holdout", name)):
+        if match := _SPLIT_WORD.fullmatch(word):
+            kinds.append(match.lastgroup)
+        elif not _FILLER.fullmatch(word):
+            other_words.append(word)
+    if not kinds or (TRAIN in kinds and TEST in kinds):  # train_test_split holds both
+        return _ParsedName(None, tuple(other_words))
+    return _ParsedName(kinds[0], tuple(other_words))
 
 
 def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]:
-    """Of the names of sibling folders or files, those of splits, each with its kind.
+    """The kind of each name that is a split's, among the names of sibling folders or files.
 
-    Without `any_words`, one with other words counts only beside another kind with the same words.
+    A name with other words, such as test_tube, counts only beside a split of another kind that has
+    the same other words. With `any_words` it always counts.
 
     >>> split_kinds(["seg_train", "test1", "notes", "test_tube"])
     {'seg_train': 'train', 'test1': 'test'}
     >>> split_kinds(["instances_train2017", "instances_val2017"])
     {'instances_train2017': 'train', 'instances_val2017': 'val'}
     """
-    names = list(names)
-    if any(name.lower() == "invalid" for name in names):
-        names = [name for name in names if name.lower() != "valid"]
-    parsed = {name: (kind, rest) for name in names for kind, rest in [_parse(name)] if kind}
-    kinds_with = Counter(rest for _, rest in set(parsed.values()))
-    return {
-        name: kind
-        for name, (kind, rest) in parsed.items()
-        if any_words or not rest or kinds_with[rest] > 1
-    }
+    parsed = {name: _parse(name) for name in _without_valid_beside_invalid(list(names))}
+    kinds_with_words = Counter(words for kind, words in set(parsed.values()) if kind)
+    kinds = {}
+    for name, (kind, other_words) in parsed.items():
+        if kind and (any_words or not other_words or kinds_with_words[other_words] > 1):
+            kinds[name] = kind
+    return kinds
+
+
+def split_kind(name: str, any_words: bool = False) -> str | None:
+    """The kind of split that one name stands for by itself, or None if it is no split's name."""
+    return split_kinds([name], any_words).get(name)
 
 
 @dataclass(frozen=True)
-class Splits:
-    """The splits of a data set, and where they lie."""
+class SplitRoutes:
+    """The splits of a data set, and the routes to their folders."""
 
     #: TRAIN, VALIDATION or TEST, by the split's name.
     kinds: dict[str, str] = field(default_factory=dict)
-    #: The split's name, by each route that ends in it.
-    places: dict[Route, str] = field(default_factory=dict)
+    #: The split's name, by the route to each of its folders. With CLASS/SPLIT it has several.
+    routes: dict[Route, str] = field(default_factory=dict)
 
     def of(self, route: Route) -> str:
         """The name of the split that a route passes through, or "" if there is none."""
         for length in range(1, len(route) + 1):
-            if route[:length] in self.places:
-                return self.places[route[:length]]
+            if route[:length] in self.routes:
+                return self.routes[route[:length]]
         return ""
 
 
-def find_splits(routes: Iterable[Route], any_words: bool = False) -> Splits:
+def find_splits(routes: Iterable[Route], any_words: bool = False) -> SplitRoutes:
     """Find the first name of a split on each route. Names that differ only in case are one split.
 
     >>> splits = find_splits([("cat", "Train"), ("cat", "test"), ("dog", "train", "old")])
     >>> splits.kinds, splits.of(("dog", "train", "old"))
     ({'Train': 'train', 'test': 'test'}, 'Train')
     """
-    tree: dict[Route, set[str]] = {}
+    tree: dict[Route, set[str]] = {}  # the names of the folders in each folder
     for route in routes:
         for depth, name in enumerate(route):
             tree.setdefault(route[:depth], set()).add(name)
-    splits = Splits()
+    splits = SplitRoutes()
     spellings: dict[str, str] = {}
     for parent in sorted(tree):  # a folder comes before those inside it
         if splits.of(parent):
@@ -98,7 +132,7 @@ def find_splits(routes: Iterable[Route], any_words: bool = False) -> Splits:
         for name, kind in _splits_in(parent, tree, any_words).items():
             spelling = spellings.setdefault(name.casefold(), name)
             splits.kinds[spelling] = kind
-            splits.places[*parent, name] = spelling
+            splits.routes[*parent, name] = spelling
     return splits
 
 
@@ -111,26 +145,28 @@ class SplitFolders:
     _split_of_folder: dict[Path, str]
 
     def of(self, file: Path) -> str:
-        """The split that holds one of the files, or "" if none does."""
+        """The name of the split that holds one of the files, or "" if none does."""
         return self._split_of_folder.get(file.parent, "")
 
     def kind_of(self, file: Path) -> str | None:
-        """The kind of that split."""
+        """The kind of the split that holds one of the files, or None if none does."""
         return self.kinds.get(self.of(file))
 
 
 def split_folders(root: Path, files: Iterable[Path]) -> SplitFolders:
     """Find the splits among the folders of some files below `root`."""
     folders = {file.parent for file in files}
-    whole = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
+    full_routes = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
     root_depth = len(Path(os.path.abspath(root)).parts)
-    shared_depth = len(shared_start(whole.values()))
+    shared_depth = len(shared_start(full_routes.values()))
     # A folder around everything is a split only if there are none inside it.
     for depth in (max(shared_depth, root_depth), root_depth):
-        splits = find_splits(parts[depth:] for parts in whole.values())
+        routes = {folder: route[depth:] for folder, route in full_routes.items()}
+        splits = find_splits(routes.values())
         if splits.kinds:
             break
-    return SplitFolders(splits.kinds, {f: splits.of(parts[depth:]) for f, parts in whole.items()})
+    split_of_folder = {folder: splits.of(route) for folder, route in routes.items()}
+    return SplitFolders(splits.kinds, split_of_folder)
 
 
 def _splits_in(parent: Route, tree: Mapping[Route, set[str]], any_words: bool) -> dict[str, str]:
@@ -141,14 +177,14 @@ def _splits_in(parent: Route, tree: Mapping[Route, set[str]], any_words: bool) -
     for name, kind in _splits_by_contents(inside).items():
         if kind not in plain_kinds:  # train/ comes before train_augmented/
             kinds[name] = kind
-    if has_both_purposes(kinds):
+    if has_training_and_held_out(kinds):
         return kinds
     # The vehicles in train/ may have a train/ and a test/ of their own.
     return {name: kind for name, kind in kinds.items() if not _are_splits(inside[name])}
 
 
 def _splits_by_contents(inside: Mapping[str, set[str]]) -> dict[str, str]:
-    """Folders such as train_augmented/, which hold the same folders as a split of another kind."""
+    """The folders, such as train_augmented/, that hold the same folders as another kind does."""
     kinds = split_kinds((name for name in inside if len(inside[name]) > 1), any_words=True)
     found = {}
     for name, other in permutations(kinds, 2):
@@ -162,13 +198,17 @@ def _splits_by_contents(inside: Mapping[str, set[str]]) -> dict[str, str]:
 
 
 def _are_splits(names: set[str]) -> bool:
-    return has_both_purposes(split_kinds(names))
+    return has_training_and_held_out(split_kinds(names))
 
 
 def shared_start(routes: Iterable[Route]) -> Route:
     """The names with which all the routes begin."""
-    levels = takewhile(lambda names: len(set(names)) == 1, zip(*routes, strict=False))
-    return tuple(names[0] for names in levels)
+    shared = []
+    for names in zip(*routes, strict=False):
+        if len(set(names)) > 1:
+            break
+        shared.append(names[0])
+    return tuple(shared)
 
 
 def passes_through(route: Route, folder: Route) -> bool:
@@ -176,7 +216,7 @@ def passes_through(route: Route, folder: Route) -> bool:
     return route[: len(folder)] == folder
 
 
-def has_both_purposes(kinds: Mapping[str, str]) -> bool:
+def has_training_and_held_out(kinds: Mapping[str, str]) -> bool:
     """Whether there is a training split, and a test or validation split too."""
     return TRAIN in kinds.values() and len(set(kinds.values())) > 1
 
@@ -186,9 +226,12 @@ def choose_split(kinds: Mapping[str, str], purpose: str, wanted: str | None = No
 
     TRAIN takes the training split. TEST takes the test split, or else the validation split.
     """
-    if named := [name for name in kinds if wanted and name.casefold() == wanted.casefold()]:
-        return named[0]
-    for kind in [_parse(wanted)[0]] if wanted else _SERVING[purpose]:
+    if wanted:
+        for name in kinds:
+            if name.casefold() == wanted.casefold():
+                return name
+    acceptable = [_parse(wanted).kind] if wanted else _KINDS_FOR_PURPOSE[purpose]
+    for kind in acceptable:
         found = [name for name in kinds if kinds[name] == kind]
         if len(found) == 1:
             return found[0]

@@ -1,9 +1,9 @@
-"""What a TIFF's samples mean. tifffile decodes them; tags make them grey or RGB, and alpha."""
+"""Reading TIFF. tifffile decodes the samples, and their tags say how they become grey or RGB."""
 
 import logging
 from io import BytesIO
 from math import ceil, prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
@@ -11,9 +11,11 @@ from PIL import TiffImagePlugin
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from bovw.data.levels import eight_bit_opacity
+from bovw.data.orientation import UPRIGHT
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a bad file gets our error alone
 
+#: The samples of a pixel that give its colour, in each colour model. Any others follow them.
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
@@ -23,48 +25,60 @@ _COLOUR_SAMPLES = {
     PHOTOMETRIC.CIELAB: 3,
     PHOTOMETRIC.SEPARATED: 4,
 }
-_ORIENTATION, _NO_DATA = 274, 42113
-#: The second comes of a tag that is missing, or of the wrong type.
+_ORIENTATION_TAG = 274
+_NO_DATA_TAG = 42113
+#: What a damaged TIFF raises. The second comes of a tag that is missing, or of the wrong type.
 DAMAGE_ERRORS = (tifffile.TiffFileError, AttributeError)
 
 
+class TiffPixels(NamedTuple):
+    """A TIFF's pixels, and what must still be done to show them."""
+
+    #: (H, W) or (H, W, channels): grey or RGB at the stored depth, then any alpha.
+    pixels: np.ndarray
+    orientation: int
+    #: Whether the pixels are a negative. Deep values can be inverted only once they are 8-bit.
+    white_at_zero: bool
+
+
 class TiffPicture:
-    """The first page that is neither a thumbnail nor a mask."""
+    """The picture in a TIFF file: the first page that is neither a thumbnail nor a mask."""
 
     def __init__(self, data: bytes) -> None:
         self._data = data
-        pages: Any = tifffile.TiffFile(BytesIO(data)).pages
-        self._page = next((p for p in pages if not (p.is_reduced or p.is_mask)), pages[0])
-        self._pages = pages
+        self._pages: Any = tifffile.TiffFile(BytesIO(data)).pages
+        self._page: Any = next(filter(_is_picture, self._pages), self._pages[0])
         self.size = int(self._page.imagewidth), int(self._page.imagelength)
-        self.orientation = self._page.tags.valueof(_ORIENTATION, 1)
-        #: Whether `pixels` gives a negative. Deep values can be inverted only once they are 8-bit.
-        self.white_at_zero = self._page.photometric == PHOTOMETRIC.MINISWHITE
 
     def holds_more(self) -> bool:
-        """Whether the file has further pages or bands, which `pixels` leaves out."""
-        pictures = [page for page in self._pages if not (page.is_reduced or page.is_mask)]
+        """Whether the file has further pages or bands, which `decode` leaves out."""
+        pictures = [page for page in self._pages if _is_picture(page)]
         alphas = sum(kind != EXTRASAMPLE.UNSPECIFIED for kind in self._page.extrasamples)
         return len(pictures) > 1 or len(self._page.extrasamples) > alphas
 
-    def pixels(self) -> np.ndarray:
-        """Grey or RGB at the stored depth, then any alpha.
-
-        Raises NotImplementedError for a kind that is not read.
-        """
+    def decode(self) -> TiffPixels:
+        """Decode the page. Raises NotImplementedError for a kind of TIFF that is not read."""
         page = self._page
+        orientation = page.tags.valueof(_ORIENTATION_TAG, UPRIGHT)
         if page.photometric not in _COLOUR_SAMPLES:
             raise NotImplementedError(f"colour model {_name(page.photometric)}")
         if self._is_cut_short():
             raise EOFError
-        if self._needs_pillow():
-            return self._with_pillow()
-        samples, count = self._samples(), _COLOUR_SAMPLES[page.photometric]
-        colours, extras = samples[..., :count], samples[..., count:]
-        kinds = list(page.extrasamples)
+        if self._needs_pillow():  # it rotates and inverts a TIFF as it loads it
+            return TiffPixels(self._with_pillow(), UPRIGHT, white_at_zero=False)
+        white_at_zero = page.photometric == PHOTOMETRIC.MINISWHITE
+        return TiffPixels(self._with_tifffile(), orientation, white_at_zero)
+
+    def _with_tifffile(self) -> np.ndarray:
+        """The page as grey or RGB, followed by the first extra sample that is an alpha."""
+        samples = self._samples()
+        count = _COLOUR_SAMPLES[self._page.photometric]
+        colours = samples[..., :count]
+        extras = np.moveaxis(samples[..., count:], 2, 0)
+        kinds = list(self._page.extrasamples)
         if not kinds and count == 3:  # some writers leave RGBA's alpha undeclared
             kinds = [EXTRASAMPLE.UNASSALPHA]
-        for kind, extra in zip(kinds, np.moveaxis(extras, 2, 0), strict=False):
+        for kind, extra in zip(kinds, extras, strict=False):
             if kind != EXTRASAMPLE.UNSPECIFIED:
                 alpha = eight_bit_opacity(extra)
                 if kind == EXTRASAMPLE.ASSOCALPHA:
@@ -76,7 +90,8 @@ class TiffPicture:
     def _is_cut_short(self) -> bool:
         """Whether the file lacks some strips or tiles, which tifffile would fill in with black."""
         page = self._page
-        offsets, counts = np.array(page.dataoffsets, int), np.array(page.databytecounts, int)
+        offsets = np.array(page.dataoffsets, int)
+        counts = np.array(page.databytecounts, int)
         if min(len(offsets), len(counts)) < prod(page.chunked):
             return True
         present = (len(self._data) - offsets).clip(0, counts).sum()
@@ -89,7 +104,7 @@ class TiffPicture:
         return bool(present < needed)
 
     def _samples(self) -> np.ndarray:
-        """(H, W, samples), however they are stored; of a volume, the first slice."""
+        """The page's samples (H, W, samples), however they are stored. A volume gives one slice."""
         page = self._page
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise NotImplementedError(f"compression {_name(page.compression)}")
@@ -105,17 +120,17 @@ class TiffPicture:
             if palette.max() > 255:  # as it should be, but some writers store 8 bits
                 palette = palette >> 8
             return palette.astype(np.uint8).take(colours[..., 0], axis=0)
-        if page.photometric == PHOTOMETRIC.SEPARATED:
+        if page.photometric == PHOTOMETRIC.SEPARATED:  # CMYK
             paper = 255 - eight_bit_opacity(colours).astype(np.uint16)
             return ((paper[..., :3] * paper[..., 3:] + 127) // 255).astype(np.uint8)
         if colours.dtype == np.uint8 and page.bitspersample < 8:
             colours = np.rint(colours * (255 / (2**page.bitspersample - 1))).astype(np.uint8)
-        elif colours.dtype != np.uint8 and _NO_DATA in page.tags:
+        elif colours.dtype != np.uint8 and _NO_DATA_TAG in page.tags:
             colours = np.where(colours == page.nodata, np.float32("nan"), colours)
         return colours
 
     def _needs_pillow(self) -> bool:
-        """tifffile leaves Lab and YCbCr as they are, and lacks some fax and early JPEG codecs."""
+        """Whether the page is Lab, YCbCr, fax or early JPEG, for which tifffile falls short."""
         page = self._page
         if page.photometric == PHOTOMETRIC.YCBCR:
             return page.compression != COMPRESSION.JPEG or page.shaped[0] > 1
@@ -129,12 +144,15 @@ class TiffPicture:
             raise NotImplementedError(f"{page.bitspersample}-bit {_name(page.photometric)}")
         image = TiffImagePlugin.TiffImageFile(BytesIO(self._data))
         image.seek(page.index)
-        self.orientation = 1  # Pillow turns a TIFF as it loads it
-        self.white_at_zero = False  # and inverts it
         return np.asarray(image.convert("L" if page.samplesperpixel == 1 else "RGB"))
 
 
+def _is_picture(page: Any) -> bool:
+    return not page.is_reduced and not page.is_mask
+
+
 def _unmultiplied(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """The plain colours, of some that were stored multiplied by their alpha."""
     straight = colours * 255.0 / np.maximum(alpha, 1)[..., None]
     if colours.dtype.kind in "ui":
         straight = straight.clip(max=np.iinfo(colours.dtype).max)

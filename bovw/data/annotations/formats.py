@@ -6,23 +6,31 @@ from pathlib import Path
 from bovw.data.annotations.text_files import MAX_FILE_BYTES
 from bovw.support.errors import InputError, naming
 
-VOC, COCO, YOLO, GTSDB = "VOC", "COCO", "YOLO", "GTSDB"
+VOC = "VOC"
+COCO = "COCO"
+YOLO = "YOLO"
+GTSDB = "GTSDB"
 #: A COCO file that lists pictures and has no boxes.
 COCO_PICTURES = "COCO image list"
 #: An Ultralytics yaml or a Darknet .data file.
-DESCRIPTION = "description"
+YOLO_CONFIG = "YOLO configuration"
+#: A list of class names, one a line.
 NAMES = "names"
 #: Other text: a list of pictures, an empty or faulty label file, or a README.
 TEXT = "text"
-OWN = (VOC, COCO, YOLO, GTSDB, COCO_PICTURES, DESCRIPTION, NAMES, TEXT)
+#: The formats that are read. The others are recognised only to name them in an error.
+READABLE = (VOC, COCO, YOLO, GTSDB, COCO_PICTURES, YOLO_CONFIG, NAMES, TEXT)
+#: The start of a file that shows its format. JSON is read whole, as its keys come in any order.
+START_BYTES = 2**16
 
 _NAMES_FILE = re.compile(
     r"(.*class(es|_?names|_?list)|labels|names)\.txt|.*\.(names|labels)", re.IGNORECASE
 )
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 _PICTURE = rb"\.(?:jpe?g|png|bmp|tiff?|webp|p[pg]m)"
 _GTSDB_ROW = rb"(?im)" + _PICTURE + rb'"?([;\t] *"?[\d.,]+"?){5}[;\s]*$'
-#: By ending, each format with the patterns that its files all have. The first that fits counts.
-_SIGNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
+#: By suffix, each format with the patterns that its files all have. The first that fits counts.
+_PATTERNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
     ".json": [
         (COCO, [rb'"images"', rb'"categories"', rb'"(?:bbox|segmentation)"']),
         (COCO_PICTURES, [rb'"images"', rb'"categories"']),
@@ -59,30 +67,39 @@ _SIGNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
         ("CSV", [rb"(?i)\A.*(?:x_?min|\bx1\b|bbox|region_shape)|rectanglelabels"]),
         ("CSV", [rb"(?i)" + _PICTURE + rb'.*(?:[,;\t] *"?\d[\d.]*"?){4}']),
     ],
-    ".yaml": [(DESCRIPTION, [rb"(?m)(?:^|[{,])\s*[\"']?(?:names|nc)[\"']? *:"])],
-    ".data": [(DESCRIPTION, [rb"(?m)^(?:names|classes) *="])],
+    ".yaml": [(YOLO_CONFIG, [rb"(?m)(?:^|[{,])\s*[\"']?(?:names|nc)[\"']? *:"])],
+    ".data": [(YOLO_CONFIG, [rb"(?m)^(?:names|classes) *="])],
     ".jsonl": [("JSON Lines", [rb"(?i)b?box|<loc\d"])],
     ".tfrecord": [("TFRecord", [])],
 }
-_SIGNS |= {".yml": _SIGNS[".yaml"], ".tsv": _SIGNS[".csv"], ".ndjson": _SIGNS[".jsonl"]}
-SUFFIXES = {*_SIGNS, ".names", ".labels"}
+_PATTERNS |= {".yml": _PATTERNS[".yaml"], ".tsv": _PATTERNS[".csv"], ".ndjson": _PATTERNS[".jsonl"]}
+SUFFIXES = {*_PATTERNS, ".names", ".labels"}
 
 
 def format_of(path: Path) -> str | None:
-    """One of OWN, the name of a format that is not read, or None for any other file."""
-    suffix = path.suffix.lower()
-    named = NAMES if _NAMES_FILE.fullmatch(path.name) else None
+    """A file's format: one of READABLE, the name of one that is not read, or None for any other."""
+    by_contents = _format_by_contents(path)
+    if by_contents == YOLO:  # the labels of yoga_classes.jpg are no list of names
+        return YOLO
     if path.name.lower() == "gt.txt":
-        named = GTSDB
-    if suffix not in _SIGNS:
-        return named
+        return GTSDB
+    if _NAMES_FILE.fullmatch(path.name):
+        return NAMES
+    return by_contents
+
+
+def _format_by_contents(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if suffix not in _PATTERNS:
+        return None
     with naming(path), path.open("rb") as file:
-        # The keys of a JSON file come in any order. Text that is not UTF-8 is refused when read.
-        start = file.read(MAX_FILE_BYTES if suffix == ".json" else 2**16)
-    start = start.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    fitting = (name for name, signs in _SIGNS[suffix] if all(re.search(s, start) for s in signs))
-    format = next(fitting, None)
-    return named if named and format != YOLO else format  # yoga_classes.jpg has labels too
+        start = file.read(MAX_FILE_BYTES if suffix == ".json" else START_BYTES)
+    # Without its zero bytes UTF-16 is recognised too, and is then refused by name when it is read.
+    start = start.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(_BYTE_ORDER_MARKS)
+    for format, patterns in _PATTERNS[suffix]:
+        if all(re.search(pattern, start) for pattern in patterns):
+            return format
+    return None
 
 
 def refusal(path: Path, format: str) -> InputError:

@@ -3,73 +3,113 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 
-from bovw.data.annotations.picture_index import bare
-from bovw.data.annotations.survey import absolute, has_role, in_picture_folder, without_digits
+from bovw.data.annotations.paths import absolute, in_picture_folder, is_generic_folder, series_key
+from bovw.data.annotations.picture_finder import folded_stem
+from bovw.data.lists import preferring
 from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.text import listed
 
+#: What a folder of pictures shares with the folder of their files: ("cam1",) for images/cam1 and
+#: xml/cam1.
+type _FolderKey = tuple[str, ...]
 
-@dataclass
-class Pairs:
-    """Each annotated picture's file, and what is wrong with each file that has no picture."""
 
+@dataclass(frozen=True)
+class Pairing:
+    """Which annotation file belongs to which picture."""
+
+    #: The annotation file of each picture that has one.
     files: dict[Path, Path] = field(default_factory=dict)
+    #: For each annotation file without a picture of its own, what is wrong.
     faults: dict[Path, str] = field(default_factory=dict)
+
+    def error_for(self, file: Path) -> str:
+        """The error message for one of the files that have a fault."""
+        return f"{file}: {self.faults[file]}"
 
 
 def pair(
     pictures: list[Path], files: list[Path], stated_name: Callable[[Path], str] = lambda file: ""
-) -> Pairs:
-    """A file belongs to the picture of its name beside it, or in the folder that matches its own.
+) -> Pairing:
+    """Give each file to the picture of its name, beside it or in a folder that matches its own.
 
-    `stated_name` reads the picture's name from a file, where its own name does not decide.
+    `stated_name` reads the picture's name from a file, where the file's own name does not decide.
     """
-    places = _places({path.parent for path in pictures}, {path.parent for path in files})
-    beside: dict[tuple[object, str], list[Path]] = {}
+    keys = _folder_keys({path.parent for path in pictures}, {path.parent for path in files})
+    by_place: dict[tuple[Path | _FolderKey, str], list[Path]] = {}
     for picture in pictures:
-        for where in (picture.parent, places[picture.parent]):
-            beside.setdefault((where, folded(picture.stem)), []).append(picture)
+        for place in (picture.parent, keys[picture.parent]):
+            by_place.setdefault((place, folded(picture.stem)), []).append(picture)
 
-    def named(file: Path, name: str) -> list[Path]:
-        keys = product((file.parent, places[file.parent]), (folded(name), bare(name)))
-        return next((beside[key] for key in keys if key in beside), [])
+    def pictures_called(name: str, file: Path) -> list[Path]:
+        for place in (file.parent, keys[file.parent]):
+            for stem in (folded(name), folded_stem(name)):
+                if (place, stem) in by_place:
+                    return by_place[place, stem]
+        return []
 
-    pairs = Pairs()
-    by_own_name = {file: named(file, file.stem) for file in files}
-    for file in sorted(files, key=lambda file: not by_own_name[file]):
-        if len(found := by_own_name[file]) != 1:
-            name = stated_name(file)
-            found = found or [p for p in named(file, name) if p not in pairs.files]
-            found = [path for path in found if path.name in (name, file.stem)] or found
+    def by_stated_name(file: Path, namesakes: list[Path]) -> list[Path]:
+        name = stated_name(file)
+        free = [path for path in pictures_called(name, file) if path not in pairing.files]
+        found = preferring(namesakes or free, lambda path: path.name in (name, file.stem))
         if len(found) > 1:
-            found = in_picture_folder(found, Path(os.path.commonpath(found)))
+            return in_picture_folder(found, Path(os.path.commonpath(found)))
+        return found
+
+    pairing = Pairing()
+    namesakes = {file: pictures_called(file.stem, file) for file in files}
+    # Files that are named after a picture choose first.
+    in_order = [file for file in files if namesakes[file]]
+    in_order += [file for file in files if not namesakes[file]]
+    for file in in_order:
+        found = namesakes[file]
+        if len(found) != 1:
+            found = by_stated_name(file, found)
         if not found:
-            pairs.faults[file] = "its picture is missing; add it or remove the file."
+            pairing.faults[file] = "its picture is missing; add it or remove the file."
         elif len(found) > 1:
-            choices = listed([*map(str, found)], 3)
-            pairs.faults[file] = f"it could describe any of {choices}; rename all but one."
-        elif (other := pairs.files.setdefault(found[0], file)) != file:
-            pairs.faults[file] = f"{other} describes {found[0]} too; keep one, or add its picture."
-    return pairs
+            choices = listed(list(map(str, found)), 3)
+            pairing.faults[file] = f"it could describe any of {choices}; rename all but one."
+        else:
+            other = pairing.files.setdefault(found[0], file)
+            if other != file:
+                fault = f"{other} describes {found[0]} too; keep one, or add its picture."
+                pairing.faults[file] = fault
+    return pairing
 
 
-def _places(of_pictures: set[Path], of_files: set[Path]) -> dict[Path, tuple[str, ...]]:
-    """Each folder's names that both sides use, so images/cam1 is at the place of xml/cam1."""
-    whole = {folder: absolute(folder) for folder in of_pictures | of_files}
-    depth = len(Path(os.path.commonpath([*whole.values()])).parts) if whole else 0
-    names = {
-        folder: [folded(name) for name in path.parts[depth:] if not has_role(name)]
-        for folder, path in whole.items()
-    }
-    picture_side = {name for folder in of_pictures for name in names[folder]}
-    file_side = {name for folder in of_files for name in names[folder]}
-    # train_images and train_labels meet at "train", if both sides have splits.
-    kinds = split_kinds(picture_side) | split_kinds(file_side)
-    shared = kinds if kinds.keys() & picture_side and kinds.keys() & file_side else {}
-    series = set(map(without_digits, picture_side)) & set(map(without_digits, file_side))
-    shared |= {name: name for name in picture_side | file_side if without_digits(name) in series}
-    return {folder: tuple(shared[n] for n in own if n in shared) for folder, own in names.items()}
+def _folder_keys(of_pictures: set[Path], of_files: set[Path]) -> dict[Path, _FolderKey]:
+    """Each folder's key: those names on its path that the pictures and the files both use."""
+    paths = {folder: absolute(folder) for folder in of_pictures | of_files}
+    if not paths:
+        return {}
+    depth = len(Path(os.path.commonpath(list(paths.values()))).parts)
+    names = {}
+    for folder, path in paths.items():
+        names[folder] = [folded(name) for name in path.parts[depth:] if not is_generic_folder(name)]
+    shared = _shared_names(
+        picture_names={name for folder in of_pictures for name in names[folder]},
+        file_names={name for folder in of_files for name in names[folder]},
+    )
+    keys = {}
+    for folder in paths:
+        keys[folder] = tuple(shared[name] for name in names[folder] if name in shared)
+    return keys
+
+
+def _shared_names(picture_names: set[str], file_names: set[str]) -> dict[str, str]:
+    """The folder names that mean something on both sides, each with what it stands for in a key."""
+    shared = {}
+    # train_images and train_labels both stand for "train", if both sides have splits.
+    kinds = split_kinds(picture_names) | split_kinds(file_names)
+    if kinds.keys() & picture_names and kinds.keys() & file_names:
+        shared.update(kinds)
+    # cam2 counts if the other side has any of cam1, cam2 and so on.
+    series = set(map(series_key, picture_names)) & set(map(series_key, file_names))
+    for name in picture_names | file_names:
+        if series_key(name) in series:
+            shared[name] = name
+    return shared

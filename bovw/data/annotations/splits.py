@@ -1,4 +1,4 @@
-"""The splits of annotated scenes, and reading the one that is asked for."""
+"""The splits of a data set of scenes, and reading the one that is asked for."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,132 +6,160 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bovw.data.annotations.scenes import SceneSet
-from bovw.data.annotations.survey import absolute
+from bovw.data.annotations.paths import absolute
+from bovw.data.annotations.scene_set import SceneSet, unannotated
+from bovw.data.lists import preferring
 from bovw.data.split_names import TEST, TRAIN, VALIDATION, choose_split, split_folders
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
-_WITH_VALIDATION = re.compile(r"train\W?_?val", re.IGNORECASE)
+#: The name of a training split that includes the validation scenes.
+_TRAINVAL = re.compile(r"train\W?_?val", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Part:
-    """Scenes that are read only if they are chosen."""
+class LazySplit:
+    """A split whose scenes are read only on request, so that its faults stop no other split."""
 
     read: Callable[[], SceneSet]
     is_annotated: bool = True
 
+    @classmethod
+    def without_annotations(cls, pictures: list[Path]) -> LazySplit:
+        """A split of pictures about which nothing is known."""
+        return cls(lambda: unannotated(pictures), is_annotated=False)
+
 
 @dataclass(frozen=True)
-class Layout:
-    """A data set's splits by name. One without splits has a single part, named ""."""
+class DatasetSplits:
+    """The splits that were found in a data set, before any is read."""
 
-    parts: dict[str, Part]
+    #: A data set without splits has a single entry, named "".
+    by_name: dict[str, LazySplit]
+    #: TRAIN, VALIDATION or TEST, by the split's name. It is empty without splits.
     kinds: dict[str, str] = field(default_factory=dict)
+    #: Files of the data set, for `SceneSet.files`.
     files: list[Path] = field(default_factory=list)
+    #: What was left out, as phrases.
     notes: list[str] = field(default_factory=list)
     #: Annotation files that belong to no split.
     outside: list[Path] = field(default_factory=list)
 
     @property
     def is_annotated(self) -> bool:
-        """Whether any part is."""
-        return any(part.is_annotated for part in self.parts.values())
+        """Whether any of the data set's pictures are annotated."""
+        return any(split.is_annotated for split in self.by_name.values())
+
+    @property
+    def annotated_kinds(self) -> dict[str, str]:
+        """The kind of each split that has annotations, by its name."""
+        return {name: kind for name, kind in self.kinds.items() if self.by_name[name].is_annotated}
 
 
 def only_one(paths: Sequence[Path], what: str) -> Path:
-    """The one path, where more would leave it open which is meant."""
+    """The one path in a list. More are an error, which calls them `what`."""
     if len(paths) > 1:
         raise InputError(
-            f"There are several {what}: {listed([*map(str, paths)])}; give one of them."
+            f"There are several {what}: {listed(list(map(str, paths)))}; give one of them."
         )
     return paths[0]
 
 
-def read_split(path: Path, layout: Layout, split: str | None, purpose: str | None) -> SceneSet:
-    """The scenes of the split that is named, or else of the one that serves the purpose."""
-    notes = list(layout.notes)
-    if layout.outside:
-        outside = counted(len(layout.outside), "annotation file")
-        notes.append(f"left out {outside} in no split, such as {layout.outside[0]}")
-    if not layout.kinds and split:
-        raise InputError(f"{path} has no splits, so none is called {split}; leave out --split.")
-    name = _choose(path, layout, split, purpose) if layout.kinds else ""
-    found = layout.parts[name].read()
-    annotated = [other for other, part in layout.parts.items() if part.is_annotated]
+def read_split(
+    path: Path, splits: DatasetSplits, wanted: str | None, purpose: str | None
+) -> SceneSet:
+    """Read the split that is `wanted`, or else the one that serves the purpose."""
+    name = _choose(path, splits, wanted, purpose)
+    found = splits.by_name[name].read()
+    annotated = [other for other, split in splits.by_name.items() if split.is_annotated]
     if purpose == TRAIN and found.classes is None and annotated:
         raise InputError(
             f"Of the splits of {path}, only {listed(annotated)} can be trained on, since {name} "
             "is not annotated; choose one with --split."
         )
-    usable = {other: layout.kinds.get(other) for other in annotated}
-    if not split and TEST not in usable.values():
-        tests = [other for other, kind in layout.kinds.items() if kind == TEST]
-        if purpose == TEST and tests and name not in tests:
+
+    notes = found.notes + splits.notes
+    if splits.outside:
+        outside = counted(len(splits.outside), "annotation file")
+        notes.append(f"left out {outside} in no split, such as {splits.outside[0]}")
+    if purpose == TEST and not wanted and TEST not in splits.annotated_kinds.values():
+        tests = [other for other, kind in splits.kinds.items() if kind == TEST]
+        if tests and name not in tests:
             notes.append(f"found no annotated pictures in the split {listed(tests)}")
-    if purpose == TRAIN and layout.kinds.get(name) == TRAIN:
-        tested = _tested_pictures(path, layout, found, chosen_by_hand=bool(split))
-        kept = [scene for scene in found.scenes if scene.path not in tested]
-        if 0 < len(kept) < len(found.scenes):  # a toy set may test on all that it trains on
-            left_out = counted(len(found.scenes) - len(kept), "scene")
+
+    scenes = found.scenes
+    if purpose == TRAIN and splits.kinds.get(name) == TRAIN:
+        tested = _tested_pictures(path, splits, found, chosen_by_hand=bool(wanted))
+        kept = [scene for scene in scenes if scene.path not in tested]
+        if 0 < len(kept) < len(scenes):  # a toy set may test on all that it trains on
+            left_out = counted(len(scenes) - len(kept), "scene")
             notes.append(f"left out {left_out} of {name}, on which tests are run")
-            found = replace(found, scenes=kept)
+            scenes = kept
+    files = list(dict.fromkeys(splits.files + found.files))
     return replace(
-        found,
-        split=name or None,
-        splits=layout.kinds,
-        files=list(dict.fromkeys(layout.files + found.files)),
-        notes=found.notes + notes,
+        found, scenes=scenes, split=name or None, splits=splits.kinds, files=files, notes=notes
     )
 
 
 def _tested_pictures(
-    path: Path, layout: Layout, training: SceneSet, chosen_by_hand: bool
+    path: Path, splits: DatasetSplits, training: SceneSet, chosen_by_hand: bool
 ) -> set[Path]:
-    """Those of the training pictures that lie in a test folder, or in the split that tests use."""
+    """The training pictures that lie in a test folder, or are also in the split that tests use."""
     pictures = [scene.path for scene in training.scenes]
     folders = split_folders(path if path.is_dir() else path.parent, pictures)
-    tested = {picture for picture in pictures if folders.kind_of(picture) == TEST}
+    in_test_folder = {picture for picture in pictures if folders.kind_of(picture) == TEST}
 
-    annotated = {kind for name, kind in layout.kinds.items() if layout.parts[name].is_annotated}
-    # Without a test split, tests use the validation split; --split trainval asks for it too.
-    held_kinds = [TEST] if TEST in annotated or chosen_by_hand else [TEST, VALIDATION]
-    held: set[Path] = set()
-    for name, kind in layout.kinds.items():
-        if kind in held_kinds:
+    # Without a test split, tests use the validation split. But --split trainval trains on it.
+    has_test = TEST in splits.annotated_kinds.values()
+    held_out_kinds = [TEST] if has_test or chosen_by_hand else [TEST, VALIDATION]
+    held_out: set[Path] = set()
+    for name, kind in splits.kinds.items():
+        if kind in held_out_kinds:
             with suppress(InputError):  # faults stop only the split that has them
-                held.update(absolute(scene.path) for scene in layout.parts[name].read().scenes)
-    return tested | {picture for picture in pictures if absolute(picture) in held}
+                scenes = splits.by_name[name].read().scenes
+                held_out.update(absolute(scene.path) for scene in scenes)
+    return in_test_folder | {picture for picture in pictures if absolute(picture) in held_out}
 
 
-def _choose(path: Path, layout: Layout, split: str | None, purpose: str | None) -> str:
-    kinds = layout.kinds
-    if not split and len(kinds) == 1 and not layout.outside:
-        return next(iter(kinds))
-    if not split and not purpose:
-        raise InputError(
-            f"{path} has the splits {listed([*kinds], 20)}; pass split= to choose one."
-        )
-    if not split:
-        kinds = _candidates(layout, purpose or TEST)
+def _choose(path: Path, splits: DatasetSplits, wanted: str | None, purpose: str | None) -> str:
+    """The name of the split to read, which is "" in a data set without splits."""
+    kinds = splits.kinds
+    if not kinds:
+        if wanted:
+            raise InputError(
+                f"{path} has no splits, so none is called {wanted}; leave out --split."
+            )
+        return ""
+    if not wanted:
+        if len(kinds) == 1 and not splits.outside:
+            return next(iter(kinds))
+        if not purpose:
+            raise InputError(
+                f"{path} has the splits {listed(list(kinds), 20)}; pass split= to choose one."
+            )
+        kinds = _candidates(splits, purpose)
     try:
-        return choose_split(kinds, purpose or TEST, split)
+        return choose_split(kinds, purpose or TEST, wanted)
     except InputError as error:
         advice = ""
-        if layout.outside:
-            file = layout.outside[0]
-            advice = f" Or give {'' if file.suffix == '.json' else 'the folder of '}{file}."
+        if splits.outside:
+            file = splits.outside[0]
+            other = file if file.suffix == ".json" else f"the folder of {file}"
+            advice = f" Or give {other}."
         raise InputError(f"{path}: {error}{advice}") from None
 
 
-def _candidates(layout: Layout, purpose: str) -> dict[str, str]:
-    """The splits without those that give way to a better one."""
-    kinds = {name: kind for name, kind in layout.kinds.items() if layout.parts[name].is_annotated}
-    if not any((kind == TRAIN) == (purpose == TRAIN) for kind in kinds.values()):
-        return layout.kinds
-    training = [name for name, kind in kinds.items() if kind == TRAIN]
+def _candidates(splits: DatasetSplits, purpose: str) -> dict[str, str]:
+    """The splits to choose from, with their kinds: annotated ones, and one of train and trainval."""
+    kinds = splits.annotated_kinds
+    training = [name for name in kinds if kinds[name] == TRAIN]
+    held_out = [name for name in kinds if kinds[name] != TRAIN]
+    usable = training if purpose == TRAIN else held_out
+    if not usable:
+        return splits.kinds
     # The validation scenes are free to train on only where tests have scenes of their own.
-    has_test = TEST in kinds.values()
-    best = [name for name in training if bool(_WITH_VALIDATION.search(name)) == has_test]
-    return {n: kind for n, kind in kinds.items() if kind != TRAIN or n in (best or training)}
+    if TEST in kinds.values():
+        training = preferring(training, _TRAINVAL.search)
+    else:
+        training = preferring(training, lambda name: not _TRAINVAL.search(name))
+    return {name: kind for name, kind in kinds.items() if name in training or name in held_out}

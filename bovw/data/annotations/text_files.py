@@ -11,7 +11,7 @@ MAX_FILE_BYTES = 2**31
 
 @contextmanager
 def reading(place: object, form: str) -> Iterator[None]:
-    """Errors inside this block name the file or line, and the form that was expected there."""
+    """Make errors inside this block name the file or line, and the form that was expected there."""
     try:
         with naming(place):
             yield
@@ -31,7 +31,7 @@ def reading(place: object, form: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """An annotation file's text."""
+    """Read a UTF-8 text file, which may start with a byte order mark."""
     with naming(path):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError("the file is over the limit of 2 GB; split the set.")
@@ -39,6 +39,6 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[tuple[str, str]]:
-    """Each line that is not blank, after the words that name its place."""
+    """Each line that is not blank, as its place for errors ("a.txt, line 3") and its text."""
     lines = enumerate(read_text(path).splitlines(), 1)
     return [(f"{path}, line {number}", line.strip()) for number, line in lines if line.strip()]

@@ -1,35 +1,46 @@
-"""PASCAL VOC: an XML file a picture, with corners that count from 1 and are inclusive."""
+"""Reading PASCAL VOC: an XML file a picture, with corners that count from 1 and are inclusive."""
 
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
-from bovw.data.annotations.fitting import Draft, fitted, rotated, stated_size
-from bovw.data.annotations.scenes import Object, SceneSet, scene_ids
+from bovw.data.annotations.box_cleaning import RawScene, cleaned_scenes, stated_size
+from bovw.data.annotations.geometry import around_rotated
+from bovw.data.annotations.scene_set import SceneSet
+from bovw.data.annotations.scenes import Object, Scene, scene_ids
 from bovw.data.annotations.text_files import reading
-from bovw.data.names import class_key, spelt_alike
+from bovw.data.names import ClassKeys, spelt_alike
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
 
 def read_files(files: dict[Path, Path | None]) -> SceneSet:
-    """The scenes of pictures and their XML files. One without may be unlabelled: it is left out."""
+    """Read pictures with their XML files. One without a file may be unlabelled, so is left out."""
     paired = {picture: file for picture, file in files.items() if file}
-    scenes, notes = fitted(
-        [*map(_draft, scene_ids([*paired]), paired, paired.values(), strict=True)]
-    )
+    raw_scenes = []
+    for scene_id, (picture, file) in zip(scene_ids(list(paired)), paired.items(), strict=True):
+        raw_scenes.append(_raw_scene(scene_id, picture, file))
+    scenes, notes = cleaned_scenes(raw_scenes)
     if unlabelled := len(files) - len(paired):
         notes.append(f"left out {counted(unlabelled, 'picture')} without an XML file")
+    classes, merged = _classes(scenes)
+    if merged:
+        notes.append(f"took names spelt alike as one class: {listed(merged)}")
+    return SceneSet(scenes, classes, notes=notes)
+
+
+def _classes(scenes: list[Scene]) -> tuple[dict[str, int], list[str]]:
+    """The classes, numbered in alphabetical order, and the spellings that were merged.
+
+    VOC has no list of classes, so "Dog" is a slip for "dog". But the letters A and a are two
+    classes, and where they occur every single letter keeps its case.
+    """
     spellings = {item.label for scene in scenes for item in scene.objects}
     alike = spelt_alike(spellings)
-    # VOC numbers no classes, so "Dog" is a slip for "dog". The letters A and a are two classes.
-    letters = frozenset(name for name in alike if len(name) == 1)
-    if alike - letters:
-        notes.append(f"took names spelt alike as one class: {listed(sorted(alike - letters))}")
-    apart = frozenset(name for name in spellings if letters and len(name) == 1)
-    labels = {class_key(name, apart) for name in spellings}
-    classes = {label: number for number, label in enumerate(sorted(labels), 1)}
-    return SceneSet(scenes, classes, notes=notes)
+    letters = frozenset(name for name in spellings if len(name) == 1)
+    keys = ClassKeys(exact=letters) if alike & letters else ClassKeys()
+    labels = sorted({keys.of(name) for name in spellings})
+    return {label: number for number, label in enumerate(labels, 1)}, sorted(alike - letters)
 
 
 def picture_name(file: Path) -> str:
@@ -44,24 +55,32 @@ def _parse(file: Path) -> ElementTree.Element:
         return ElementTree.parse(file).getroot()
 
 
-def _draft(id: str, picture: Path, file: Path) -> Draft:
+def _raw_scene(scene_id: str, picture: Path, file: Path) -> RawScene:
     root = _parse(file)
     with reading(file, "a VOC annotation"):
         # Direct children only: a person's parts have names and boxes too.
         objects = [(str(file), _object(node)) for node in root.findall("{*}object")]
     size = stated_size(root.findtext("{*}size/{*}width"), root.findtext("{*}size/{*}height"))
-    return Draft(id, picture, objects, size)
+    return RawScene(scene_id, picture, objects, stated=size)
 
 
 def _object(node: ElementTree.Element) -> Object:
-    def text(*tags: str) -> str:
-        if not (found := node.findtext("/".join("{*}" + tag for tag in tags), "").strip()):
-            raise KeyError(f"<{'/'.join(tags)}>")
-        return found
-
-    left, top, right, bottom = (float(text("bndbox", c)) for c in ("xmin", "ymin", "xmax", "ymax"))
-    # Tools write equal corners for a click without a drag, which is no object of one pixel.
-    box = (left - (left != right), top - (top != bottom), right, bottom)
+    corners = ("xmin", "ymin", "xmax", "ymax")
+    left, top, right, bottom = (float(_required_text(node, "bndbox", tag)) for tag in corners)
+    # Tools write equal corners for a click without a drag. That is an empty box, and not one pixel.
+    if left != right:
+        left -= 1
+    if top != bottom:
+        top -= 1
     degrees = node.findtext("attributes/attribute[name='rotation']/value")
     difficult = node.findtext("{*}difficult", "").strip().lower() in ("1", "1.0", "true")
-    return Object(text("name"), rotated(box, float(degrees or 0)), difficult)
+    name = _required_text(node, "name")
+    return Object(name, around_rotated((left, top, right, bottom), float(degrees or 0)), difficult)
+
+
+def _required_text(node: ElementTree.Element, *tags: str) -> str:
+    """The text at this path of tags below a node. "{*}" matches a tag in any XML namespace."""
+    text = node.findtext("/".join("{*}" + tag for tag in tags), "").strip()
+    if not text:
+        raise KeyError(f"<{'/'.join(tags)}>")
+    return text

@@ -1,37 +1,55 @@
-"""YOLO labels: a text file a picture, with class, centre x, y, width and height as fractions."""
+"""Reading YOLO labels: a text file a picture, with a line for each object.
+
+A line has the class's number, then the box's centre x, centre y, width and height as fractions.
+"""
 
 from pathlib import Path
 
 from bovw.data.annotations import formats
-from bovw.data.annotations.descriptions import ClassNames, names_of_labels
-from bovw.data.annotations.fitting import Draft, enclosing, fitted
-from bovw.data.annotations.scenes import Box, Object, SceneSet, scene_ids
+from bovw.data.annotations.box_cleaning import RawScene, cleaned_scenes
+from bovw.data.annotations.geometry import around_polygon
+from bovw.data.annotations.scene_set import SceneSet
+from bovw.data.annotations.scenes import Box, Object, Scene, scene_ids
 from bovw.data.annotations.text_files import read_lines, reading
+from bovw.data.annotations.yolo_config import ClassNames
+from bovw.data.annotations.yolo_names import names_of_labels
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
+#: A box may reach a little beyond its picture. A larger value is in pixels.
+_MOST_FRACTION = 1.5
+
 
 def read_files(files: dict[Path, Path | None], given: Path, stated: ClassNames | None) -> SceneSet:
-    """The scenes of pictures and their label files. One without a file has no objects.
+    """Read pictures with their label files. One without a file has no objects.
 
-    `given` is the data set's folder, and `stated` the names in its description, if it has one.
+    `given` is the data set's folder, and `stated` the names in its configuration, if it has one.
     """
     folders = sorted({file.parent for file in files.values() if file})
     names_in = {folder: names_of_labels(folder, given, stated) for folder in folders}
-    drafts = []
-    for id, (picture, file) in zip(scene_ids([*files]), files.items(), strict=True):
+    raw_scenes = []
+    for scene_id, (picture, file) in zip(scene_ids(list(files)), files.items(), strict=True):
         objects = _objects(file, names_in[file.parent]) if file else []
-        drafts.append(Draft(id, picture, objects, in_fractions=True))
-    scenes, notes = fitted(drafts)
-    if unlabelled := sum(file is None for file in files.values()):
+        raw_scenes.append(RawScene(scene_id, picture, objects, in_fractions=True))
+    scenes, notes = cleaned_scenes(raw_scenes)
+    if unlabelled := list(files.values()).count(None):
         notes.append(f"took {counted(unlabelled, 'picture')} without a label file as empty")
-    lists = names_in.values()
-    classes = {name: number for names in lists for number, name in sorted(names.by_id.items())}
+    name_lists = list(names_in.values())
+    name_files = [names.file for names in name_lists if names.file]
+    return SceneSet(scenes, _classes(name_lists, scenes), files=name_files, notes=notes)
+
+
+def _classes(name_lists: list[ClassNames], scenes: list[Scene]) -> dict[str, int]:
+    """The number of each class, by its name. A class without a name is called by its number."""
+    classes = {}
+    for names in name_lists:
+        for number, name in sorted(names.by_id.items()):
+            classes[name] = number
     unnamed = {item.label for scene in scenes for item in scene.objects} - classes.keys()
     classes |= {label: int(label) for label in sorted(unnamed, key=int)}
     if len(set(classes.values())) < len(classes):  # folders that were labelled with other lists
-        classes = {name: number for number, name in enumerate(classes)}
-    return SceneSet(scenes, classes, files=[n.file for n in lists if n.file], notes=notes)
+        return {name: number for number, name in enumerate(classes)}
+    return classes
 
 
 def _objects(file: Path, names: ClassNames) -> list[tuple[str, Object]]:
@@ -41,7 +59,8 @@ def _objects(file: Path, names: ClassNames) -> list[tuple[str, Object]]:
             with reading(place, "class, centre x, centre y, width and height, or a polygon"):
                 objects.append((place, _object(line, names)))
         except InputError:
-            if (format := formats.format_of(file)) and format not in formats.OWN:
+            format = formats.format_of(file)
+            if format and format not in formats.READABLE:
                 raise formats.refusal(file, format) from None
             raise
     return objects
@@ -61,17 +80,22 @@ def _object(line: str, names: ClassNames) -> Object:
 
 
 def _box(values: list[float], has_keypoints: bool) -> Box:
+    """The box of a line's values, which may be a polygon, or go on with keypoints or a track id."""
     rest = values[4:]
-    visibilities = set(rest[2::3])
-    has_keypoints |= len(rest) % 3 == 0 and 2 in visibilities and visibilities <= {0, 1, 2}
-    has_track_id = len(rest) == 1 and rest[0].is_integer()
-    if has_keypoints or has_track_id:
+    is_track_id = len(rest) == 1 and rest[0].is_integer()
+    if has_keypoints or is_track_id or _are_keypoints(rest):
         values = values[:4]
     if len(values) < 4 or len(values) % 2:
         raise ValueError(f"it has {len(values) + 1} values")
-    if max(values) > 1.5:
+    if max(values) > _MOST_FRACTION:
         raise InputError("the box is impossible; divide pixels by the picture's size.")
     if len(values) > 4:
-        return enclosing(values)
+        return around_polygon(values)
     x, y, width, height = values
     return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def _are_keypoints(values: list[float]) -> bool:
+    """Whether values are triples of x, y and visibility, which is 0, 1 or (for some point) 2."""
+    visibilities = set(values[2::3])
+    return len(values) % 3 == 0 and 2 in visibilities and visibilities <= {0, 1, 2}

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from bovw.data.annotations.picture_index import has_ending
+from bovw.data.annotations.picture_finder import has_picture_suffix
 from bovw.data.annotations.text_files import read_text
 from bovw.support.errors import InputError
 
@@ -14,11 +14,11 @@ _DELIMITERS = "\t;,|"
 #: The lines that show which delimiter a file has.
 _TOP_LINES = 30
 #: bovw's own CSVs put this apostrophe before text that a spreadsheet would run as a formula.
-_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 def read_rows(path: Path) -> dict[int, list[str]]:
-    """Rows of one length by line number, without blank ones or a title above them."""
+    """A file's rows by line number, all of one length, without blank rows or a title."""
     text = unicodedata.normalize("NFC", read_text(path))
     top = text.splitlines()[:_TOP_LINES]
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in top))
@@ -26,8 +26,10 @@ def read_rows(path: Path) -> dict[int, list[str]]:
     rows: dict[int, list[str]] = {}
     try:
         for row in reader:
-            cells = [_GUARD.sub("", cell.strip()) for cell in row]
-            if any(cells) and (rows or not _is_title(cells)):
+            cells = [_FORMULA_GUARD.sub("", cell.strip()) for cell in row]
+            if not any(cells):
+                continue
+            if rows or not _is_title(cells):  # a title can only stand above the table
                 rows[reader.line_num] = cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}; correct it.") from None
@@ -44,5 +46,5 @@ def read_rows(path: Path) -> dict[int, list[str]]:
 
 
 def _is_title(cells: list[str]) -> bool:
-    """A title fills the first cell alone, and is no picture's name."""
-    return not any(cells[1:]) and not has_ending(cells[0])
+    """Whether a row is a title: it fills the first cell alone, and is no picture's name."""
+    return not any(cells[1:]) and not has_picture_suffix(cells[0])
