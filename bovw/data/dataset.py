@@ -53,6 +53,8 @@ class Dataset:
     origin: str = "the demo"
     #: What was left out, and what is doubtful, as phrases.
     remarks: list[str] = field(default_factory=list)
+    #: The folder or table that the user named, from which another split can be read.
+    path: Path | None = None
 
     @property
     def has_test_split(self) -> bool:
@@ -102,12 +104,11 @@ def from_folders(
     path = Path(data_path).expanduser()
     if is_label_table(path):
         return _from_table(path, purpose, split, known)
-    return _from_tree(FolderTree.of(data_root(path)), purpose, split, may_be_one_class)
+    return _from_folder(path, purpose, split, may_be_one_class)
 
 
-def _from_tree(
-    tree: FolderTree, purpose: str, split: str | None, may_be_one_class: bool
-) -> Dataset:
+def _from_folder(path: Path, purpose: str, split: str | None, may_be_one_class: bool) -> Dataset:
+    tree = FolderTree.of(data_root(path))
     root = tree.root
     splits = folder_splits(tree)
     by_split = classes_by_split(tree, splits) if splits.kinds else {}
@@ -145,8 +146,8 @@ def _from_tree(
         )
 
     def list_class(name: str) -> list[Picture]:
-        paths = [path for folder in classes[name] for path in tree.pictures(folder)]
-        return [Picture(str(path), path, name) for path in paths]
+        files = [file for folder in classes[name] for file in tree.pictures(folder)]
+        return [Picture(str(file), file, name) for file in files]
 
     has_folds = _is_numbered_as_caltech(list(classes))
     return Dataset(
@@ -157,6 +158,7 @@ def _from_tree(
         split=chosen or None,
         splits=labelled,
         origin=_origin(root, chosen),
+        path=path,
         remarks=unlabelled_remarks + remarks(tree, splits, chosen, classes),
     )
 
@@ -196,6 +198,7 @@ def _from_table(path: Path, purpose: str, split: str | None, known: Collection[s
         split=chosen or None,
         splits=table.splits,
         origin=f"{_origin(path, chosen)} ({table.column_roles})",
+        path=path,
         remarks=[f"{left_out}, such as {strays[0]}"] if strays else [],
     )
 

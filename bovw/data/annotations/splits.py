@@ -150,7 +150,7 @@ def _choose(path: Path, splits: DatasetSplits, wanted: str | None, purpose: str 
 
 
 def _candidates(splits: DatasetSplits, purpose: str) -> dict[str, str]:
-    """The splits to choose from, with their kinds: annotated ones, and one of train and trainval."""
+    """The kind of each split worth choosing: annotated ones, and one of train and trainval."""
     kinds = splits.annotated_kinds
     training = [name for name in kinds if kinds[name] == TRAIN]
     held_out = [name for name in kinds if kinds[name] != TRAIN]
