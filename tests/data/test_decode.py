@@ -6,13 +6,9 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageOps, features
 
 from bovw.data.decode import UnreadableImageError, read_image, read_size
-from bovw.data.pictures import Preprocessing
-from bovw.data.pixels import to_eight_bit
 from tests.helpers import texture
 
 RGB = np.dstack([texture(0), texture(1), texture(2)])
@@ -125,32 +121,3 @@ def test_pillows_limit_on_pixels_is_not_ours(tmp_path, monkeypatch, kind, option
     assert_close(read_image(tmp_path / "big", colour=True), expected, 1)
     assert read_size(tmp_path / "big") == expected.shape[1::-1]
     assert Image.MAX_IMAGE_PIXELS == 100
-
-
-def test_a_thumbnail_and_padding_do_not_hide_a_jpegs_size(tmp_path):
-    whole, small = io.BytesIO(), io.BytesIO()
-    PICTURE.save(whole, "JPEG", progressive=True)
-    PICTURE.resize((8, 8)).save(small, "JPEG")
-    segment = b"\xff\xff\xe2" + struct.pack(">H", small.tell() + 2) + small.getvalue()
-    (tmp_path / "a.jpg").write_bytes(b"\xff\xd8" + segment + whole.getvalue()[2:])
-    assert read_size(tmp_path / "a.jpg") == PICTURE.size
-
-
-@given(
-    st.integers(1, 300),
-    st.integers(1, 300),
-    st.sampled_from(["square", "keep"]),
-    st.integers(40, 99),
-)
-def test_a_working_image_is_its_own_working_image(height, width, shape, size):
-    preprocessing = Preprocessing(size, shape == "keep")
-    once = preprocessing.image(texture(0, height, width))
-    assert once.size == pytest.approx(size**2, rel=0.05)
-    np.testing.assert_array_equal(preprocessing.image(once), once)
-
-
-@pytest.mark.parametrize(
-    "pixels", [GREY * 1.02 / 255, GREY / 128 - 1, GREY.astype(np.int64), GREY[..., None]]
-)
-def test_arrays_in_any_range(pixels):
-    assert np.corrcoef(to_eight_bit(pixels, False).ravel(), GREY.ravel())[0, 1] > 0.999

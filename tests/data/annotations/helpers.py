@@ -46,3 +46,42 @@ def build(files, root="set"):
         usual = {".xml": xml(), ".txt": ROW}.get(Path(name).suffix)
         write(Path(root, name), usual if text is None else text)
     return Path(root)
+
+
+CORNERS = "<xmin>11</xmin><ymin>21</ymin><xmax>50</xmax><ymax>60</ymax>"
+
+
+def voc_set(body=f"<name>stop sign</name><bndbox>{CORNERS}</bndbox>", head=""):
+    write("JPEGImages/a.jpg")
+    write("JPEGImages/b.jpg")
+    write("Annotations/b.xml", "<annotation/>")
+    write("Annotations/a.xml", f"\ufeff<annotation>{head}\r\n<object>{body}</object></annotation>")
+    return write("ImageSets/Main/set.txt", "\ufeffa  1\r\n\r\nb -1\r\n")
+
+
+def gtsdb_set(text="a.ppm;10;20;49;59;38"):
+    write("set/a.jpg")
+    write("set/b.jpg")
+    write("set/38/crop.jpg")
+    return write("set/gt.txt", text).parent
+
+
+def coco_set(bbox=(10, 20, 40, 40), file="a.jpg"):
+    write("train/a.jpg")
+    write("train/b.jpg")
+    images = [{"id": 7, "file_name": file, "width": 0}, {"id": 8, "file_name": "b.jpg"}]
+    annotations = [{"image_id": 7, "category_id": 3, "bbox": bbox}]
+    data = {
+        "images": images,
+        "annotations": annotations,
+        "categories": [{"id": 3, "name": "Stop Sign"}],
+    }
+    return write("annotations/train.json", "\ufeff" + json.dumps(data))
+
+
+def yolo_set(text="1 0.3 0.5 0.4 0.5", names=("data.yaml", "names: [no, stop-sign]")):
+    write("set/images/train/a.png")
+    write("set/images/train/b.png")
+    write(f"set/{names[0]}", names[1])
+    write("set/labels/train/a.txt", text)
+    return Path("set/images/train")

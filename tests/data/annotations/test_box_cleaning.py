@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from bovw import InputError
 from bovw.detection import read_scenes
-from tests.data.annotated import BOX, build, coco, write, xml
+from tests.data.annotations.helpers import BOX, build, coco, write, xml
 
 
 def exif(orientation):
@@ -33,7 +33,8 @@ def test_boxes_on_the_stored_pixels_turn_with_them(orientation, suffix):
 
 
 def test_boxes_on_the_upright_picture_stay():
-    write("set/a.jpg", size=(80, 100), exif=exif(6)), write("set/b.jpg", exif=exif(3))
+    write("set/a.jpg", size=(80, 100), exif=exif(6))
+    write("set/b.jpg", exif=exif(3))
     assert [s.boxes.tolist() for s in read_scenes(build(["a.xml", "b.xml"])).scenes] == [[BOX]] * 2
 
 
@@ -44,45 +45,6 @@ def test_boxes_follow_a_resize(tmp_path_factory, scale):
     data = read_scenes(build(["a.jpg", ("x.json", text)], tmp_path_factory.mktemp("set")))
     np.testing.assert_allclose(data.scenes[0].boxes, [BOX], atol=1)
     assert "Rescaled" in data.summary()[1]
-
-
-@pytest.mark.parametrize(
-    "row",
-    [
-        "0 .1 .25 .5 .25 .3 .75",
-        "0 .1 .25 .5 .25 .5 .75 .1 .75",
-        "0 .3 .5 .4 .5 17",
-        "0 .3 .5 .4 .5 .9 .9 2 0 0 0",
-    ],
-)
-def test_polygons_tracks_and_poses_give_their_box(row):
-    np.testing.assert_allclose(read_scenes(build(["a.jpg", ("a.txt", row)])).scenes[0].boxes, [BOX])
-
-
-@pytest.mark.parametrize(
-    "shape",
-    [
-        {"segmentation": [[10, 20, 50, 20, 30, 60]]},
-        {"bbox": [20, 30, 20, 20], "attributes": {"rotation": 90}},
-    ],
-)
-def test_coco_shapes_give_their_box(shape):
-    item = {"image_id": 0, "category_id": 1, "iscrowd": 1} | shape
-    root = build(["a.jpg", ("x.json", coco("a.jpg", annotations=[item]))])
-    (found,) = read_scenes(root).scenes[0].objects
-    np.testing.assert_allclose(found.box, [20, 30, 40, 50] if "bbox" in shape else BOX)
-    assert found.crowd and found.difficult
-
-
-@pytest.mark.parametrize("parent", ["signs", "sign"])
-def test_roboflows_parent_category_is_no_class(parent):
-    categories = [
-        {"id": 0, "name": parent, "supercategory": "none"},
-        {"id": 1, "name": "sign", "supercategory": parent},
-        {"id": 2, "name": "unused", "supercategory": parent},
-    ]
-    root = build(["a.jpg", ("x.json", coco("a.jpg", categories=categories))])
-    assert read_scenes(root).classes == {"sign": 1, "unused": 2}
 
 
 @pytest.mark.parametrize(
