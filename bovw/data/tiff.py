@@ -46,8 +46,9 @@ class TiffPicture:
 
     def __init__(self, data: bytes) -> None:
         self._data = data
-        self._pages: Any = tifffile.TiffFile(BytesIO(data)).pages
-        self._page = next((page for page in self._pages if _is_picture(page)), self._pages[0])
+        pages: Any = tifffile.TiffFile(BytesIO(data)).pages
+        self._pages = pages
+        self._page = next(filter(_is_picture, pages), pages[0])
         self.size = int(self._page.imagewidth), int(self._page.imagelength)
 
     def holds_more(self) -> bool:
