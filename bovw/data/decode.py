@@ -45,7 +45,7 @@ __all__ = [
     "upright_pixels",
 ]
 
-#: OpenCV takes no longer buffer.
+#: The most bytes that OpenCV can decode at once.
 MAX_FILE_BYTES = 2**31 - 1
 
 #: What the libraries raise for a damaged file.

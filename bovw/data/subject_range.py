@@ -14,7 +14,11 @@ _LARGEST_CLUSTER = 50
 
 
 def subject_range(plane: np.ndarray, with_spots: bool = False) -> tuple[float, float]:
-    """The range of what the picture shows, without specks and borders.
+    """The lowest and the highest value of what the picture shows, without specks and borders.
+
+    1. Extremes that lie far from all other values are set aside. The other pixels are `measured`.
+    2. They are taken back where they may be the subject itself.
+    3. A median filter removes specks, and values far beyond the range that it leaves are dropped.
 
     A small, extreme spot is glare, unless `with_spots`: in a measurement it may be the hot part.
     """
