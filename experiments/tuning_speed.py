@@ -16,9 +16,9 @@ from bovw.classification.settings import Settings
 from bovw.data.copies import Fingerprints
 from bovw.data.dataset import FOLD_1, from_folders
 from bovw.data.split import split_classes
-from bovw.tuning.search import tune
+from bovw.tuning.cv_splits import draw_cv_splits
+from bovw.tuning.search import run_sweep
 from bovw.tuning.sweep import Sweep
-from bovw.tuning.trials import Design
 from experiments.measure import command_line, publish
 
 FOLDS = (3, 5)
@@ -38,14 +38,16 @@ def main() -> None:
     groups = Fingerprints.of(paths, -1).groups(targets)
 
     def grid_search(grid, n_folds):
-        held = Design.drawn(targets, groups, n_folds, 1).held[0]
+        held = draw_cv_splits(targets, groups, n_folds, 1).held[0]
         folds = [(np.flatnonzero(~part), np.flatnonzero(part)) for part in held]
         search = GridSearchCV(BovwClassifier(n_jobs=1), grid, cv=folds, refit=False, n_jobs=-1)
         return 1 - search.fit(paths, labels).cv_results_["mean_test_score"]
 
     def sweep(grid, n_folds):
         with tempfile.TemporaryDirectory() as scratch:
-            tuning = tune(pictures, Settings(), Sweep([grid], n_folds), Path(scratch, "trials.csv"))
+            tuning = run_sweep(
+                pictures, Settings(), Sweep([grid], n_folds), Path(scratch, "trials.csv")
+            )
         return np.array([trial.error for trial in tuning.curves[0].trials])
 
     def timed(search, *task):

@@ -9,8 +9,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from bovw.classification.channels import build_channels, build_preprocessing
+from bovw.encoding.learning import draw_samples, join_samples, learn_vocabularies
+from bovw.encoding.vectoriser import Vectoriser
 from bovw.support.parameters import show
 from bovw.support.progress import shown_by
+from bovw.tuning.validator import open_validator
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = {"size": 48, "step": 4, "scales": (4, 8), "words": 12, "cells": (2,), "sample": 2000}
@@ -120,3 +124,23 @@ def spoil_header(fixture, place, value, path):
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with open(path, "wb") as file:
         np.savez(file, **arrays)
+
+
+def learned_vectoriser(preprocessing, channels, pictures):
+    """A vectoriser whose vocabularies come from these pictures, of which there are few."""
+    blank = Vectoriser(preprocessing, channels, {})
+    samples = join_samples(
+        draw_samples(blank.describe(picture), channels, row, len(pictures))
+        for row, picture in enumerate(pictures)
+    )
+    return Vectoriser(preprocessing, channels, learn_vocabularies(samples, channels))
+
+
+def vectoriser_for(settings, pictures):
+    return learned_vectoriser(build_preprocessing(settings), build_channels(settings), pictures)
+
+
+def validated(pictures, candidates, n_jobs, folds=5, repeats=5):
+    """A trial for each of the settings."""
+    with open_validator(pictures, folds, repeats, n_jobs=n_jobs) as validator:
+        return validator.trials(candidates, "Validating")

@@ -1,1 +1,1 @@
-"""Naming a picture: the model, its file, its validation, estimators and explanations."""
+"""Naming a picture's class. Start at `fit` in training.py, which runs the method's four stages."""

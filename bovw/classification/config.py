@@ -55,7 +55,7 @@ def read_config(path: Path) -> dict[str, Any]:
         named = checked_values(table)
     # A file that --tune wrote has every setting of its time, and goes on meaning what it meant.
     if len(named) >= _FIRST_COUNT:
-        return {name: rule.before for name, rule in PARAMETERS.items()} | named
+        return {name: rule.default for name, rule in PARAMETERS.items()} | named
     return named
 
 

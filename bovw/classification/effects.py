@@ -2,41 +2,29 @@
 
 from collections.abc import Iterable, Mapping
 
-from bovw.classification.settings import Settings
+from bovw.classification.settings import Settings, recipe_of
 from bovw.encoding.settings import WITH_MOMENTS
+from bovw.features import extractor_class
 from bovw.support.errors import InputError
-
-#: A recipe lists its own channels, and so never reads these.
-_UNREAD = {
-    "flat": [],
-    "auto": ["descriptor", "bands", "colour", "backbone", "precision", "search"],
-    "pretrained": ["step", "scales", "bands", "colour"],
-}
 
 
 def unused_by_recipe(settings: Settings) -> dict[str, str]:
     """Each setting that the recipe never reads, with the words that say so."""
+    recipe = recipe_of(settings)
     when = f"with the {settings.recipe} preset"
-    unused = dict.fromkeys(_UNREAD[settings.recipe], when)
-    if settings.shape == "both" and settings.recipe != "flat":
+    unused = dict.fromkeys(recipe.unread_settings, when)
+    if settings.shape == "both" and not recipe.takes_both_shapes:
         unused["shape"] = f"as both {when}"
     return unused
 
 
 def unused_settings(settings: Settings) -> dict[str, str]:
     """Each setting that has no effect, with the words that say when."""
-    unused: dict[str, str] = {}
-    descriptor = f"with descriptor={settings.descriptor}"
-    if settings.descriptor == "network":
-        unused |= dict.fromkeys(["step", "scales", "bands"], descriptor)
-    else:
-        unused |= dict.fromkeys(["backbone", "precision"], descriptor)
-    if settings.descriptor == "colour":
-        unused |= dict.fromkeys(
-            ["bands", "colour", "root", "dimensions", "vocabularies"], descriptor
-        )
-    if settings.shape == "both" and settings.descriptor in ("network", "colour"):
-        unused["shape"] = f"as both {descriptor}"
+    extractor = extractor_class(settings.descriptor)
+    when = f"with descriptor={settings.descriptor}"
+    unused = dict.fromkeys(extractor.unused_settings, when)
+    if settings.shape == "both" and not extractor.takes_both_shapes:
+        unused["shape"] = f"as both {when}"
     if settings.encoder == "fisher":
         unused["search"] = "with encoder=fisher"
     if settings.encoder not in WITH_MOMENTS:

@@ -33,8 +33,10 @@ def evidence(model: Model, source: Source, column: int, rival: int | None = None
 
 def channels_behind(model: Model) -> list[Channel]:
     """The channel of each part of the `evidence`."""
-    channels, codebooks = model.vectoriser.channels, model.vectoriser.codebooks
-    return [channel for channel in channels for _ in codebooks[channel.words_key].coders]
+    behind = []
+    for channel in model.vectoriser.channels:
+        behind += [channel] * channel.encoding.vocabularies
+    return behind
 
 
 def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:

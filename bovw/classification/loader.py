@@ -8,7 +8,7 @@ from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import from_folders
 from bovw.data.pictures import Preprocessing, digests
 from bovw.features.settings import DescriptorSettings
-from bovw.support.cache import Arrays, cached, fingerprint
+from bovw.support.disk_cache import Arrays, cached, fingerprint
 from bovw.support.parallel import parallel_map
 
 

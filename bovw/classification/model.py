@@ -11,15 +11,21 @@ from bovw.classification.novelty import Novelty
 from bovw.classification.settings import Settings
 from bovw.data.copies import Fingerprints
 from bovw.data.decode import UnreadableImageError
+from bovw.data.names import matching
 from bovw.data.pictures import Source
 from bovw.encoding.vectoriser import Vectoriser
+from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
+from bovw.support.text import listed
 from bovw.svm.calibration import Calibration
 from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_predict
 from bovw.svm.settings import ADDITIVE
 
+#: Kernel SVMs read all their support vectors once for each batch of this many pictures.
+_KERNEL_BATCH = 16
 
-class Answer(NamedTuple):
+
+class Prediction(NamedTuple):
     """One picture's scores (M,), how strange it is, and whether it is of none of the classes."""
 
     scores: np.ndarray
@@ -29,73 +35,97 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """The settings and everything that was learned with them."""
+    """A trained classifier: the settings, and everything that was learned with them."""
 
     settings: Settings
     vectoriser: Vectoriser
     svms: list[BinarySvm]
     calibration: Calibration
+    #: How many training pictures each class had.
     class_sizes: list[int]
-    #: Of the training pictures, so that a later test notices when it repeats one.
-    fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
-    novelty: Novelty = field(default_factory=Novelty.none)
     #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
+    #: These recognise the training pictures, so that a later test notices when it repeats one.
+    fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
+    novelty: Novelty = field(default_factory=Novelty.none)
 
     @property
     def classes(self) -> np.ndarray:
-        """The sorted labels, in the order of the score columns."""
+        """The sorted labels (M,), in the order of the score columns."""
         return np.array([svm.label for svm in self.svms])
 
     @property
     def names(self) -> list[str]:
-        """`classes` as text."""
+        """The classes' labels as text."""
         return [str(label) for label in self.classes]
 
+    def column_of(self, name: object) -> int:
+        """The score column of the class that a user means by this name."""
+        match = matching(str(name), self.names)
+        if match is None:
+            raise InputError(f"The model has no class {name}; use {listed(self.names, 20)}.")
+        return self.names.index(match)
+
     def vector(self, source: Source) -> np.ndarray:
-        """What the SVMs see of one picture."""
+        """The vector (D,) that the SVMs see of one picture."""
         vector = self.vectoriser.vector(self.vectoriser.describe(source))
         return svm_input(vector, self.settings.kernel)
 
     def scores(self, sources: Sequence[Source], n_jobs: int | None = None) -> np.ndarray:
         """The score (N, M) of each picture for each class."""
-        rows = [answer.scores for answer in self.answers(sources, n_jobs)]
+        rows = [prediction.scores for prediction in self.predict(sources, n_jobs)]
         return np.array(rows).reshape(len(sources), len(self.svms))
 
-    def answers(self, sources: Sequence[Source], n_jobs: int | None = None) -> list[Answer]:
-        """One for each picture. An error names every unreadable one."""
-        outcomes = list(self.stream(sources, n_jobs))
-        if errors := [str(outcome) for outcome in outcomes if not isinstance(outcome, Answer)]:
+    def predict(self, sources: Sequence[Source], n_jobs: int | None = None) -> list[Prediction]:
+        """A prediction for each picture. If some cannot be read, one error names them all."""
+        predictions = []
+        errors = []
+        for outcome in self.predict_each(sources, n_jobs):
+            if isinstance(outcome, Prediction):
+                predictions.append(outcome)
+            else:
+                errors.append(str(outcome))
+        if errors:
             raise UnreadableImageError("\n".join(errors))
-        return [outcome for outcome in outcomes if isinstance(outcome, Answer)]
+        return predictions
 
-    def stream(
+    def predict_each(
         self, sources: Sequence[Source], n_jobs: int | None = None
-    ) -> Generator[Answer | UnreadableImageError]:
-        """Yield each picture's answer, or the reason that it cannot be read."""
-        # Only kernel SVMs gain from a batch: they read all their support vectors once for it.
-        size = 1 if self.svms[0].basis is None else 16
+    ) -> Generator[Prediction | UnreadableImageError]:
+        """Yield each picture's prediction as soon as it is known, or why it cannot be read."""
+        is_linear = self.svms[0].basis is None
+        size = 1 if is_linear else _KERNEL_BATCH
         batches = [sources[start : start + size] for start in range(0, len(sources), size)]
-        with closing(parallel_map(self._answer, batches, n_jobs, "Classifying images")) as answered:
-            for batch in answered:
-                yield from batch
+        work = parallel_map(self._predict_batch, batches, n_jobs, "Classifying pictures")
+        with closing(work):
+            for outcomes in work:
+                yield from outcomes
 
-    def _answer(self, batch: Sequence[Source]) -> list[Answer | UnreadableImageError]:
-        outcomes = [self.vectoriser.preprocessing.image_or_error(source) for source in batch]
-        images = [image for image in outcomes if isinstance(image, np.ndarray)]
-        sources = [s for s, own in zip(batch, outcomes, strict=True) if isinstance(own, np.ndarray)]
-        vectors = [self.vector(image) for image in images]
-        raw = (
-            n_class_SVM_predict(vectors, self.svms)[1] if images else np.empty((0, len(self.svms)))
-        )
-        scores = self.calibration.adjust(raw)
-        answers = (
-            Answer(own, *self.novelty.judge(source, image, vector, own))
-            for source, image, vector, own in zip(sources, images, vectors, scores, strict=True)
-        )
-        return [next(answers) if isinstance(own, np.ndarray) else own for own in outcomes]
+    def _predict_batch(self, batch: Sequence[Source]) -> list[Prediction | UnreadableImageError]:
+        outcomes: dict[int, Prediction | UnreadableImageError] = {}
+        images = {}
+        for place, source in enumerate(batch):
+            image = self.vectoriser.preprocessing.image_or_error(source)
+            if isinstance(image, UnreadableImageError):
+                outcomes[place] = image
+            else:
+                images[place] = image
+        if images:
+            vectors = [self.vector(image) for image in images.values()]
+            _, svm_scores = n_class_SVM_predict(vectors, self.svms)
+            scores = self.calibration.adjust(svm_scores)
+            for row, (place, image) in enumerate(images.items()):
+                novelty, unknown = self.novelty.judge(
+                    batch[place], image, vectors[row], scores[row]
+                )
+                outcomes[place] = Prediction(scores[row], novelty, unknown)
+        return [outcomes[place] for place in range(len(batch))]
 
 
 def svm_input(vectors: np.ndarray, kernel: str) -> np.ndarray:
-    """Additive kernels compare histograms that sum to 1, as the squares of a unit vector do."""
+    """The vectors as SVMs with this kernel need them.
+
+    The chi2 and intersection kernels compare histograms that sum to 1, as the squares of a unit
+    vector do. The other kernels take the vectors as they are.
+    """
     return vectors * vectors if kernel in ADDITIVE else vectors

@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.channels import build_channels, build_preprocessing
 from bovw.classification.model import Model
 from bovw.classification.model_header import check_header
 from bovw.classification.novelty import Novelty
-from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Fingerprints
-from bovw.encoding.vectoriser import Vectoriser
+from bovw.encoding.vectoriser import Vectoriser, header_entries
 from bovw.support.archive import Archive, ModelFileError, reading_archive, write_archive
 from bovw.support.errors import InputError
 from bovw.svm.calibration import Calibration
 from bovw.svm.kernels import Kernel
 from bovw.svm.one_versus_all import BinarySvm
 
-FORMAT, VERSION = "bovw classifier", 3
+FORMAT = "bovw classifier"
+VERSION = 3
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -31,7 +32,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "settings": model.settings.values(),
         "classes": model.classes.tolist(),
         "class_sizes": model.class_sizes,
-        "sharpness": model.calibration.sharpness,
+        "sharpness": model.calibration.inverse_temperature,
     }
     arrays |= {
         "weights": np.array([svm.weights for svm in model.svms]),
@@ -64,32 +65,37 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _from_version_1(header: dict[str, Any]) -> dict[str, Any]:
-    """It lists no channels, since its flat settings say what they are. Its arrays are the same."""
-    return header | planned(Settings.restored(header["settings"])).saved()[0]
+    """Add the list of channels, which version 1 left to be worked out from its settings."""
+    settings = Settings.restored(header["settings"])
+    return header | header_entries(build_preprocessing(settings), build_channels(settings))
 
 
 def _assemble(header: dict[str, Any], archive: Archive) -> Model:
-    settings, vectoriser = (
-        Settings.restored(header["settings"]),
-        Vectoriser.restored(header, archive),
-    )
-    classes, count = header["classes"], len(header["classes"])
+    settings = Settings.restored(header["settings"])
+    vectoriser = Vectoriser.restored(header, archive)
+    n_classes = len(header["classes"])
     if settings.kernel == "linear":
-        basis, weights = None, archive.array("weights", count, vectoriser.length)
+        basis = None
+        weights = archive.array("weights", n_classes, vectoriser.length)
     else:
         basis = archive.array("basis", -1, vectoriser.length)
-        weights = archive.array("weights", count, len(basis), dtype=float)
-    kernel, biases = Kernel.of(settings), archive.array("biases", count, dtype=float).tolist()
+        weights = archive.array("weights", n_classes, len(basis), dtype=float)
+    biases = archive.array("biases", n_classes, dtype=float).tolist()
+    gains = archive.array("gains", n_classes, dtype=float)
     novelty = Novelty.restored(archive)
     if not (weights.size and novelty.examples.size):
         raise ValueError("an array has no rows")
+    svms = [
+        BinarySvm(label, weights[row], biases[row], Kernel.of(settings), basis)
+        for row, label in enumerate(header["classes"])
+    ]
     return Model(
-        settings,
-        vectoriser,
-        [BinarySvm(*svm, kernel, basis) for svm in zip(classes, weights, biases, strict=True)],
-        Calibration(archive.array("gains", count, dtype=float), float(header["sharpness"])),
-        header["class_sizes"],
-        Fingerprints.stored(archive),
-        novelty,
-        header.get("findings", ""),
+        settings=settings,
+        vectoriser=vectoriser,
+        svms=svms,
+        calibration=Calibration(gains, float(header["sharpness"])),
+        class_sizes=header["class_sizes"],
+        findings=header.get("findings", ""),
+        fingerprints=Fingerprints.stored(archive),
+        novelty=novelty,
     )

@@ -1,8 +1,15 @@
-"""Named groups of settings. Each lists only what differs from the defaults."""
+"""Presets, which are named groups of settings. Each lists only what differs from the defaults.
+
+A preset's `recipe` makes its list of channels from the other settings; see recipes/.
+"""
 
 from typing import Any
 
-from bovw.classification.settings import CLASSIC_GRID
+from bovw.features.settings import CLASSIC_GRID
+from bovw.support.errors import InputError
+
+#: The preset that `bovw train` and `bovw.train` use unless another is named.
+TRAINING_PRESET = "auto"
 
 #: Plain SIFT on a grey square, which the other presets start from.
 PLAIN: dict[str, Any] = {
@@ -92,3 +99,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "C": 10.0,
     },
 }
+
+
+def preset_values(name: str) -> dict[str, Any]:
+    """The settings in which this preset differs from the defaults."""
+    if name not in PRESETS:
+        raise InputError(f"There is no preset named {name!r}; use {', '.join(PRESETS)}.")
+    return PRESETS[name]

@@ -11,7 +11,7 @@ from bovw.classification.result import Result, worst_confusions
 from bovw.classification.words import telling_words
 from bovw.data.dataset import Picture
 from bovw.data.pictures import Source
-from bovw.support.cache import Arrays
+from bovw.support.disk_cache import Arrays
 from bovw.support.matrices import take
 from bovw.support.parallel import parallel_map
 from bovw.svm.settings import ADDITIVE
@@ -41,12 +41,21 @@ class Reasons(NamedTuple):
     mistakes: dict[int, Mistake]
     train: Sequence[Picture]
 
+    def arrays(self) -> Arrays:
+        """The reasons as named arrays, which the cache on disk can store."""
+        arrays = {"words": self.words, "class_heat": self.class_heat}
+        arrays["mistakes"] = np.array(list(self.mistakes), int)
+        for name in Mistake._fields:
+            arrays[name] = np.array([getattr(mistake, name) for mistake in self.mistakes.values()])
+        return arrays
+
     @classmethod
-    def of(cls, arrays: Arrays, train: Sequence[Picture] = ()) -> Reasons:
-        """From what `find_reasons` gave."""
-        mistakes = map(Mistake, *(arrays[name] for name in Mistake._fields), strict=True)
-        by_row = dict(zip(arrays["mistakes"].tolist(), mistakes, strict=True))
-        return cls(arrays["words"], arrays["class_heat"], by_row, train)
+    def from_arrays(cls, arrays: Arrays, train: Sequence[Picture]) -> Reasons:
+        """The reasons that gave these `arrays`."""
+        mistakes = {}
+        for number, row in enumerate(arrays["mistakes"].tolist()):
+            mistakes[row] = Mistake(**{name: arrays[name][number] for name in Mistake._fields})
+        return cls(arrays["words"], arrays["class_heat"], mistakes, train)
 
 
 def gallery(result: Result) -> list[list[int]]:
@@ -74,8 +83,11 @@ def find_reasons(
     n_jobs: int | None,
     train: Sequence[Picture] = (),
     vectors: np.ndarray | None = None,
-) -> Arrays:
-    """The arrays of `Reasons`. `vectors` are what the SVMs saw of the `train` pictures."""
+) -> Reasons:
+    """Explain the model's words and worst mistakes.
+
+    `vectors` (N, D) are what the SVMs saw of the `train` pictures.
+    """
     labels = np.array([picture.label for picture in train])
 
     def explain(row: int) -> Mistake:
@@ -95,8 +107,7 @@ def find_reasons(
     rows = sorted({row for own in gallery(result) + confusions(result) for row in own})
     mistakes = list(parallel_map(explain, rows, n_jobs, "Explaining mistakes"))
     words, class_heat = telling_words(model, train or result.test, result.classes, n_jobs)
-    arrays = {name: np.array([getattr(m, name) for m in mistakes]) for name in Mistake._fields}
-    return arrays | {"mistakes": np.array(rows, int), "words": words, "class_heat": class_heat}
+    return Reasons(words, class_heat, dict(zip(rows, mistakes, strict=True)), train)
 
 
 def _cosines(model: Model, source: Source, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:

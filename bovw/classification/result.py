@@ -12,23 +12,24 @@ from bovw.classification.metrics import Curves, by_class, confusion_counts
 from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
-from bovw.svm.one_versus_all import margins
+from bovw.svm.scores import margins
 lazy from bovw.classification.reasons import Reasons
 
 #: Stands in `duplicates` for a picture whose name a model does not know.
 TRAINING_PICTURE = "one of the model's training pictures"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Result:
     """The scores (N, M) of the test pictures, with columns in the order of `classes`."""
 
-    title: str
     classes: list[str]
     train_counts: list[int]
     test: list[Picture]
     scores: np.ndarray
     settings: Settings
+    #: The name of the data set.
+    title: str = ""
     split_seed: int | None = None
     seconds: dict[str, float] = field(default_factory=dict)
     #: Names of byte-identical pictures that are in two classes, or in both training and test.
@@ -84,6 +85,15 @@ class Result:
         return [
             name for name, row in zip(self.classes, self.confusion, strict=True) if not row.any()
         ]
+
+    def outcome_of(self, row: int) -> dict[str, Any]:
+        """One test picture's path, true label, predicted class and margin."""
+        return {
+            "path": self.test[row].name,
+            "label": self.test[row].label,
+            "predicted": self.classes[self.predicted[row]],
+            "margin": float(self.margins[row]),
+        }
 
     def about_repeats(self) -> str:
         """A sentence on the test pictures that repeat training pictures, if any do."""
@@ -155,6 +165,30 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
         splits = (summary([result]) for result in results)
         data["splits"] = [{key: split[key] for key in keys} for split in splits]
     return data
+
+
+def error_in_words(results: Sequence[Result]) -> list[str]:
+    """A sentence on the test error, and one on the mean per-class accuracy."""
+    data = summary(results)
+    error = f"The test error is {data['test_error']:.1%}"
+    accuracy = f"The mean per-class accuracy is {data['mean_class_accuracy']:.1%}"
+    if len(results) == 1:
+        error += f": {results[0].n_errors} of {data['n_test']} test pictures were misclassified"
+    else:
+        error += (
+            f" (mean of {len(results)} splits; standard deviation {data['test_error_std']:.1%})"
+        )
+        accuracy += f" (standard deviation {data['mean_class_accuracy_std']:.1%})"
+    return [f"{error}.", f"{accuracy}{leaving_out(data['untested_classes'])}."]
+
+
+def data_in_words(results: Sequence[Result]) -> str:
+    """Which data set was used, how much of it, and how it was divided."""
+    first = results[0]
+    return (
+        f"Data: {first.title}, {len(first.classes)} classes, {sum(first.train_counts)} training "
+        f"and {len(first.test)} test pictures. {split_in_words(results)}"
+    )
 
 
 def split_in_words(results: Sequence[Result]) -> str:

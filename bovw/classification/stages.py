@@ -1,171 +1,59 @@
-"""The three stages of `BovwClassifier`, for pipelines of one's own.
+"""The two stages of `fit` that go through the training pictures: describing and encoding.
 
-`bovw settings` lists their parameters.
+All the pictures' descriptors would not fit in memory. So each picture is described, used and
+dropped by one worker, and only a bounded cache of descriptors passes from one stage to the next.
 """
 
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Hashable, Sequence
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassifierMixin,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from bovw.classification.inputs import Extracted, as_channels, as_items, as_sources, has_positions
-from bovw.data.pictures import Preprocessing, Source
+from bovw.classification.model import svm_input
+from bovw.classification.training_set import TrainingSet
 from bovw.encoding.channel import Channel
-from bovw.encoding.settings import EncoderSettings
+from bovw.encoding.learning import Samples, draw_samples, join_samples, sampled_pictures
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.features.extractor import Described, Descriptors, flat_extractors, framing_for
-from bovw.features.settings import DescriptorSettings
-from bovw.support.errors import InputError
 from bovw.support.matrices import stack
 from bovw.support.parallel import parallel_map
-from bovw.svm.one_versus_all import check_present, n_class_SVM_predict, n_class_SVM_train
-from bovw.svm.settings import SvmSettings
 
 
-class TakesCollections(BaseEstimator):
-    """Tells scikit-learn that `X` is no table of numbers."""
+def sample_descriptors(
+    pictures: TrainingSet, channels: Sequence[Channel], n_jobs: int | None = None
+) -> Samples:
+    """Describe up to 150 training pictures, and draw a random sample of their descriptors."""
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
+    def sample_one_picture(row: int) -> Samples:
+        described = pictures.describe_and_keep(row, channels)
+        return draw_samples(described, channels, row, len(pictures))
 
-
-class ScoresClasses(ClassifierMixin):
-    """A classifier that gives each sample a score for each class."""
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The scores (N, M) in the order of `classes_`; with two, (N,), positive for the second."""
-        scores = self._scores(X)
-        return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The best-scoring class of each sample."""
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def _scores(self, X: Any) -> np.ndarray:
-        raise NotImplementedError
+    rows = sampled_pictures(len(pictures))
+    return join_samples(parallel_map(sample_one_picture, rows, n_jobs, "Sampling descriptors"))
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class DenseSift(TransformerMixin, TakesCollections, DescriptorSettings):
-    """Pictures to local descriptors. It learns nothing.
+def encode(
+    pictures: TrainingSet,
+    vectoriser: Vectoriser,
+    kernel: str,
+    n_jobs: int | None = None,
+    known: dict[Hashable, np.ndarray] | None = None,
+    title: str = "Encoding training pictures",
+) -> np.ndarray:
+    """The pictures' vectors (N, D), such as histograms of words, for SVMs with this kernel.
 
-    For each picture, `transform` gives a list of channels, one by default. A channel has `values`
-    (n, 128) and `positions` (n, 2). All pictures' descriptors are in memory at once, about 1 MB
-    each; `BovwClassifier` avoids that.
+    Vectors that are already `known`, by their example's key, are moved out of that dictionary
+    instead of being computed again.
     """
 
-    # By default it is plain SIFT, as its name says.
-    size: int = DescriptorSettings.field("size", 256)
-    shape: str = DescriptorSettings.field("shape", "square")
-    descriptor: str = DescriptorSettings.field("descriptor", "dense")
-    scales: tuple[int, ...] = DescriptorSettings.field("scales", (4, 6, 8))
-    colour: float = DescriptorSettings.field("colour", 0.0)
-    channel_order: str = "rgb"
-    n_jobs: int | None = -1
+    def encode_one_picture(row: int) -> np.ndarray:
+        key = pictures.examples[row].key
+        if known and key in known:
+            return known.pop(key)
+        described = pictures.descriptors.pop(key)  # no later stage needs them
+        if described is None:
+            described = pictures.describe(row, vectoriser.channels)
+        return svm_input(vectoriser.vector(described), kernel)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters."""
-        DescriptorSettings.of(self)
-        return self
-
-    def transform(self, X: Any) -> list[list[Extracted]]:
-        """Describe each path or image array in `X`."""
-        settings = DescriptorSettings.of(self)
-        shares = flat_extractors(settings)
-        preprocessing = framing_for(settings, shares)
-
-        def channels(source: Source) -> list[Extracted]:
-            image = preprocessing.image(source)
-            return [Extracted(*e.describe(image), e, share) for e, share in shares.items()]
-
-        return list(parallel_map(channels, as_sources(X, self.channel_order), self.n_jobs))
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Descriptors fit in no table, so they stay lists whatever a pipeline asks for."""
-        return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class WordEncoder(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, TakesCollections, EncoderSettings
-):
-    """Each picture's descriptors to one vector: a histogram, soft code, VLAD or Fisher vector.
-
-    An item of `X` is what `DenseSift` gives, or your own descriptors: an array (n, d), a tuple
-    of that and positions (n, 2) from 0 to 1, or None for a picture with none. Without positions,
-    words are pooled over the whole picture.
-    """
-
-    n_jobs: int | None = -1
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the vocabulary from a bounded sample of the descriptors."""
-        items = as_items(X, "image's descriptors")
-        if not items:
-            raise InputError("X is empty; give the descriptors of one or more images.")
-        settings = EncoderSettings.of(self)
-        settings.cells = settings.cells if has_positions(items) else (1,)
-        pictures = as_channels(items, None, settings.cells != (1,))
-        channels = [Channel.of(own.extractor, settings, own.weight) for own in pictures[0]]
-        self.vectoriser_ = Vectoriser(Preprocessing(0), channels).within_limit()
-        self.vectoriser_ = self.vectoriser_.fitted(
-            lambda index: self._described(pictures[index]), len(pictures), self.n_jobs
-        )
-        return self
-
-    def transform(self, X: Any) -> np.ndarray:
-        """The float32 vectors (N, D), each of length 1."""
-        check_is_fitted(self)
-        first, items = self.vectoriser_.channels[0], as_items(X, "image's descriptors")
-        pictures = as_channels(items, first.extractor.length, first.encoding.cells != (1,))
-        described = [self._described(picture) for picture in pictures]
-        return stack(parallel_map(self.vectoriser_.vector, described, self.n_jobs), len(pictures))
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.vectoriser_.length
-
-    def _described(self, picture: list[Extracted]) -> Described:
-        pairs = zip(self.vectoriser_.channels, picture, strict=True)
-        return {channel.extractor: Descriptors(*own[:3]) for channel, own in pairs}
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
-    """`n_class_SVM_train` and `n_class_SVM_predict` as an estimator over vectors (N, D)."""
-
-    n_jobs: int | None = -1
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train one binary SVM a class. A sample's weight multiplies its C."""
-        if y is not None:
-            check_present(y)
-        X, y = validate_data(self, X, y)
-        check_classification_targets(y)
-        self.models_ = n_class_SVM_train(
-            X, y, **self.values(), sample_weight=sample_weight, n_jobs=self.n_jobs
-        )
-        self.classes_ = np.unique(y)
-        return self
-
-    def _scores(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return np.asarray(n_class_SVM_predict(validate_data(self, X, reset=False), self.models_)[1])
+    has_work = len(known or {}) < len(pictures)
+    rows = range(len(pictures))
+    vectors = parallel_map(encode_one_picture, rows, n_jobs, title if has_work else None)
+    return stack(vectors, len(pictures))

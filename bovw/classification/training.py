@@ -1,131 +1,151 @@
-"""From training pictures to a model."""
+"""Training a bag-of-visual-words classifier (Csurka et al. 2004). `fit` is the whole method.
 
-from dataclasses import replace
-from functools import cached_property
+A picture is treated as a text is: as a bag of words, whose counts tell what it is about. Pictures
+have no words, so a vocabulary of typical patches is learned first.
+
+A channel is one kind of descriptor with its own vocabulary. The default model has two, dense SIFT
+and colour, and a picture's vector is their two histograms end to end.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bovw.classification.audition import Audition, turned_copy
-from bovw.classification.mixing import findings
-from bovw.classification.model import Model, svm_input
-from bovw.classification.novelty import Novelty
-from bovw.classification.recipes import planned
-from bovw.classification.settings import Settings
+from bovw.classification.channels import build_channels
+from bovw.classification.model import Model
+from bovw.classification.novelty import learn_novelty
+from bovw.classification.settings import Settings, recipe_of
+from bovw.classification.stages import encode, sample_descriptors
 from bovw.classification.training_set import TrainingSet
+from bovw.classification.weighting.kernels import ChannelKernels
+from bovw.classification.weighting.weigh import Weighting, weigh_channels
+from bovw.encoding.channel import Channel
+from bovw.encoding.learning import learn_vocabularies
 from bovw.encoding.vectoriser import Vectoriser
-from bovw.features.extractor import Described, size_in_bytes
-from bovw.support.matrices import stack
-from bovw.support.memo import Memo
-from bovw.support.parallel import parallel_map, single_threaded_libraries
+from bovw.support.parallel import single_threaded_libraries
 from bovw.support.progress import stage
-from bovw.svm.calibration import ENOUGH, FOLDS, Calibration, is_uneven
-from bovw.svm.kernels import Kernel
-from bovw.svm.one_versus_all import BinarySvm, binary_svms
-from bovw.svm.problem import Problem
+from bovw.svm.calibration import is_uneven, learn_calibration, no_calibration
+from bovw.svm.cross_validation import ENOUGH_TO_CALIBRATE, held_out_scores
+from bovw.svm.one_versus_all import constant_svm, n_class_SVM_train
+from bovw.svm.problem import Problem, kernel_matrix
+from bovw.svm.settings import FOLDS, SvmSettings
 
 
-class Trainer:
-    """Learns the vocabularies and the channels' weights, and encodes the pictures."""
+def fit(
+    pictures: TrainingSet, channels: Sequence[Channel], settings: Settings, n_jobs: int | None
+) -> Fitted:
+    """Learn the visual words and the SVMs from labelled pictures, in four stages."""
+    # 1. Describe small patches all over the pictures with dense SIFT, and keep a random sample.
+    samples = sample_descriptors(pictures, channels, n_jobs)
 
-    def __init__(self, data: TrainingSet, settings: Settings, n_jobs: int | None = None) -> None:
-        self.data, self.settings, self.n_jobs = data, Settings.of(settings), n_jobs
-        self._plan = replace(planned(self.settings), preprocessing=data.preprocessing)
-        # The pictures sampled for the vocabulary need not be described again, while they fit.
-        self._memo = Memo(256 * 2**20)
-        self.vectoriser = self._plan.fitted(self._described, len(data.targets), n_jobs)
-        self.audition: Audition | None = None
-        everything, gram = np.arange(len(data.targets)), None
-        if self.settings.recipe != "flat":
-            self.audition = Audition(self.vectoriser, data, self.settings, self._encode, n_jobs)
-            self.vectoriser = self.audition.vectoriser
-        self.is_turned = bool(self.audition and self.audition.is_turned)
-        #: The picture behind each row of the problem.
-        self.origins = np.tile(everything, 2 if self.is_turned else 1)
-        are_turned = np.arange(len(self.origins)) >= len(everything)
-        vectors = self._encode(self.vectoriser, self.origins, are_turned)
-        if self.audition and self.audition.is_whole:
-            gram = self.audition.problem().gram
-        self._memo = Memo(0)
-        if self.audition:
-            self.audition.vectors.clear()
-        with stage("Comparing the images"):
-            targets, weights = data.targets[self.origins], data.weights[self.origins]
-            self.problem = Problem.of(vectors, targets, self.settings, weights, gram, n_jobs)
+    # 2. Cluster the sample by k-means. The centre of each cluster is a visual word.
+    vocabularies = learn_vocabularies(samples, channels, n_jobs)
+    vectoriser = Vectoriser(pictures.preprocessing, channels, vocabularies)
 
-    def model(self, for_scores_alone: bool = False) -> Model:
-        """`for_scores_alone` leaves out what only probabilities and novelty need."""
-        data, calibration, novelty = (
-            self.data,
-            Calibration(np.ones(len(self.data.classes))),
-            Novelty.none(),
-        )
-        with stage("Training the SVMs"), single_threaded_libraries():
-            svms = self._svms()
-            if not for_scores_alone or is_uneven(data.targets):
-                calibration = Calibration.learn(self.held_out, data.targets)
-            if not for_scores_alone:
-                scores, groups = calibration.adjust(self.held_out), data.groups[self.origins]
-                novelty = Novelty.learn(self.problem.rows, scores, groups, data.contrasts)
-                novelty = replace(novelty, usual_scale=data.usual_scale)
-        sizes = np.bincount(data.targets).tolist()
-        learned = self.vectoriser, svms, calibration, sizes, data.fingerprints, novelty
-        return Model(self.settings, *learned, self._findings())
+    # Only the presets `auto` and `pretrained` go on to learn how much each channel counts.
+    weighting = Weighting(pictures, vectoriser)
+    if recipe_of(settings).learns_weights:
+        weighting = weigh_channels(pictures, vectoriser, settings, n_jobs)
+        pictures = weighting.pictures  # with rotated copies, if those help
+        vectoriser = weighting.vectoriser
 
-    @cached_property
-    def held_out(self) -> np.ndarray:
-        """Each picture's scores (N, M) from SVMs that were trained without it, or else NaN."""
-        count, groups = len(self.data.targets), self.data.groups[self.origins]
-        if len(self.data.classes) == 1:
-            return np.ones((count, 1))
-        return self.problem.held_out(groups, FOLDS, ENOUGH)[:count]
+    # 3. Encode each picture as one vector: the histogram of the words nearest to its patches.
+    vectors = encode(pictures, vectoriser, settings.kernel, n_jobs, known=weighting.vectors)
 
-    def _svms(self) -> list[BinarySvm]:
-        if len(self.data.classes) > 1:
-            return binary_svms(self.problem, self.data.classes)
-        nothing, kernel = (
-            np.zeros((1, self.vectoriser.length), np.float32),
-            Kernel.of(self.settings),
-        )
-        if kernel.name == "linear":
-            return [BinarySvm(self.data.classes[0], nothing[0], 1.0, kernel)]
-        return [BinarySvm(self.data.classes[0], np.zeros(1), 1.0, kernel, nothing)]
+    # 4. Train one SVM for each class, which tells that class's vectors from all the others.
+    with stage("Training the SVMs"):
+        gram = weighting.gram  # the similarity of every two pictures, if it is known already
+        if gram is None:
+            gram = kernel_matrix(vectors, settings, n_jobs)
+        if len(pictures.classes) == 1:
+            svms = [constant_svm(pictures.classes[0], vectoriser.length, settings)]
+        else:
+            svms = n_class_SVM_train(
+                vectors,
+                pictures.labels,
+                **SvmSettings.of(settings).values(),
+                gram=gram,
+                sample_weight=pictures.weights,
+                n_jobs=n_jobs,
+            )
 
-    def _findings(self) -> str:
-        distinct = self.data.targets[np.unique(self.data.groups, return_index=True)[1]]
-        has_learned = (np.bincount(distinct) > 1).sum() > 1
-        if not (self.audition and has_learned and self.settings.recipe == "auto"):
-            return ""
-        images = (
-            self._plan.preprocessing.image(self.data.images[n]) for n in self.audition.sample[::10]
-        )
-        is_grey = all(image.ndim == 2 or (image[..., 0] == image[..., 2]).all() for image in images)
-        return findings(
-            self.vectoriser.channels, is_grey, self.is_turned, self.audition.turning_harms
-        )
+    calibration = no_calibration(len(svms))
+    model = Model(settings, vectoriser, svms, calibration, pictures.class_sizes, weighting.findings)
+    return Fitted(model, pictures, vectors, gram, weighting.kernels)
 
-    def _described(self, index: int) -> Described:
-        source = self.data.images[index]
-        return self._memo.get(index, lambda: self._plan.describe(source), size_in_bytes)
 
-    def _encode(
-        self, vectoriser: Vectoriser, pictures: np.ndarray, turned: np.ndarray | bool
-    ) -> np.ndarray:
-        def encode(view: tuple[int, bool]) -> np.ndarray:
-            (index, is_turned), source = view, self.data.images[view[0]]
-            known = self.audition.weighted_vector(*view) if self.audition else None
-            if known is not None:
-                return known
-            if is_turned:
-                described = vectoriser.describe(
-                    turned_copy(vectoriser.preprocessing.image(source), index)
-                )
-            else:
-                described = self._memo.peek(index) or vectoriser.describe(source)
-            return svm_input(vectoriser.vector(described), self.settings.kernel)
+@dataclass(frozen=True)
+class Fitted:
+    """A model, with what cross-validation can reuse from its training."""
 
-        views = list(zip(pictures.tolist(), np.broadcast_to(turned, len(pictures)), strict=True))
-        name = "Encoding turned copies" if np.all(turned) else "Encoding training images"
-        is_work = not (self.audition and self.audition.is_whole)
-        return stack(
-            parallel_map(encode, views, self.n_jobs, name if is_work else None), len(views)
-        )
+    model: Model
+    #: What was trained on, which includes any rotated copies.
+    pictures: TrainingSet
+    #: Their vectors (N, D), and their kernel matrix (N, N) unless there are too many for one.
+    vectors: np.ndarray
+    gram: np.ndarray | None
+    #: Each channel's own kernel matrix, if the channels' weights were learned from all pictures.
+    channel_kernels: ChannelKernels | None
+    #: The scores from `score_held_out`, once the model is calibrated.
+    held_out: np.ndarray | None = None
+
+
+def train_model(pictures: TrainingSet, settings: Settings, n_jobs: int | None) -> Fitted:
+    """Train a model that also gives probabilities, and tells when a picture is unknown.
+
+    Both are learned by cross-validation, so the pictures' near copies must have been grouped.
+    """
+    fitted = fit(pictures, build_channels(settings), settings, n_jobs)
+    with stage("Calibrating the scores"):
+        return add_novelty(calibrate(fitted, n_jobs))
+
+
+def calibrate(fitted: Fitted, n_jobs: int | None) -> Fitted:
+    """Learn the scores' adjustment for unequal classes, and the probabilities."""
+    held_out = score_held_out(fitted, n_jobs)
+    with single_threaded_libraries():
+        calibration = learn_calibration(held_out, fitted.pictures.targets[: len(held_out)])
+    model = replace(fitted.model, calibration=calibration)
+    return replace(fitted, model=model, held_out=held_out)
+
+
+def calibrate_if_uneven(fitted: Fitted, n_jobs: int | None) -> Fitted:
+    """Calibrate a model only if that can change which class wins."""
+    if not is_uneven(fitted.pictures.targets):
+        return fitted
+    with stage("Calibrating the scores"):
+        return calibrate(fitted, n_jobs)
+
+
+def add_novelty(fitted: Fitted) -> Fitted:
+    """Let a calibrated model recognise pictures of none of its classes, and its own pictures."""
+    assert fitted.held_out is not None
+    pictures = fitted.pictures
+    scores = fitted.model.calibration.adjust(fitted.held_out)
+    with single_threaded_libraries():
+        novelty = learn_novelty(fitted.vectors, scores, pictures.groups, pictures.least_contrast)
+    novelty = replace(novelty, usual_scale=pictures.usual_scale)
+    model = replace(fitted.model, novelty=novelty, fingerprints=pictures.fingerprints)
+    return replace(fitted, model=model)
+
+
+def score_held_out(
+    fitted: Fitted, n_jobs: int | None, n_folds: int = FOLDS, enough: int = ENOUGH_TO_CALIBRATE
+) -> np.ndarray:
+    """Each picture's scores (N, M) from SVMs that were trained without it, or else NaN.
+
+    Rotated copies are trained on, but have no row here.
+    """
+    pictures = fitted.pictures
+    if len(pictures.classes) == 1:
+        return np.ones((len(pictures), 1))
+    problem = Problem(
+        vectors=fitted.vectors,
+        gram=fitted.gram,
+        targets=pictures.targets,
+        weights=pictures.weights,
+        settings=fitted.model.settings,
+        n_jobs=n_jobs,
+    )
+    return held_out_scores(problem, pictures.groups, n_folds, enough)[: pictures.n_originals]

@@ -1,97 +1,163 @@
 """Training pictures, read once, with their classes and their groups of near copies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bovw.classification.channels import build_preprocessing
 from bovw.classification.novelty import contrast
-from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.copies import Fingerprints, signature_of
 from bovw.data.levels import Scale
 from bovw.data.pictures import Preprocessing, Source, digests, preload
 from bovw.data.scale import steady_scale, with_scale
+from bovw.encoding.channel import Channel
+from bovw.features.extractor import Described, describe_all
+from bovw.support.cache import MEGABYTE, Cache
 from bovw.support.progress import stage
-from bovw.svm.calibration import is_uneven
-from bovw.svm.one_versus_all import check_labels, check_weights
+from bovw.svm.checks import check_labels, check_weights
+
+_DESCRIPTOR_BYTES = 256 * MEGABYTE
 
 
-@dataclass(frozen=True)
+class Example(NamedTuple):
+    """One training picture, or a rotated copy of it."""
+
+    #: The picture's position among those that were read.
+    number: int
+    #: Its resized image or, if memory had no room for that, its file.
+    source: Source
+    degrees: float = 0
+
+    @property
+    def key(self) -> tuple[int, float]:
+        """What tells this example from the others in a cache."""
+        return self.number, self.degrees
+
+
+def descriptor_cache() -> Cache:
+    """An empty cache for `TrainingSet.descriptors`."""
+    return Cache(_DESCRIPTOR_BYTES)
+
+
+@dataclass(frozen=True, kw_only=True)
 class TrainingSet:
-    """Every array has a row a picture. `targets` are positions in the sorted `classes`."""
+    """N labelled examples. Any rotated copies come last, in the order of their originals."""
 
-    #: How the working images are made, with any scale that was learned from these pictures.
     preprocessing: Preprocessing
-    #: Working images, or beyond a budget of memory, their sources.
-    images: Sequence[Source]
+    examples: Sequence[Example]
+    #: The sorted labels (M,), and each example's position among them (N,).
     classes: np.ndarray
     targets: np.ndarray
+    #: How much each example's error counts (N,).
     weights: np.ndarray
-    #: Equal for copies and near copies.
+    #: A number for each example (N,), which its copies and near copies share.
     groups: np.ndarray
-    contrasts: np.ndarray
-    fingerprints: Fingerprints
-    #: Where deep pictures' values lie: the framing's scale, or that of one class at a steady level.
+    #: Descriptors that a later stage will need again. They serve one list of channels.
+    descriptors: Cache = field(default_factory=descriptor_cache)
+
+    # A model keeps the rest, to recognise repeated and unknown pictures later.
+    fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
+    least_contrast: float = 0.0
+    #: Where the values lie in pictures of more than 8 bits, if that is steady.
     usual_scale: Scale | None = None
 
-    @classmethod
-    def read(
-        cls,
-        sources: Sequence[Source],
-        labels: ArrayLike,
-        settings: Settings,
-        n_jobs: int | None = None,
-        sample_weight: ArrayLike | None = None,
-        for_scores_alone: bool = False,
-    ) -> Self:
-        """Near copies are looked for, unless `for_scores_alone` and no score depends on a fold."""
-        preprocessing = planned(Settings.of(settings)).within_limit().preprocessing
-        classes, targets = check_labels(labels, len(sources), settings.kernel)
-        weights = check_weights(sample_weight, targets)
-        kept = np.flatnonzero(weights).tolist()
-        sources, targets, weights = [sources[n] for n in kept], targets[kept], weights[kept]
-        preprocessing = with_scale(preprocessing, sources, targets, n_jobs)
-        if for_scores_alone and settings.recipe == "flat" and not is_uneven(targets):
-            images, _ = preload(sources, preprocessing, n_jobs, "Reading images")
-            alone = np.arange(len(sources))
-            contrasts = np.zeros(len(alone))
-            return cls(
-                preprocessing,
-                images,
-                classes,
-                targets,
-                weights,
-                alone,
-                contrasts,
-                Fingerprints.none(),
-            )
-        images, seen = preload(
-            sources,
-            preprocessing,
-            n_jobs,
-            "Reading images",
-            lambda i: (signature_of(i), contrast(i)),
-        )
-        signatures, contrasts = map(np.array, zip(*seen, strict=True))
-        with stage("Looking for near copies"):
-            fingerprints = Fingerprints(np.array(digests(sources, n_jobs), np.uint64), signatures)
-            groups = fingerprints.groups(targets, n_jobs)
-        usual = steady_scale(sources, n_jobs) if len(classes) == 1 else preprocessing.scale
-        return cls(
-            preprocessing, images, classes, targets, weights, groups, contrasts, fingerprints, usual
-        )
+    def __len__(self) -> int:
+        return len(self.examples)
 
-    def part(self, chosen: np.ndarray) -> TrainingSet:
-        """The pictures at these positions, among which must be some of each class."""
+    @property
+    def labels(self) -> np.ndarray:
+        """Each example's label (N,)."""
+        return self.classes[self.targets]
+
+    @property
+    def n_originals(self) -> int:
+        """How many of the examples are no rotated copies."""
+        return sum(1 for example in self.examples if example.degrees == 0)
+
+    @property
+    def class_sizes(self) -> list[int]:
+        """How many pictures each class has, without rotated copies."""
+        return np.bincount(self.targets[: self.n_originals]).tolist()
+
+    def image(self, row: int) -> np.ndarray:
+        """The resized image of one example, rotated if it is a rotated copy."""
+        example = self.examples[row]
+        image = self.preprocessing.image(example.source)
+        if example.degrees == 0:
+            return image
+        height, width = image.shape[:2]
+        centre = (width - 1) / 2, (height - 1) / 2
+        rotation = cv2.getRotationMatrix2D(centre, example.degrees, 1)
+        return cv2.warpAffine(image, rotation, (width, height))
+
+    def describe(self, row: int, channels: Sequence[Channel]) -> Described:
+        """Compute one example's local descriptors, such as dense SIFT, for these channels."""
+        return describe_all([channel.extractor for channel in channels], self.image(row))
+
+    def describe_and_keep(self, row: int, channels: Sequence[Channel]) -> Described:
+        """One example's descriptors, which stay in the cache if it has room."""
+        return self.descriptors.get(self.examples[row].key, lambda: self.describe(row, channels))
+
+    def subset(self, rows: np.ndarray) -> Self:
+        """The examples at these positions."""
         return replace(
             self,
-            images=[self.images[index] for index in chosen],
-            targets=self.targets[chosen],
-            weights=self.weights[chosen],
-            groups=self.groups[chosen],
-            contrasts=self.contrasts[chosen],
-            fingerprints=Fingerprints.none(),
+            examples=[self.examples[row] for row in rows],
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            groups=self.groups[rows],
         )
+
+
+def read_training_set(
+    sources: Sequence[Source],
+    labels: ArrayLike,
+    settings: Settings,
+    n_jobs: int | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> TrainingSet:
+    """Decode and resize the pictures. Those of weight 0 are left out.
+
+    Each picture is a group of its own until `group_near_copies` has been called.
+    """
+    preprocessing = build_preprocessing(settings)
+    classes, targets = check_labels(labels, len(sources), settings.kernel)
+    weights = check_weights(sample_weight, targets)
+    kept = np.flatnonzero(weights)
+    sources = [sources[row] for row in kept.tolist()]
+    targets = targets[kept]
+
+    def measure(image: np.ndarray) -> tuple[np.ndarray, float]:
+        return signature_of(image), contrast(image)
+
+    preprocessing = with_scale(preprocessing, sources, targets, n_jobs)
+    images, measures = preload(sources, preprocessing, n_jobs, "Reading pictures", measure)
+    signatures, contrasts = zip(*measures, strict=True)
+    hashes = np.array(digests(sources, n_jobs), np.uint64)
+    return TrainingSet(
+        preprocessing=preprocessing,
+        examples=[Example(number, image) for number, image in enumerate(images)],
+        classes=classes,
+        targets=targets,
+        weights=weights[kept],
+        groups=np.arange(len(sources)),
+        fingerprints=Fingerprints(hashes, np.array(signatures)),
+        least_contrast=min(contrasts),
+        usual_scale=steady_scale(sources, n_jobs) if len(classes) == 1 else preprocessing.scale,
+    )
+
+
+def group_near_copies(pictures: TrainingSet, n_jobs: int | None = None) -> TrainingSet:
+    """Find copies and near copies, which every cross-validation must keep in one fold."""
+    with stage("Looking for near copies"):
+        return replace(pictures, groups=pictures.fingerprints.groups(pictures.targets, n_jobs))
+
+
+def first_of_each_group(groups: np.ndarray) -> np.ndarray:
+    """The position of one example from each group of near copies."""
+    return np.unique(groups, return_index=True)[1]

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from bovw.cli import arguments
 from bovw.cli.console import Outlet, note, open_closed_streams, progress_bar
+from bovw.cli.log import log_shown
 from bovw.cli.options import Script, build_parser
 from bovw.cli.requirements import install_advice
 from bovw.support.errors import InputError
@@ -35,7 +36,7 @@ def main(argv: Sequence[str], script: Script | None = None) -> int:
         except ImportError as error:
             message = install_advice(error)
         except MemoryError:
-            message = "Out of memory; use fewer images, or lower size, words or cells."
+            message = "Out of memory; use fewer pictures, or lower size, words or cells."
         except OSError as error:
             place = error.filename2 or error.filename or "the output"
             message = f"Cannot use {place}: {error.strerror or error}; check the path and its disk."
@@ -60,7 +61,7 @@ def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
     # A command that saves nothing stops as soon as nobody reads. The others finish their files.
     only_prints = module == "predict" or (module == "search" and not options.images)
     printing = nullcontext() if only_prints else redirect_stdout(results)
-    with shown_by(progress_bar), printing:
+    with shown_by(progress_bar), log_shown(), printing:
         status = command(options)
     results.flush()
     if results.error:

@@ -1,105 +1,68 @@
-"""From options to the data set and classes that they ask for."""
+"""From options to the data set, classes and settings that they ask for."""
 
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from bovw.cli.console import note
-from bovw.data.caltech import fetch_caltech101
+from bovw.api.datasets import experiment_dataset, find_caltech101
+from bovw.classification.settings import PARAMETERS, parameter_name
 from bovw.data.class_choice import ClassChoice
-from bovw.data.dataset import FOLD_2, Dataset, Picture, demo_digits, from_folders
+from bovw.data.dataset import FOLD_2, Dataset
 from bovw.data.folders import CALTECH_FOLDER
-from bovw.data.names import matching
-from bovw.data.split_names import TEST, TRAIN, choose_split
-from bovw.support.errors import InputError, naming
-from bovw.support.text import counted, listed
+from bovw.support.errors import InputError
 
 
 def chosen_dataset(options: Namespace) -> Dataset:
-    """The demo's pictures, or those under `data_path`; of several splits, the training split."""
-    return demo_digits() if options.demo else own_dataset(data_path(options))
-
-
-def data_path(options: Namespace) -> Path:
-    """Only the shipped data path, with nothing there, leads to a download."""
-    if options.data_path:
-        return options.data_path
+    """The data set of --demo or --data-path, or else of main.py's `data_path`, or Caltech101."""
     script = options.script
-    given = script.data_path if script else CALTECH_FOLDER
-    if not given:
+    if options.demo or options.data_path or not script:
+        return experiment_dataset(options.data_path, options.demo)
+    if not script.data_path:
         raise InputError("data_path is empty; give a folder with one folder a class.")
-    path = (script.folder if script else Path()) / Path(given).expanduser()
-    if given == CALTECH_FOLDER and not any(path.glob("[!.]*")):
-        return fetch_caltech101()
-    return path
+    if script.data_path == CALTECH_FOLDER:  # only the path as shipped leads to a download
+        return experiment_dataset(find_caltech101(script.folder))
+    return experiment_dataset(script.folder / Path(script.data_path).expanduser())
 
 
-def own_dataset(
-    path: Path,
-    purpose: str = TRAIN,
-    split: str | None = None,
-    may_be_one_class: bool = False,
-    known: Collection[str] = (),
-) -> Dataset:
-    """The classes at `path`, with a warning for whatever was left out."""
-    dataset = from_folders(path, purpose, split, may_be_one_class, known)
-    for remark in dataset.remarks:
-        note(f"warning: {remark}")
-    if len(dataset.classes) == 1 and (tables := sorted(path.glob("*.csv"))):
-        note(f"warning: there is one class; if {tables[0]} has the labels, give that file instead.")
-    return dataset
-
-
-def note_reading(dataset: Dataset, pictures: Iterable[Picture], settings: str = "") -> None:
-    """Say in one line which pictures were read, and where the `settings` come from."""
-    counts = Counter(picture.label for picture in pictures)
-    classes = counted(len(counts), "class")
-    if len(counts) < len(dataset.classes):
-        classes = f"{len(counts)} of the {len(dataset.classes)} classes"
-    line = f"Read {counted(counts.total(), 'picture')} in {classes} ({listed(list(counts), 10)})"
-    line += f" from {dataset.origin}."
-    note(f"{line} {settings}" if settings else line)
-
-
-def held_out_split(options: Namespace, dataset: Dataset) -> str | None:
-    """The split on which a run is tested, or None if that is the training split itself."""
-    if options.split and not dataset.splits:
-        raise InputError(f"{dataset.title} has no training and test splits; drop --split.")
-    if not (dataset.has_test_split or options.split):
+def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice | None:
+    """The classes of --classes, or else main.py's `class_indices`, or None for the usual ones."""
+    if options.classes:
+        return listed_classes(options.classes)
+    if not options.script or options.demo:
         return None
-    with naming(dataset.title):
-        tested = choose_split(dataset.splits, TEST, options.split)
-    return None if tested == dataset.split else tested
+    given = options.script.class_indices
+    is_one_item = isinstance(given, str) or not isinstance(given, Iterable)
+    indices = [given] if is_one_item else list(given)
+    # The shipped indices are meant for Caltech101, and a smaller data set lacks those classes.
+    if indices == list(FOLD_2) and len(dataset.classes) < FOLD_2[-1]:
+        return None
+    return indices
+
+
+def listed_classes(words: list[str] | None) -> list[str] | None:
+    """The classes in an option's words, without the commas that the shell leaves in "1, 2"."""
+    if words is None:
+        return None
+    return [word.strip(",") for word in words if word.strip(",")]
+
+
+def typed_settings(options: Namespace) -> dict[str, Any]:
+    """The values that were given with --set."""
+    typed = {}
+    for assignment in options.set:
+        spelling, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set takes NAME=VALUE, such as K=400, not {assignment!r}.")
+        name = parameter_name(spelling)
+        typed[name] = PARAMETERS[name].parse(name, text)
+    return typed
 
 
 def given_files(options: Namespace) -> list[object]:
     """The files that a classifier's options name as inputs."""
     names = "model", "image", "config", "tune", "notes", "folder", "data_path"
-    script = options.script
-    in_script = script and script.folder / Path(script.data_path).expanduser()
-    return [in_script, *(getattr(options, name, None) for name in names)]
-
-
-def model_class(classes: list[str], typed: str) -> str:
-    """The one of a model's classes that --class means."""
-    if (name := matching(typed, classes)) is None:
-        raise InputError(f"The model has no class {typed}; use {listed(classes, 20)}.")
-    return name
-
-
-def listed_classes(words: list[str] | None) -> list[str]:
-    """The shell splits "1, 2" and "1 2" alike into words; the commas at their ends mean nothing."""
-    return [word.strip(",") for word in words or [] if word.strip(",")]
-
-
-def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice:
-    """--classes, else main.py's `class_indices`, else fold 2 where there is one, else all."""
-    if options.classes:
-        return listed_classes(options.classes)
-    if not options.script:
-        return FOLD_2 if dataset.has_folds else "all"
-    given = options.script.class_indices
-    indices = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    untouched_and_absent = indices == list(FOLD_2) and len(dataset.classes) < FOLD_2[-1]
-    return "all" if options.demo or untouched_and_absent else indices
+    files = [getattr(options, name, None) for name in names]
+    if options.script:
+        files.append(options.script.folder / Path(options.script.data_path).expanduser())
+    return files

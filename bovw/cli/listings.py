@@ -3,30 +3,40 @@
 import textwrap
 from argparse import Namespace
 
+from bovw.api.settings import choose_settings
 from bovw.classification.effects import unused_settings
 from bovw.classification.settings import PARAMETERS
-from bovw.cli.chosen_settings import chosen_settings
-from bovw.cli.inputs import chosen_dataset
+from bovw.cli.inputs import chosen_dataset, typed_settings
+from bovw.cli.table import COLUMNS, print_table
 from bovw.support.parameters import show
-from bovw.support.text import pad, printable, width
+
+#: The column at which each setting's meaning starts.
+_INDENT = 24
 
 
 def classes(options: Namespace) -> None:
     """Print each class's number, name and count of pictures."""
     dataset = chosen_dataset(options)
-    column = max(width(printable(name)) for name in [*dataset.classes, "class"])
-    print(f"index  {pad('class', column)}  pictures")
+    rows: list[list[object]] = [["index", "class", "pictures"]]
     for index, name in enumerate(dataset.classes, 1):
-        print(f"{index:5}  {pad(printable(name), column)}  {len(dataset.list_class(name)):8}")
+        rows.append([index, name, len(dataset.list_class(name))])
+    print_table(rows, "><>", widest_name=None)  # --classes needs the whole name
 
 
 def settings(options: Namespace) -> None:
     """Print each setting's value, meaning and range."""
-    chosen = chosen_settings(options).settings
+    chosen = choose_settings(options.preset, options.config, typed_settings(options)).settings
     unused = unused_settings(chosen)
     for name, parameter in PARAMETERS.items():
-        heading = f"{name}={show(getattr(chosen, name))}".ljust(23) + " "
+        heading = f"{name}={show(getattr(chosen, name))}" + " "
         text = f"{parameter.meaning} ({parameter.allowed()})"
         if name in unused:
             text += f"; no effect {unused[name]}"
-        print(textwrap.fill(text, 80, initial_indent=heading, subsequent_indent=" " * 24))
+        print(
+            textwrap.fill(
+                text,
+                COLUMNS,
+                initial_indent=heading.ljust(_INDENT),
+                subsequent_indent=" " * _INDENT,
+            )
+        )

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from bovw import __version__
-from bovw.classification.presets import PRESETS
+from bovw.classification.presets import PRESETS, TRAINING_PRESET
 from bovw.cli import arguments
 from bovw.cli.detect_options import detect_options
 from bovw.cli.search_options import index_options, search_options
 from bovw.support.parameters import Parameter
+from bovw.svm.settings import FOLDS, MOST_FOLDS
 
 _LABELLED = "a folder with one folder a class, or a CSV of file and class"
 
@@ -156,19 +157,23 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _folds(text: str) -> int:
+    return 0 if text == "0" else arguments.whole_number(2, MOST_FOLDS)(text)
+
+
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "train"))
     parser.add_argument("folder", type=arguments.path, metavar="DIR", help=_LABELLED)
     _npz_output(parser, "MODEL", "model.npz")
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _split_option(parser, "to train on (default: the training split)")
-    _model_options(parser, "auto")
+    _model_options(parser, TRAINING_PRESET)
     parser.add_argument(
         "--folds",
-        type=lambda text: 0 if text == "0" else arguments.whole_number(2, 100)(text),
-        default=5,
+        type=_folds,
+        default=FOLDS,
         metavar="N",
-        help="folds of the accuracy estimate; 0 skips it (default: 5)",
+        help=f"folds of the accuracy estimate; 0 skips it (default: {FOLDS})",
     )
     _output_options(parser, report="also write report.pdf, which shows the doubtful labels")
     arguments.jobs_option(parser)

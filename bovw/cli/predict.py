@@ -1,4 +1,4 @@
-"""`bovw predict`: an answer for each picture, printed as soon as it is known."""
+"""`bovw predict`, which prints each picture's prediction as soon as it is known."""
 
 import json
 from argparse import Namespace
@@ -6,89 +6,100 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
-import numpy as np
-
-from bovw.classification.model import Answer, Model
+from bovw.api.prediction import UNSURE, prediction_record, warn_if_unknown_is_weak
+from bovw.classification.model import Prediction
 from bovw.classification.model_file import load_model
-from bovw.cli.console import Failures, json_lines, note, print_as_utf8
+from bovw.cli.console import Failures, json_lines, print_as_utf8
+from bovw.cli.table import table_line
 from bovw.data.folders import pictures_at
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by
 from bovw.support.tables import csv_line
-from bovw.support.text import pad, printable, width
+from bovw.support.text import printable, width
 
-Row = dict[str, Any]
+#: What `prediction_record` gives, with the picture's path.
+type Record = dict[str, Any]
+
+_CLASSES_SHOWN = 3
+#: A longer label pushes the rest of its own line to the right.
+_LABEL_COLUMN = 20
 
 
 def predict(options: Namespace) -> int:
     """Classify files and folders. The status is 1 if any picture got no answer."""
-    model, failures = load_model(options.model), Failures()
-    top = min(options.top or (len(model.svms) if options.json else 3), len(model.svms))
+    model = load_model(options.model)
+    failures = Failures()
     paths = pictures_at(options.paths, failures.add)
-    if model.novelty.cut is None:
-        note(
-            "warning: this model is older or had too few pictures, so only featureless ones are "
-            "unknown; train it again."
-        )
+    warn_if_unknown_is_weak(model)
+    n_classes = len(model.classes)
+    usual_top = n_classes if options.json else _CLASSES_SHOWN
+    top = min(options.top or usual_top, n_classes)
 
-    def rows(answers: Iterable[Answer | InputError]) -> Iterator[Row]:
-        for path, answer in zip(paths, answers, strict=True):
-            if isinstance(answer, InputError):
-                failures.add(answer)
+    def records(outcomes: Iterable[Prediction | InputError]) -> Iterator[Record]:
+        for path, outcome in zip(paths, outcomes, strict=True):
+            if isinstance(outcome, InputError):
+                failures.add(outcome)
             else:
-                yield {"path": str(path), **_row(model, answer, top, options.threshold)}
+                yield {"path": str(path)} | prediction_record(
+                    model, outcome, top, options.threshold
+                )
 
-    # The answers are the progress; a bar would be drawn across them.
-    with shown_by(None), closing(model.stream(paths, options.jobs)) as answers:
+    # The lines are the progress; a bar would be drawn across them.
+    with shown_by(None), closing(model.predict_each(paths, options.jobs)) as outcomes:
         if options.json:
-            lines = json_lines("predictions", rows(answers), failures)
+            lines = json_lines("predictions", records(outcomes), failures)
         elif options.csv:
-            lines = _csv(rows(answers), top)
+            lines = _csv_lines(records(outcomes), top)
         else:
-            lines = _table(rows(answers), model.names)
+            lines = _table_lines(records(outcomes), model.names)
         for line in lines:
             print(line, flush=True)
     return 1 if failures else 0
 
 
-def _row(model: Model, answer: Answer, top: int, threshold: float | None) -> Row:
-    scores = answer.scores
-    probabilities = model.calibration.probabilities(scores[None])[0]
-    ranked = {str(model.svms[i].label): i for i in np.argsort(-scores, kind="stable")[:top]}
-    unsure = threshold is not None and bool(answer.unknown or probabilities.max() < threshold)
-    return {
-        "label": "unsure" if unsure else next(iter(ranked)),
-        "unsure": unsure,
-        "novelty": float(answer.novelty),
-        "unknown": bool(answer.unknown),
-        "scores": {name: float(scores[index]) for name, index in ranked.items()},
-        "probabilities": {name: float(probabilities[index]) for name, index in ranked.items()},
-    }
-
-
-def _csv(answers: Iterable[Row], top: int) -> Iterator[str]:
+def _csv_lines(records: Iterable[Record], top: int) -> Iterator[str]:
     print_as_utf8()
-    columns = (f"{kind}_{n + 1}" for n in range(top) for kind in ("class", "probability", "score"))
-    yield csv_line(["path", "label", *columns, "novelty", "unknown"])
-    for answer in answers:
-        cells = [answer["path"], answer["label"]]
-        for name, score in answer["scores"].items():
-            cells += [name, round(answer["probabilities"][name], 4), round(score, 4)]
-        yield csv_line([*cells, round(answer["novelty"], 4), json.dumps(answer["unknown"])])
+    headings = ["path", "label"]
+    for rank in range(1, top + 1):
+        headings += [f"class_{rank}", f"probability_{rank}", f"score_{rank}"]
+    yield csv_line([*headings, "novelty", "unknown"])
+    for record in records:
+        cells = [record["path"], record["label"]]
+        for name, score in record["scores"].items():
+            cells += [name, round(record["probabilities"][name], 4), round(score, 4)]
+        yield csv_line([*cells, round(record["novelty"], 4), json.dumps(record["unknown"])])
 
 
-def _table(answers: Iterable[Row], classes: list[str]) -> Iterator[str]:
-    column = min(20, max(width(name) for name in [*classes, "unsure"]))
-    has_rivals = len(classes) > 1  # or else probability and score say nothing
-    for number, answer in enumerate(answers):
-        if not number:
-            heads = ("  probability  score", "  (runners-up)") if has_rivals else ("", "")
-            yield f"{pad('label', column)}{heads[0]}  novelty  unknown  path{heads[1]}"
-        ranked = list(answer["probabilities"].items())
-        others = ", ".join(f"{name} {p:.0%}" for name, p in ranked[not answer["unsure"] :])
-        line = pad(answer["label"], max(column, width(answer["label"])))
-        if has_rivals:
-            line += f"  {ranked[0][1]:11.1%}  {max(answer['scores'].values()):5.2f}"
-        unknown = "yes" if answer["unknown"] else "no"
-        line += f"  {answer['novelty']:7.2f}  {unknown:7}  {answer['path']}"
-        yield printable(f"{line}  ({others})" if others and has_rivals else line)
+def _table_lines(records: Iterable[Record], classes: list[str]) -> Iterator[str]:
+    has_several_classes = len(classes) > 1  # or else probability and score say nothing
+    if has_several_classes:
+        headings = ["label", "probability", "score", "novelty", "unknown", "path  (runners-up)"]
+        alignment = "<>>><<"
+    else:
+        headings = ["label", "novelty", "unknown", "path"]
+        alignment = "<><<"
+    label_width = min(_LABEL_COLUMN, max(width(printable(name)) for name in [*classes, UNSURE]))
+    other_widths = [len(heading) for heading in headings[1:]]
+
+    for number, record in enumerate(records):
+        if number == 0:
+            yield table_line(headings, [label_width, *other_widths], alignment)
+        cells = [record["label"]]
+        path = record["path"]
+        if has_several_classes:
+            cells.append(f"{max(record['probabilities'].values()):.1%}")
+            cells.append(f"{max(record['scores'].values()):.2f}")
+            path += _runners_up(record)
+        cells += [f"{record['novelty']:.2f}", "yes" if record["unknown"] else "no", path]
+        own_width = max(label_width, width(printable(record["label"])))
+        yield table_line(cells, [own_width, *other_widths], alignment)
+
+
+def _runners_up(record: Record) -> str:
+    """The classes that the label does not name, such as "  (dog 12%, fox 3%)"."""
+    ranked = list(record["probabilities"].items())
+    if not record["unsure"]:
+        ranked = ranked[1:]
+    if not ranked:
+        return ""
+    return "  (" + ", ".join(f"{name} {probability:.0%}" for name, probability in ranked) + ")"

@@ -24,6 +24,7 @@ DISTRIBUTIONS = {
     "platformdirs": "platformdirs",
     "pooch": "pooch",
     "tqdm": "tqdm",
+    "pandas": "pandas",
     "matplotlib": "matplotlib",
     "typst": "typst",
     "yaml": "pyyaml",

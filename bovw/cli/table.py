@@ -15,24 +15,28 @@ WIDEST_NAME = 30
 type Row = Sequence[object]
 
 
-def print_table(rows: Sequence[Row], alignment: str) -> None:
+def print_table(rows: Sequence[Row], alignment: str, widest_name: int | None = WIDEST_NAME) -> None:
     """Print the rows, of which the first is usually the headings.
 
     >>> print_table([["class", "pictures"], ["cat", 12]], "<>")
     class  pictures
     cat          12
     """
-    widths = column_widths(rows, alignment)
+    widths = column_widths(rows, alignment, widest_name)
     for row in rows:
         print(table_line(row, widths, alignment))
 
 
-def column_widths(rows: Sequence[Row], alignment: str) -> list[int]:
+def column_widths(
+    rows: Sequence[Row], alignment: str, widest_name: int | None = WIDEST_NAME
+) -> list[int]:
     """The width that each column needs for these rows."""
     widths = []
     for column, side in enumerate(alignment):
         needed = max((width(printable(str(row[column]))) for row in rows), default=0)
-        widths.append(min(needed, WIDEST_NAME) if side == "<" else needed)
+        if side == "<" and widest_name is not None:
+            needed = min(needed, widest_name)
+        widths.append(needed)
     return widths
 
 

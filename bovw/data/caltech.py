@@ -10,7 +10,7 @@ lazy import pooch
 lazy import requests
 
 from bovw.data.folders import CALTECH_FOLDER
-from bovw.support.cache import cache_folder
+from bovw.support.disk_cache import cache_folder
 from bovw.support.errors import InputError
 from bovw.support.progress import Advance, stage
 

@@ -54,6 +54,8 @@ class Dataset:
     origin: str = "the demo"
     #: What was left out, and what is doubtful, as phrases.
     remarks: list[str] = field(default_factory=list)
+    #: The folder or table that the user named, from which another split can be read.
+    path: Path | None = None
 
     @property
     def has_test_split(self) -> bool:
@@ -152,6 +154,7 @@ def from_folders(
         split=chosen or None,
         splits=kinds,
         origin=_origin(root, chosen),
+        path=Path(data_path).expanduser(),
         remarks=unlabelled + remarks(tree, splits, chosen, classes),
     )
 
@@ -186,6 +189,7 @@ def _from_table(path: Path, purpose: str, split: str | None, known: Collection[s
         split=chosen or None,
         splits=table.splits,
         origin=f"{_origin(path, chosen)} ({table.reading})",
+        path=path,
         remarks=[f"{left_out}, such as {strays[0]}"] if strays else [],
     )
 

@@ -72,19 +72,32 @@ class Channel:
         return None if self.half == "whole" else self.extractor.mirror()
 
     @cached_property
-    def words_key(self) -> Hashable:
-        """Equal for channels that can share a codebook."""
+    def projection_key(self) -> Hashable:
+        """A key that is equal for channels that can share a sample of descriptors and its PCA."""
+        settings = VocabularySettings.of(self.encoding).values()
+        for name in ("encoder", "words", "search"):  # these come into play after the PCA
+            del settings[name]
+        return self.extractor, self.half == "whole", *settings.values()
+
+    @cached_property
+    def codebook_key(self) -> Hashable:
+        """A key that is equal for channels that can share a codebook."""
         vocabulary = VocabularySettings.of(self.encoding).values().values()
         return self.extractor, self.half == "whole", *vocabulary
 
     @cached_property
     def pooling_key(self) -> Hashable:
-        """Equal for channels that can share what is `pooled`."""
-        return self.words_key, self.rings, *PoolingSettings.of(self.encoding).values().values()
+        """A key that is equal for channels that can share their pooled blocks."""
+        return self.codebook_key, self.rings, *PoolingSettings.of(self.encoding).values().values()
+
+    @property
+    def vector_key(self) -> Hashable:
+        """A key that is equal for channels whose vectors differ only by their weight."""
+        return self.pooling_key, self.half
 
     @property
     def length(self) -> int:
-        """Of its vector."""
+        """The length of this channel's vector."""
         encoding, moments = self.encoding, CODERS[self.encoding.encoder].moments
         per_word = moments * point_width(self.extractor.length, encoding) or 1
         n_cells = sum(side if self.rings else side * side for side in encoding.cells)
@@ -142,7 +155,8 @@ class Channel:
         self, codebook: Codebook, patches: Descriptors, terms: np.ndarray
     ) -> list[Evidence]:
         """Share out a number for each entry of the vector among the patches that voted for it."""
-        cast, positions = codebook.vote(patches.values), patches.positions
+        cast = codebook.vote(codebook.project(patches.values))
+        positions = patches.positions
         found = [
             Evidence(patches, coder.words, votes, np.zeros(votes.words.shape))
             for coder, votes in zip(codebook.coders, cast, strict=True)

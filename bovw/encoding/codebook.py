@@ -1,4 +1,4 @@
-"""A projection and its vocabularies: all that is learned to encode one kind of descriptor."""
+"""A codebook: all that is learned in order to encode one kind of descriptor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -11,32 +11,15 @@ from bovw.encoding.projection import Projection, point_width
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes
 from bovw.support.archive import Archive
-from bovw.support.errors import InputError
-from bovw.support.parallel import parallel_map, single_threaded_libraries
-
-#: The sample comes from at most this many pictures, spread evenly through the training set.
-SAMPLED_PICTURES = 150
-
-
-class TooFewDescriptorsError(InputError):
-    """The training pictures give fewer descriptors than there are to be words."""
-
-
-def sampled_pictures(count: int) -> list[int]:
-    """Which of `count` training pictures give descriptors to the sample."""
-    return np.linspace(0, count - 1, min(count, SAMPLED_PICTURES)).astype(int).tolist()
-
-
-def draw(values: np.ndarray, index: int, count: int, settings: VocabularySettings) -> np.ndarray:
-    """What picture `index` of `count` gives to the sample, out of its descriptors `values`."""
-    quota = -(-settings.sample // min(count, SAMPLED_PICTURES))
-    rng = np.random.default_rng([settings.seed, index])
-    return values[rng.choice(len(values), min(quota, len(values)), replace=False)]
+from bovw.support.parallel import parallel_map
 
 
 @dataclass(frozen=True)
 class Codebook:
-    """Turns descriptors into votes for words. Channels that differ only in pooling share one."""
+    """A PCA projection and the visual words, which together turn descriptors into votes for words.
+
+    Each coder holds one vocabulary. Channels that differ only in pooling share a codebook.
+    """
 
     settings: VocabularySettings
     projection: Projection
@@ -48,28 +31,25 @@ class Codebook:
     def learn(
         cls,
         sample: np.ndarray,
+        projection: Projection,
         settings: VocabularySettings,
-        n_jobs: int | None = None,
         mirror: np.ndarray | None = None,
-        projection: Projection | None = None,
+        n_jobs: int | None = None,
     ) -> Self:
-        """Fit to a sample of training descriptors (n, d). With a `mirror`, words come in pairs.
+        """Project a sample of descriptors (n, d), and cluster it into words by k-means.
 
-        A `projection` that was learned from the same sample is not learned again.
+        With the extractor's `mirror` order, the words come in mirrored pairs.
         """
-        if len(sample) < settings.words:
-            raise TooFewDescriptorsError(
-                f"K (words) = {settings.words} is above the {len(sample)} descriptors sampled from "
-                "the training images (blank areas give none); lower words or step, or add images."
-            )
-        with single_threaded_libraries():
-            projection = projection or Projection.learn(sample, settings, mirror)
-            parts = list(projection.apply(sample, settings))
-            if mirror is not None:
-                signs = projection.signs(mirror)
-                return cls(settings, projection, [Fisher.learn(parts[0], settings, signs)], signs)
-            coder = CODERS[settings.encoder]
-            coders = list(parallel_map(lambda points: coder.learn(points, settings), parts, n_jobs))
+        points_by_vocabulary = list(projection.apply(sample, settings))
+        if mirror is not None:
+            signs = projection.signs(mirror)
+            coder = Fisher.learn(points_by_vocabulary[0], settings, signs)
+            return cls(settings, projection, [coder], signs)
+
+        def cluster(points: np.ndarray) -> Coder:
+            return CODERS[settings.encoder].learn(points, settings)
+
+        coders = list(parallel_map(cluster, points_by_vocabulary, n_jobs))
         return cls(settings, projection, coders)
 
     @classmethod
@@ -81,30 +61,35 @@ class Codebook:
         settings: VocabularySettings,
         mirror: np.ndarray | None,
     ) -> Self:
-        """From the `arrays` of a model file, for descriptors of this length."""
-        coder: Any = CODERS[settings.encoder]
+        """The codebook that a model file holds under `prefix`, for descriptors of this length."""
         width = point_width(length, settings)
         mean = archive.array(f"{prefix}.projection.mean", length)
         matrix = archive.array(f"{prefix}.projection.matrix", length, width * settings.vocabularies)
-        shapes = coder.shapes(settings.words, width)
-        coders = [
-            coder(**{name: archive.array(f"{prefix}.{n}.{name}", *shapes[name]) for name in shapes})
-            for n in range(settings.vocabularies)
-        ]
         projection = Projection(mean, matrix)
-        return cls(
-            settings, projection, coders, None if mirror is None else projection.signs(mirror)
-        )
+
+        coder_class: Any = CODERS[settings.encoder]
+        coders = []
+        for number in range(settings.vocabularies):
+            arrays = {}
+            for name, shape in coder_class.shapes(settings.words, width).items():
+                arrays[name] = archive.array(f"{prefix}.{number}.{name}", *shape)
+            coders.append(coder_class(**arrays))
+        signs = None if mirror is None else projection.signs(mirror)
+        return cls(settings, projection, coders, signs)
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
-        """All that was learned, under names that start with `prefix`."""
+        """The codebook's arrays for a model file, under names that start with `prefix`."""
         parts: list[tuple[object, Any]] = [("projection", self.projection), *enumerate(self.coders)]
-        return {f"{prefix}.{n}.{f.name}": getattr(p, f.name) for n, p in parts for f in fields(p)}
+        arrays = {}
+        for name, part in parts:
+            for field in fields(part):
+                arrays[f"{prefix}.{name}.{field.name}"] = getattr(part, field.name)
+        return arrays
 
-    def vote(self, descriptors: np.ndarray) -> list[Votes]:
-        """The votes of descriptors (n, d) in each vocabulary."""
-        return self.vote_points(self.projection.apply(descriptors, self.settings))
+    def project(self, descriptors: np.ndarray) -> np.ndarray:
+        """The points (vocabularies, n, dimensions) that PCA makes of descriptors (n, d)."""
+        return self.projection.apply(descriptors, self.settings)
 
-    def vote_points(self, parts: np.ndarray) -> list[Votes]:
-        """`vote`, for descriptors that are projected already."""
-        return [coder.vote(points) for coder, points in zip(self.coders, parts, strict=True)]
+    def vote(self, points: np.ndarray) -> list[Votes]:
+        """The words that projected descriptors vote for, in each vocabulary."""
+        return [coder.vote(own) for coder, own in zip(self.coders, points, strict=True)]

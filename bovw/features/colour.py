@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bovw.data.pixels import resize
+from bovw.features import extractor_class
 from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.settings import DescriptorSettings
 from bovw.features.sift import CELLS, span
@@ -28,12 +29,19 @@ class Colour(Extractor):
     title = "A local colour statistic"
     length = LENGTH
     needs_colour = True
+    takes_both_shapes = False
+    unused_settings = (
+        *Extractor.unused_settings,
+        *("bands", "colour", "root", "dimensions", "vocabularies"),
+    )
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        if settings.descriptor == "colour":
+        main_kind = extractor_class(settings.descriptor)
+        if main_kind is cls:
             return super().from_settings(settings)
-        return [cls(shrink=settings.descriptor in ("pyramid", "unsigned"))]
+        # Beside another kind of descriptor, colour keeps its own coarse grid.
+        return [cls(shrink=main_kind.uses_pyramid)]
 
     def describe(self, image: np.ndarray) -> Descriptors:
         if self.shrink:

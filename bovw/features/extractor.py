@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from bovw.data.pictures import Preprocessing
-from bovw.features import EXTRACTORS
+from bovw.features import EXTRACTORS, extractor_class
 from bovw.features.settings import DescriptorSettings
+from bovw.support.cache import Cache
+from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters
+from bovw.support.text import counted
 
 
 class Descriptors(NamedTuple):
@@ -26,19 +28,28 @@ class Descriptors(NamedTuple):
     def joined(
         cls, found: list[tuple[np.ndarray, np.ndarray]], widths: list[int], shape: tuple[int, ...]
     ) -> Self:
-        """From each scale's descriptors and centres, and its patches' width, all in pixels."""
-        values, centres = (
-            found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
-        )
-        for axis, side in enumerate((shape[1], shape[0])):
-            centres[:, axis] = (centres[:, axis] + 0.5) / side
-        fractions = np.divide.outer(widths, shape[1::-1]).astype(np.float32)
-        return cls(values, centres, fractions.repeat([len(part) for part, _ in found], axis=0))
+        """Join the descriptors of several scales, and turn their pixels into fractions.
+
+        `found` has each scale's descriptors and centres, and `widths` the width of its patches.
+        `shape` is the image's.
+        """
+        if len(found) == 1:  # nothing needs to be copied
+            values, centres = found[0]
+        else:
+            values = np.concatenate([values for values, _ in found])
+            centres = np.concatenate([centres for _, centres in found])
+        height, width = shape[:2]
+        centres[:, 0] = (centres[:, 0] + 0.5) / width
+        centres[:, 1] = (centres[:, 1] + 0.5) / height
+        size_by_scale = np.divide.outer(widths, (width, height)).astype(np.float32)
+        count_by_scale = [len(scale_values) for scale_values, _ in found]
+        return cls(values, centres, size_by_scale.repeat(count_by_scale, axis=0))
 
     @classmethod
     def stacked(cls, parts: Iterable[Self]) -> Self:
-        """Several sets as one."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        """Several sets of one picture's descriptors, as one set."""
+        values, positions, sizes = zip(*parts, strict=True)
+        return cls(np.concatenate(values), np.concatenate(positions), np.concatenate(sizes))
 
 
 #: One picture's descriptors, by their extractor.
@@ -46,19 +57,30 @@ Described = Mapping["Extractor", Descriptors]
 
 
 class Extractor(Parameters, ABC):
-    """Describes a working image. A subclass is a `@dataclass(unsafe_hash=True)` of parameters.
+    """Computes one kind of local descriptor all over an image.
 
-    Channels whose extractors are equal share their descriptors.
+    A subclass is a `@dataclass(unsafe_hash=True)` of parameters, and needs only `length` and
+    `describe`. Channels whose extractors are equal share their descriptors.
     """
 
     #: What the report calls it.
     title: ClassVar[str] = "A local descriptor"
     needs_colour: ClassVar[bool] = False
+    #: Whether it reads its coarse scales from a shrunken picture.
+    uses_pyramid: ClassVar[bool] = False
+    #: The settings that have no effect on it.
+    unused_settings: ClassVar[tuple[str, ...]] = ("backbone", "precision")
+    #: Whether `shape=both` makes it describe the picture twice.
+    takes_both_shapes: ClassVar[bool] = True
+    #: The values that settings take when a user changes to this extractor and names no others.
+    usual_settings: ClassVar[Mapping[str, Any]] = {}
+    #: The settings that the default sweep leaves alone.
+    untuned_settings: ClassVar[tuple[str, ...]] = ()
 
     @property
     @abstractmethod
     def length(self) -> int:
-        """Of one descriptor."""
+        """The length of one descriptor."""
 
     @abstractmethod
     def describe(self, image: np.ndarray) -> Descriptors:
@@ -66,12 +88,16 @@ class Extractor(Parameters, ABC):
 
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
-        """`describe` for each of several, for a kind whose members can share work."""
+        """The descriptors of several extractors of this kind, which may be able to share work."""
         return {extractor: extractor.describe(image) for extractor in extractors}
 
     def prepare(self) -> object:
-        """Load whatever it needs besides its parameters, or raise InputError."""
+        """Load whatever the extractor needs besides its parameters, or raise InputError."""
         return None
+
+    def with_cache(self, cache: Cache) -> Self:
+        """An equal extractor that keeps its descriptors in `cache`, if they are slow to compute."""
+        return self
 
     def mirror(self) -> np.ndarray | None:
         """The order of a descriptor's entries that describes the mirrored patch, if any does."""
@@ -83,54 +109,86 @@ class Extractor(Parameters, ABC):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        """Those that the flat settings stand for. A parameter takes the setting of its name."""
-        return [cls(**{n: value for n, value in settings.values().items() if n in cls.rules()})]
+        """The extractors that the settings ask for. A parameter takes the setting of its name."""
+        values = {name: value for name, value in settings.values().items() if name in cls.rules()}
+        return [cls(**values)]
+
+    @classmethod
+    def check_settings(cls, settings: DescriptorSettings) -> None:
+        """Raise InputError unless this kind of extractor can work with the settings."""
+        if settings.backbone != DescriptorSettings.backbone:
+            raise InputError("backbone is for a pretrained network; add --preset pretrained.")
+        largest = max(settings.scales)
+        needed = cls.smallest_size(largest)
+        if settings.size < needed:
+            raise InputError(
+                f"S (size) = {settings.size} is too small for the largest scale, {largest}; "
+                f"raise size to {needed} or more, or use smaller scales."
+            )
+
+    @classmethod
+    def smallest_size(cls, scale: int) -> int:
+        """The side of the smallest image that can be described at this scale."""
+        return scale
+
+    @classmethod
+    def grid_in_words(cls, settings: DescriptorSettings) -> str:
+        """Where a picture is described, for the report: "every 4 pixels at 5 scales"."""
+        step = counted(settings.step, "pixel")
+        grid = f"every {step} at {counted(len(settings.scales), 'scale')}"
+        if cls.uses_pyramid:
+            grid += "; the coarse scales are read from a shrunken copy, on a sparser grid"
+        return grid
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """Where these descriptors need another encoding than the flat settings ask for."""
+        """The encoding settings that these descriptors need in place of those `asked` for."""
         return {}
 
     def saved(self) -> dict[str, Any]:
-        """Its name and parameters, for `restored_extractor`."""
+        """The extractor's name and parameters, as plain data for a model file."""
         names = {place: name for name, place in EXTRACTORS.items()}
-        return {"name": names[f"{type(self).__module__}:{type(self).__name__}"], **self.values()}
+        place = f"{type(self).__module__}:{type(self).__name__}"
+        return {"name": names[place], **self.values()}
 
 
 def describe_all(extractors: Iterable[Extractor], image: np.ndarray) -> Described:
-    """The descriptors of each extractor."""
-    distinct, described = list(dict.fromkeys(extractors)), dict[Extractor, Descriptors]()
-    for kind in {type(extractor) for extractor in distinct}:
-        described |= kind.describe_together([e for e in distinct if type(e) is kind], image)
+    """One image's descriptors from each of the extractors."""
+    by_kind: dict[type[Extractor], list[Extractor]] = {}
+    for extractor in dict.fromkeys(extractors):
+        by_kind.setdefault(type(extractor), []).append(extractor)
+    described: dict[Extractor, Descriptors] = {}
+    for kind, members in by_kind.items():
+        described |= kind.describe_together(members, image)
     return described
 
 
 def restored_extractor(saved: Mapping[str, Any]) -> Extractor:
-    """The extractor that was `saved`."""
-    return resolve_name(EXTRACTORS[saved["name"]]).restored(saved)
+    """The extractor that `Extractor.saved` gave this data for."""
+    return extractor_class(saved["name"]).restored(saved)
 
 
-def flat_extractors(settings: DescriptorSettings) -> dict[Extractor, float]:
-    """The extractors that the flat settings stand for, each with its share of the vector."""
+def extractor_shares(settings: DescriptorSettings) -> dict[Extractor, float]:
+    """The extractors that `descriptor` and `colour` ask for, each with its share of the vector."""
+    kinds = [(settings.descriptor, 1 - settings.colour)]
+    if settings.colour:
+        kinds.append(("colour", settings.colour))
     shares: dict[Extractor, float] = {}
-    for name, share in ((settings.descriptor, 1 - settings.colour), ("colour", settings.colour)):
-        if name == settings.descriptor or share:
-            extractors = resolve_name(EXTRACTORS[name]).from_settings(settings)
-            shares |= {e: shares.get(e, 0) + share / len(extractors) for e in extractors}
+    for name, share in kinds:
+        extractors = extractor_class(name).from_settings(settings)
+        for extractor in extractors:
+            shares[extractor] = shares.get(extractor, 0) + share / len(extractors)
     return shares
 
 
-def framing_for(settings: DescriptorSettings, extractors: Iterable[Extractor]) -> Preprocessing:
-    """The working image that these extractors share."""
+def preprocessing_for(
+    settings: DescriptorSettings, extractors: Iterable[Extractor]
+) -> Preprocessing:
+    """How a picture is resized for these extractors, which all describe the same image."""
     colour = any(extractor.needs_colour for extractor in extractors)
-    return Preprocessing(settings.size, settings.shape != "square", colour)
+    return Preprocessing(settings.size, keep_shape=settings.shape != "square", colour=colour)
 
 
 def stretched_grey(image: np.ndarray) -> np.ndarray:
-    """Grey over the full range, or a dim picture's patches would all count as blank."""
+    """The image in grey, stretched to 0..255 so that a dim one's patches do not count as blank."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
     return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)
-
-
-def size_in_bytes(described: Described) -> int:
-    """The memory that one picture's descriptors take."""
-    return sum(array.nbytes for descriptors in described.values() for array in descriptors)

@@ -1,37 +1,31 @@
 """The local features inside a pretrained network, as descriptors."""
 
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from pathlib import Path, PurePath
 from typing import Self
 
 import numpy as np
 
+from bovw.data.pictures import digests
 from bovw.features.extractor import Described, Descriptors, Extractor
 from bovw.features.settings import DescriptorSettings
+from bovw.support.cache import Cache
 from bovw.support.errors import InputError
-from bovw.support.files import atomic_write
 from bovw.support.parameters import parameter
 lazy from bovw.features.backbone import Backbone, backbone
 
-#: The folders of `passes_kept`.
-_shelves: list[Path] = []
+_SMALLEST_SIZE = 64
+#: Room for the descriptors of about 20,000 pictures.
+_CACHE_BYTES = 8 * 2**30
 
 
-@contextmanager
-def passes_kept() -> Iterator[None]:
-    """Keep what networks find in temporary files, for work that comes back to the same pictures."""
-    with TemporaryDirectory(prefix="bovw-") as folder:
-        _shelves.append(Path(folder))
-        try:
-            yield
-        finally:
-            _shelves.remove(Path(folder))
+def new_network_cache() -> Cache:
+    """A cache for a job that passes the same pictures through a network several times."""
+    return Cache(_CACHE_BYTES, on_disk=True)
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
@@ -45,9 +39,14 @@ class Network(Extractor):
     block: int = parameter(1, "the block or stage, counted from 1", 1, 1000)
     width: int = parameter(1, "the length of that block's features", 1, 100_000)
     tokens: str = parameter("patches", "which of them", choices=("patches", "class"))
+    cache: Cache | None = field(default=None, compare=False, repr=False)
 
     title = "A pretrained network"
     needs_colour = True
+    takes_both_shapes = False
+    unused_settings = ("step", "scales", "bands")
+    # It has no grid to choose, and each size would pass every picture through it again.
+    untuned_settings = ("size", "step", "scales")
 
     @property
     def length(self) -> int:
@@ -56,6 +55,21 @@ class Network(Extractor):
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
         return [cls.at(settings, 1)]
+
+    @classmethod
+    def check_settings(cls, settings: DescriptorSettings) -> None:
+        if settings.size < _SMALLEST_SIZE:
+            raise InputError(
+                f"S (size) = {settings.size} is too small for a network; use {_SMALLEST_SIZE} or "
+                "more."
+            )
+
+    @classmethod
+    def grid_in_words(cls, settings: DescriptorSettings) -> str:
+        return f"by the last patch tokens of {PurePath(settings.backbone).name}"
+
+    def with_cache(self, cache: Cache) -> Self:
+        return replace(self, cache=cache)
 
     @classmethod
     def at(cls, settings: DescriptorSettings, depth: float, tokens: str = "patches") -> Self:
@@ -116,19 +130,27 @@ class Network(Extractor):
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
         """A model has one backbone, so one pass serves them all."""
-        files = {e: e._shelved(image) for e in extractors} if _shelves else {}
-        if files and all(file.exists() for file in files.values()):
-            return {e: _unshelved(file) for e, file in files.items()}
-        blocks = extractors[0].prepare().features(image)
-        found: Described = {e: e._descriptors(*blocks[e.block - 1]) for e in extractors}
-        for extractor, file in files.items():
-            with atomic_write(file) as output:
-                np.savez(output, *found[extractor])
-        return found
+        cache = extractors[0].cache
+        if cache is None:
+            return cls._run_network(extractors, image)
+        (digest,) = digests([image], n_jobs=None)
+        # The keys must not hold the cache, or it would outlive its job.
+        keys = {extractor: (repr(extractor), digest) for extractor in extractors}
+        if all(key in cache for key in keys.values()):
+            return {extractor: cache[key] for extractor, key in keys.items()}
+        described = cls._run_network(extractors, image)
+        for extractor, key in keys.items():
+            cache.put(key, described[extractor])
+        return described
 
-    def _shelved(self, image: np.ndarray) -> Path:
-        key = ascii((self, image.shape)).encode() + image.tobytes()
-        return _shelves[0] / hashlib.sha256(key).hexdigest()
+    @classmethod
+    def _run_network(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
+        blocks = extractors[0].prepare().features(image)
+        described: dict[Extractor, Descriptors] = {}
+        for extractor in extractors:
+            summary, features = blocks[extractor.block - 1]
+            described[extractor] = extractor._descriptors(summary, features)
+        return described
 
     def _descriptors(self, summary: np.ndarray, features: np.ndarray) -> Descriptors:
         grid = summary[None, None] if self.tokens == "class" else features
@@ -138,11 +160,6 @@ class Network(Extractor):
         # A token sees well beyond its own patch.
         sizes = np.full_like(places, np.minimum(3 / counts, 1))
         return Descriptors(values.astype(np.float16), (places + 0.5) / counts, sizes)
-
-
-def _unshelved(file: Path) -> Descriptors:
-    with np.load(file) as arrays:
-        return Descriptors(*arrays.values())
 
 
 def _backbone(name: str, precision: str) -> Backbone:

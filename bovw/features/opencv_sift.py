@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from bovw.features.extractor import Descriptors
+from bovw.features.settings import CLASSIC_GRID
 from bovw.features.sift import Sift
 
 
@@ -11,6 +12,11 @@ class OpenCvSift(Sift):
     """Its scales are keypoint sizes."""
 
     title = "OpenCV's SIFT"
+    usual_settings = CLASSIC_GRID
+
+    @classmethod
+    def smallest_size(cls, scale: int) -> int:
+        return scale
 
     def describe_grey(self, grey: np.ndarray) -> Descriptors:
         found = [opencv_sift(grey, self.step, size) for size in self.scales]

@@ -26,9 +26,15 @@ class PyramidSift(Sift):
 
     form: str = parameter("upright", "kind of SIFT", choices=("upright", "unsigned", "turned"))
 
+    uses_pyramid = True
+
     @property
     def length(self) -> int:
         return LENGTH // 2 if self.form == "unsigned" else LENGTH
+
+    @classmethod
+    def smallest_size(cls, scale: int) -> int:
+        return scale
 
     def sees(self) -> set[str]:
         return {"texture"} if self.form == "turned" else super().sees()

@@ -1,17 +1,21 @@
 """The parameters that choose a picture's descriptors."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from bovw.features import EXTRACTORS
+from bovw.features import EXTRACTORS, extractor_class
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters, parameter
+
+#: The grid that courses use with `cv2.SIFT`, which is too slow for the default one.
+CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 
 
 @dataclass(kw_only=True, eq=False)
 class DescriptorSettings(Parameters):
     """From a picture to local descriptors."""
 
-    size: int = parameter(160, "S: images are resized to S x S pixels", 8, 2048)
+    size: int = parameter(160, "S: pictures are resized to S x S pixels", 8, 2048)
     shape: str = parameter(
         "keep",
         "stretch to a square, keep the aspect ratio at the same area, or describe both",
@@ -37,17 +41,7 @@ class DescriptorSettings(Parameters):
 
     def check(self) -> None:
         super().check()
-        if self.descriptor != "network" and self.backbone != DescriptorSettings.backbone:
-            raise InputError("backbone is for a pretrained network; add --preset pretrained.")
-        if self.descriptor == "network" and self.size < 64:
-            raise InputError(f"S (size) = {self.size} is too small for a network; use 64 or more.")
-        largest = max(self.scales)
-        needed = 3 * largest + 1 if self.descriptor == "dense" else largest
-        if self.size < needed:
-            raise InputError(
-                f"S (size) = {self.size} is too small for the largest scale, {largest}; "
-                f"raise size to {needed} or more, or use smaller scales."
-            )
+        extractor_class(self.descriptor).check_settings(self)
         if self.bands > len(self.scales):
             raise InputError(
                 f"{self.bands} bands need as many scales, not {len(self.scales)}; lower bands."

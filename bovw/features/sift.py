@@ -50,10 +50,14 @@ class Sift(Extractor):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        """One for each shape and band of scales."""
+        """An extractor for each shape of the picture and each band of scales."""
         squares = [0, settings.size] if settings.shape == "both" else [0]
         bands = [tuple(band.tolist()) for band in np.array_split(settings.scales, settings.bands)]
         return [cls(step=settings.step, scales=b, square=side) for side in squares for b in bands]
+
+    @classmethod
+    def smallest_size(cls, scale: int) -> int:
+        return span(scale)
 
     def describe(self, image: np.ndarray) -> Descriptors:
         grey = stretched_grey(image)

@@ -1,5 +1,6 @@
 """Charts of tuning curves, of one class against the rest and of the confusion matrix, as SVG."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from matplotlib.patches import Rectangle
 
 from bovw.classification.metrics import Curves
 from bovw.classification.settings import PARAMETERS
-from bovw.report.drawing import ACCENT, INK, house_style, save_pngs, svg
+from bovw.report.drawing import ACCENT, INK, NotebookFigure, house_style, save_pngs, svg
 from bovw.support.parameters import show
 from bovw.support.text import printable, shortened
 from bovw.tuning.outcome import Curve, Tuning, as_number, label
@@ -50,8 +51,26 @@ def curve_chart(curve: Curve) -> bytes:
     """
     is_grid = len(curve.step) > 1
     figure = Figure((3.9, 2.8 if is_grid else 1.9))
-    (_draw_grid if is_grid else _draw_curve)(figure.subplots(), curve)
+    _draw_step(figure.subplots(), curve)
     return svg(figure)
+
+
+@house_style()
+def tuning_figure(tuning: Tuning) -> NotebookFigure:
+    """Every step's chart in one figure, two to a row."""
+    n_columns = min(len(tuning.curves), 2)
+    n_rows = math.ceil(len(tuning.curves) / n_columns)
+    figure = NotebookFigure((4.2 * n_columns, 2.5 * n_rows))
+    for number, curve in enumerate(tuning.curves, 1):
+        _draw_step(figure.add_subplot(n_rows, n_columns, number), curve)
+    return figure
+
+
+def _draw_step(axes: Axes, curve: Curve) -> None:
+    if len(curve.step) > 1:
+        _draw_grid(axes, curve)
+    else:
+        _draw_curve(axes, curve)
 
 
 def _draw_curve(axes: Axes, curve: Curve) -> None:

@@ -1,6 +1,7 @@
 """The PDF report on a classifier, and the files beside it."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -42,15 +43,26 @@ def report_files(folder: Path) -> list[Path]:
     return [*(folder / name for name in names), *old_tuning_charts(folder / "figures")]
 
 
-def write_report(
-    folder: Path,
+@dataclass(frozen=True)
+class Report:
+    """A typeset report, and what `save_report` writes beside it."""
+
+    pdf: bytes
+    #: SVG drawings, by the stem of their file's name.
+    charts: dict[str, bytes]
+    result: Result
+    #: The contents of result.json.
+    data: dict[str, Any]
+
+
+def make_report(
     result: Result,
     tuning: Tuning | None,
     ablation: Ablation | None,
     notes: dict[str, list[str]],
     command: str,
-) -> Path:
-    """Write report.pdf and the `report_files` beside it. Returns the PDF's path."""
+) -> Report:
+    """The report on a test. `notes` is the user's own text, and `command` repeats the test."""
     charts = {"confusion_matrix": confusion_chart(result.confusion, result.classes)}
     charts |= tuning_charts(tuning) if tuning else {}
     assets = {"curves.svg": curves_chart(result.curves)} if result.curves else {}
@@ -74,22 +86,20 @@ def write_report(
         "classes": [_class(result, n, assets) | {"mistakes": own} for n, own in galleries],
         "reproduce": reproduce(result, command),
     }
-    return publish(folder, "report.typ", content, assets, charts, result, data)
+    pdf = typeset("report.typ", content, assets | chart_assets(charts))
+    return Report(pdf, charts, result, data)
 
 
-def publish(
-    folder: Path,
-    template: str,
-    content: dict[str, Any],
-    assets: Assets,
-    charts: dict[str, bytes],
-    result: Result,
-    data: dict[str, Any],
-) -> Path:
-    """Typeset the PDF, and write it with the `charts`, the predictions and `data` beside it."""
-    pdf = typeset(template, content, assets | {f"{stem}.svg": own for stem, own in charts.items()})
-    # Nothing is replaced until the document exists, and the document is replaced last.
-    save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in charts.items()})
+def chart_assets(charts: dict[str, bytes]) -> Assets:
+    """The charts under the file names by which a template shows them."""
+    return {f"{stem}.svg": chart for stem, chart in charts.items()}
+
+
+def save_report(report: Report, folder: Path) -> Path:
+    """Write the `report_files` into the folder, and return the PDF's path."""
+    result = report.result
+    data = report.data
+    save_pngs({folder / "figures" / f"{stem}.png": chart for stem, chart in report.charts.items()})
     rows = zip(result.test, result.predicted, result.margins.round(5).tolist(), strict=True)
     write_csv(
         folder / "predictions.csv",
@@ -102,8 +112,8 @@ def publish(
     rates = ([name, *(own[key] for key in keys)] for name, own in data["by_class"].items())
     write_csv(folder / "by_class.csv", [["class", *keys], *rates])
     write_text(folder / "result.json", json.dumps(data) + "\n")
-    with atomic_write(folder / "report.pdf") as file:
-        file.write(pdf)
+    with atomic_write(folder / "report.pdf") as file:  # last, so that a new PDF has new files
+        file.write(report.pdf)
     return folder / "report.pdf"
 
 

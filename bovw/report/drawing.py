@@ -20,6 +20,7 @@ from bovw.support.files import atomic_write
 
 # A dark blue and a light orange, which stay apart when printed in grey.
 INK, ACCENT = "#1d4477", "#f2a541"
+_SCREEN_DPI = 110
 
 _STYLE: Any = {
     "font.size": 8,
@@ -40,10 +41,21 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class NotebookFigure(Figure):
+    """A figure that a notebook shows even if pyplot has never been imported."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        with house_style():
+            self.savefig(buffer, format="png", dpi=_SCREEN_DPI)
+        return buffer.getvalue()
+
+
 def svg(figure: Figure) -> bytes:
     """The figure, with its text kept as text."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    with house_style():
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()
 
 

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 
-from bovw.report.drawing import house_style, svg
+from bovw.report.drawing import NotebookFigure, house_style
 from bovw.support.text import shortened
 
 _COLOURS = "PuOr_r"
@@ -20,11 +19,21 @@ def tinted(heat: np.ndarray, picture: np.ndarray | None = None) -> np.ndarray:
     return (colours * ground).astype(np.uint8)
 
 
+class HeatFigure(NotebookFigure):
+    """A picture beside its heat map."""
+
+    #: The map (height, width), which is above 0 for the class and below 0 against it.
+    votes: np.ndarray
+
+
 @house_style()
-def heat_chart(picture: np.ndarray, heat: np.ndarray, left_title: str, right_title: str) -> bytes:
-    """Orange votes for and purple against, over the picture in grey."""
+def heat_figure(
+    picture: np.ndarray, heat: np.ndarray, left_title: str, right_title: str
+) -> HeatFigure:
+    """The RGB picture, and beside it the votes drawn over the picture in grey."""
     aspect = float(np.clip(picture.shape[0] / picture.shape[1], 0.4, 1.4))
-    figure = Figure((8, 3.6 * aspect + 0.4))
+    figure = HeatFigure((8, 3.6 * aspect + 0.4))
+    figure.votes = heat
     left, right = figure.subplots(1, 2)
     limit = np.abs(heat).max() or 1
     left.imshow(picture)
@@ -35,4 +44,4 @@ def heat_chart(picture: np.ndarray, heat: np.ndarray, left_title: str, right_tit
     for axes, title in ((left, left_title), (right, right_title)):
         axes.set_title(shortened(title, 62), size=8)
         axes.set_axis_off()
-    return svg(figure)
+    return figure

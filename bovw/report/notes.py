@@ -9,12 +9,15 @@ from bovw.support.errors import InputError
 
 SECTIONS = ("summary", "tuning", "confusion", "errors", "words", "conclusion")
 
+#: The user's paragraphs under `title`, `authors` and each of the sections.
+type Notes = dict[str, list[str]]
 
-def read_notes(path: Path | None) -> dict[str, list[str]]:
+
+def read_notes(path: str | Path | None) -> Notes:
     """The paragraphs under `title`, `authors` and each section; none without a file."""
-    notes: dict[str, list[str]] = {key: [] for key in ("title", "authors", *SECTIONS)}
+    notes: Notes = {key: [] for key in ("title", "authors", *SECTIONS)}
     if path:
-        with reading_toml(path) as table:
+        with reading_toml(Path(path).expanduser()) as table:
             for key, value in table.items():
                 if key.lower() not in notes:
                     raise InputError(f"there is no entry named {key!r}; use {', '.join(notes)}.")

@@ -2,21 +2,22 @@
 
 from pathlib import Path
 
-from bovw.classification.validation import Training
+from bovw.classification.training_outcome import TrainingOutcome
 from bovw.data.pictures import colour_image
 from bovw.report.analysis import about_confusion
 from bovw.report.charts import confusion_chart
-from bovw.report.document import class_rows, publish, reproduce, setting_rows
+from bovw.report.document import Report, chart_assets, class_rows, reproduce, setting_rows
 from bovw.report.method import pipeline
 from bovw.report.mistakes import minus
-from bovw.report.pages import Assets, add_image
+from bovw.report.pages import Assets, add_image, typeset
 
 
-def write_training_report(
-    folder: Path, title: str, training: Training, notes: dict[str, list[str]], command: str
-) -> Path:
-    """Write what `document.write_report` does, for the held-out pictures."""
-    result, facts = training.held_out(title), training.summary()
+def make_training_report(
+    title: str, training: TrainingOutcome, notes: dict[str, list[str]], command: str
+) -> Report:
+    """The report on the held-out pictures of the data set `title`."""
+    result = training.as_result(title)
+    facts = training.summary()
     sources = {picture.name: picture.source for picture in result.test}
     assets: Assets = {}
     suspects = [
@@ -26,7 +27,7 @@ def write_training_report(
             "file": Path(suspect["path"]).name,
             "margin": minus(suspect["margin"]),
         }
-        for suspect in training.suspects()
+        for suspect in training.doubtful_labels()
     ]
     content = {
         "notes": notes,
@@ -45,5 +46,5 @@ def write_training_report(
         "reproduce": reproduce(result, command, was_split=False),
     }
     charts = {"confusion_matrix": confusion_chart(result.confusion, result.classes)}
-    data = {"data": title, **facts}
-    return publish(folder, "training.typ", content, assets, charts, result, data)
+    pdf = typeset("training.typ", content, assets | chart_assets(charts))
+    return Report(pdf, charts, result, {"data": title, **facts})

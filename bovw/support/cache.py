@@ -1,70 +1,104 @@
-"""Arrays kept on disk between runs, keyed by everything that they were computed from."""
+"""A cache of bounded size, for results that one job needs more than once.
 
-import hashlib
-import os
-from collections.abc import Callable
+A full cache takes nothing more. It does not drop its oldest entries, because jobs here go through
+their pictures in order, again and again: each entry would be dropped just before it is needed.
+"""
+
+import pickle
+import threading
+import weakref
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import version
+from dataclasses import is_dataclass
 from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
 from typing import Any
+from uuid import uuid4
 
-import cv2
 import numpy as np
-from platformdirs import user_cache_path
 
-from bovw.support.files import atomic_write
-
-Arrays = dict[str, np.ndarray]
-
-#: Past this size the entries that were used least recently are deleted.
-MAX_BYTES = 2**30
+MEGABYTE = 2**20
 
 
-def cache_folder() -> Path:
-    """The user's cache folder for this package, or the one that `BOVW_CACHE` names."""
-    return Path(os.environ.get("BOVW_CACHE") or user_cache_path("bovw", appauthor=False))
+class Cache:
+    """Holds values by key, up to `max_bytes` in all. Threads can share it.
 
+    With `on_disk`, the values lie in a temporary folder, which is deleted with the cache.
 
-def fingerprint(*inputs: object) -> str:
-    """A key that changes with the `repr` of any input, this package's code or its libraries."""
-    return hashlib.sha256(ascii((_code_version(), inputs)).encode()).hexdigest()[:24]
-
-
-@cache
-def _code_version() -> str:
-    digest = hashlib.sha256()
-    for source in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(source.read_bytes())
-    libraries = [version(name) for name in ("numpy", "numba", "scikit-learn")]
-    return " ".join([digest.hexdigest(), cv2.__version__, *libraries])
-
-
-def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays stored under `key`, or compute and store them.
-
-    A cache that cannot be read or written costs time and nothing else.
+    >>> cache = Cache(max_bytes=100)
+    >>> cache.get("ones", lambda: np.ones(3)).tolist()
+    [1.0, 1.0, 1.0]
+    >>> "ones" in cache
+    True
     """
-    path = cache_folder() / "arrays" / f"{key}.npz"
-    # Damage surfaces as many kinds of error; the archive's checksums catch flipped bytes.
-    with suppress(Exception), path.open("rb") as file, np.load(file) as archive:
-        arrays = dict(archive)
-        if sorted(arrays.pop("_contents")) == sorted([key, *arrays]):
-            with suppress(OSError):
-                path.touch()
-            return arrays
-    arrays = compute()
-    entry: dict[str, Any] = {"_contents": [key, *arrays], **arrays}
-    with suppress(OSError):
-        with atomic_write(path) as draft:
-            np.savez(draft, **entry)
-        _trim(path.parent)
-    return arrays
+
+    def __init__(self, max_bytes: int, on_disk: bool = False) -> None:
+        self._free_bytes = max_bytes
+        self._on_disk = on_disk
+        #: Whether a value has been turned away for lack of room.
+        self.is_full = False
+        #: The values, or else the paths of their files.
+        self._entries: dict[Hashable, Any] = {}
+        self._folder: Path | None = None
+        self._lock = threading.Lock()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: Hashable) -> Any:
+        entry = self._entries[key]
+        return pickle.loads(entry.read_bytes()) if self._on_disk else entry
+
+    def get[Value](self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """The value under `key`. If there is none, it is computed, and kept if there is room."""
+        if key in self:
+            return self[key]
+        value = compute()
+        self.put(key, value)
+        return value
+
+    def put(self, key: Hashable, value: object) -> None:
+        """Keep the value, if there is room."""
+        size = size_in_bytes(value)
+        with self._lock, suppress(OSError):  # a full disk costs time and nothing else
+            if key in self:
+                return
+            if size > self._free_bytes:
+                self.is_full = True
+                return
+            self._entries[key] = self._write(value) if self._on_disk else value
+            self._free_bytes -= size
+
+    def pop(self, key: Hashable) -> Any:
+        """Remove the value under `key` and return it, or None if there is none."""
+        with self._lock:
+            if key not in self:
+                return None
+            value = self[key]
+            entry = self._entries.pop(key)
+            if self._on_disk:
+                entry.unlink()
+            self._free_bytes += size_in_bytes(value)
+            return value
+
+    def _write(self, value: object) -> Path:
+        if self._folder is None:
+            self._folder = Path(mkdtemp(prefix="bovw-"))  # only its owner can read or write it
+            weakref.finalize(self, rmtree, self._folder, ignore_errors=True)
+        path = self._folder / uuid4().hex
+        path.write_bytes(pickle.dumps(value))
+        return path
 
 
-def _trim(folder: Path) -> None:
-    total = 0
-    for entry in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
-        total += entry.stat().st_size
-        if total > MAX_BYTES:
-            entry.unlink()
+def size_in_bytes(value: object) -> int:
+    """The size of the arrays in a value, however deep in lists, dictionaries or dataclasses."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, list | tuple):
+        return sum(size_in_bytes(item) for item in value)
+    if isinstance(value, dict):
+        return size_in_bytes(list(value.values()))
+    if is_dataclass(value):
+        return size_in_bytes(vars(value))
+    return 0

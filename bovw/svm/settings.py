@@ -6,6 +6,9 @@ from bovw.support.parameters import Parameters, parameter
 
 #: Kernels that compare histograms bin by bin, and need values of at least zero.
 ADDITIVE = ("chi2", "intersection")
+#: The usual and the largest number of folds in a cross-validation.
+FOLDS = 5
+MOST_FOLDS = 100
 
 
 @dataclass(kw_only=True, eq=False)

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from bovw.classification.channels import build_channels, cache_key
 from bovw.classification.presets import PRESETS
-from bovw.classification.recipes import planned, spelt_out
 from bovw.classification.settings import Settings, changed
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests
-from bovw.support.cache import Arrays, cached, fingerprint
+from bovw.support.cache import Cache
+from bovw.support.disk_cache import Arrays, cached, fingerprint
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by, stage, timed
 from bovw.tuning.outcome import Trial
-from bovw.tuning.search import validated
+from bovw.tuning.validator import open_validator
 
 #: In the order in which they take the model's values. Those that share descriptors come first.
 _STAGES = {
@@ -32,6 +33,8 @@ _STAGES = {
 _QUICK = {"descriptor": "dense", "search": "tree", "sample": 20_000}
 #: A large set is cut to about this many pictures, but leaves a class at least a few.
 _PICTURES, _PER_CLASS = 400, 5
+_FOLDS = 5
+_REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def ladder(tested: Settings) -> dict[str, Settings]:
         waiting.append(name)
         with suppress(InputError):  # it does not work without the next stage, and joins that
             settings = changed(goal, values)
-            planned(settings).within_limit()
+            build_channels(settings)
             rungs[" with ".join(waiting)], waiting = settings, []
     if tested.recipe != "flat":
         rungs[f"the {tested.recipe} recipe"] = tested
@@ -74,7 +77,11 @@ def ladder(tested: Settings) -> dict[str, Settings]:
 
 
 def ablate(
-    pictures: Sequence[Picture], tested: Settings, n_jobs: int | None, use_cache: bool = True
+    pictures: Sequence[Picture],
+    tested: Settings,
+    n_jobs: int | None,
+    use_cache: bool = True,
+    network_cache: Cache | None = None,
 ) -> Ablation | None:
     """Validate the `ladder` on training pictures, unless it is one rung or they are too few."""
     rungs, pictures = ladder(tested), _thinned(pictures)
@@ -82,12 +89,15 @@ def ablate(
         return None
 
     def compute() -> Arrays:
-        with stage("Validating each stage"), shown_by(None), timed():
-            trials = validated(pictures, list(rungs.values()), n_jobs)
+        validation = open_validator(
+            pictures, _FOLDS, _REPEATS, n_jobs=n_jobs, network_cache=network_cache
+        )
+        with stage("Validating each stage"), shown_by(None), timed(), validation as validator:
+            trials = validator.trials(list(rungs.values()), "Validating")
         return {"errors": np.array([trial.fold_errors for trial in trials])}
 
     keys, labels = digests([p.source for p in pictures], n_jobs), [p.label for p in pictures]
-    key = fingerprint("ablation", keys, labels, [*map(spelt_out, rungs.values())])
+    key = fingerprint("ablation", keys, labels, [*map(cache_key, rungs.values())])
     try:
         errors = (cached(key, compute) if use_cache else compute())["errors"]
     except InputError:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw.classification.recipes import spelt_out
+from bovw.classification.channels import cache_key
 from bovw.classification.settings import PARAMETERS, Settings
-from bovw.support.cache import fingerprint
+from bovw.support.disk_cache import fingerprint
 from bovw.support.files import locked, write_text
 from bovw.support.parameters import show
 from bovw.tuning.outcome import Trial
@@ -68,7 +68,7 @@ class TrialLog:
         }
 
     def _key(self, settings: Settings) -> str:
-        return "t" + fingerprint(self.data, spelt_out(settings))
+        return "t" + fingerprint(self.data, cache_key(settings))
 
 
 def _read(path: Path) -> tuple[list[Row], bool]:

@@ -9,7 +9,7 @@ from bovw.classification.presets import PRESETS
 from bovw.classification.settings import PARAMETERS, Settings
 from bovw.support.parameters import show
 from bovw.support.text import listed
-from bovw.tuning.sweep import Step, cost
+from bovw.tuning.sweep import Step, cost, own_kernel
 
 #: Not one: a sweep makes some forty comparisons, and several would pass that by chance.
 NOISE = 2
@@ -148,6 +148,8 @@ class Tuning:
     chosen: Settings
     #: Each class is near copies of one picture, so the errors say nothing about fresh ones.
     all_alike: bool = False
+    #: The time that the trials took, which is 0 if the log had them all.
+    seconds: float = 0.0
 
     def rule_in_words(self) -> str:
         """Where the sweep started, and how it chose."""
@@ -164,6 +166,18 @@ class Tuning:
             f"{folds}-fold stratified cross-validation{times}, on the {self.n_images} training "
             f"images of {len(self.classes)} classes{alike}"
         )
+
+    def swept_names(self) -> list[str]:
+        """The settings that the steps varied. A step of gamma or degree also varies the kernel."""
+        names = [name for curve in self.curves for name in curve.step]
+        if any(own_kernel(curve.step) for curve in self.curves):
+            names.append("kernel")
+        return list(dict.fromkeys(names))
+
+    def choice_in_words(self) -> str:
+        """The chosen value of each swept setting, and how it was chosen."""
+        values = [f"{name}={show(getattr(self.chosen, name))}" for name in self.swept_names()]
+        return f"Chosen by {self.in_words()}: {' '.join(values)}"
 
     def summary(self) -> dict[str, Any]:
         """Plain data for JSON."""
@@ -193,8 +207,9 @@ class Tuning:
 
 def start_in_words(start: Settings) -> str:
     """Such as "The sweep starts at the shipped defaults, but for size = 64."."""
-    is_flat = start.recipe == "flat"
-    defaults = Settings(**{} if is_flat else PRESETS[start.recipe]).values()
+    # A recipe that learns its weights belongs to the preset of its name.
+    is_flat = start.recipe not in PRESETS
+    defaults = Settings(**PRESETS.get(start.recipe, {})).values()
     other = [f"{n} = {show(value)}" for n, value in start.values().items() if value != defaults[n]]
     but = f", but for {listed(other, len(other))}" if other else ""
     where = "the shipped defaults" if is_flat else f"the preset {start.recipe}"

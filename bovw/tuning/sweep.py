@@ -8,10 +8,13 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from bovw.classification.channels import build_channels
 from bovw.classification.config import by_parameter, checked_values, reading_toml
 from bovw.classification.effects import unused_by_recipe
-from bovw.classification.recipes import planned
-from bovw.classification.settings import PARAMETERS, Settings, changed
+from bovw.classification.settings import PARAMETERS, Settings, changed, recipe_of
+from bovw.features import extractor_class
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameter
 
@@ -100,21 +103,34 @@ def cost(name: str, value: Any) -> Any:
 
 
 def read_sweep(path: Path) -> Sweep:
-    """Lists at the top are swept one at a time, then each [[grid]]; [settings] is the start."""
+    """The sweep that a TOML file describes."""
     with reading_toml(path) as table:
-        counts = {n: rule.check(n, table.pop(n, rule.default)) for n, rule in _COUNTS.items()}
-        start, grids = table.pop("settings", {}), table.pop("grid", [])
-        grids = grids if isinstance(grids, list) else [grids]
-        if not all(isinstance(part, dict) for part in [start, *grids]):
-            raise InputError("settings and grid are tables; write [settings] or [[grid]].")
-        steps = [_step({name: tried}) for name, tried in by_parameter(table).items()]
-        steps += [_step(grid) for grid in grids if grid]
-        if not steps:
-            raise InputError("there is nothing to sweep; add a line such as C = [1, 10, 100].")
-        trials = sum(prod(map(len, step.values())) for step in steps)
-        if trials > MAX_TRIALS:
-            raise InputError(f"{trials:,} trials are over the limit of {MAX_TRIALS:,}; use fewer.")
-        return Sweep(steps, start=checked_values(start), **counts)
+        return sweep_from_table(table)
+
+
+def sweep_from_table(given: Mapping[str, Any]) -> Sweep:
+    """The sweep that a table describes, laid out as docs/tuning.md says.
+
+    Lists at the top are swept one at a time, and then each `grid`. `settings` is the start.
+    """
+    table = dict(given)
+    counts = {
+        name: rule.check(name, table.pop(name, rule.default)) for name, rule in _COUNTS.items()
+    }
+    start = table.pop("settings", {})
+    grids = table.pop("grid", [])
+    if not isinstance(grids, list):
+        grids = [grids]
+    if not all(isinstance(part, dict) for part in [start, *grids]):
+        raise InputError("settings and grid are tables; write [settings] or [[grid]].")
+    steps = [_step({name: tried}) for name, tried in by_parameter(table).items()]
+    steps += [_step(grid) for grid in grids if grid]
+    if not steps:
+        raise InputError("there is nothing to sweep; add a line such as C = [1, 10, 100].")
+    n_trials = sum(prod(map(len, step.values())) for step in steps)
+    if n_trials > MAX_TRIALS:
+        raise InputError(f"{n_trials:,} trials are over the limit of {MAX_TRIALS:,}; use fewer.")
+    return Sweep(steps, start=checked_values(start), **counts)
 
 
 def _step(table: Mapping[str, Any]) -> Step:
@@ -122,6 +138,8 @@ def _step(table: Mapping[str, Any]) -> Step:
     for name, tried in by_parameter(table).items():
         if name == "recipe":
             raise InputError("recipe cannot be swept; choose it with --preset.")
+        if isinstance(tried, tuple | range | np.ndarray):  # as they come from Python
+            tried = list(tried)
         if not isinstance(tried, list) or not tried:
             raise InputError(
                 f"{name} must be a list of values to try, not {tried!r}; a fixed value goes "
@@ -149,7 +167,8 @@ def default_sweep(settings: Settings) -> Sweep:
             "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 2)],
             "cells": [*((n,) for n in range(1, max(4, side + 1) + 1)), settings.cells],
         }
-        shipped = replace(shipped, repeats=2 if settings.recipe != "flat" else shipped.repeats)
+        if recipe_of(settings).learns_weights:  # which makes each fold slower
+            shipped = replace(shipped, repeats=2)
     steps = [
         _step({name: fitting})
         for step in shipped.steps
@@ -157,15 +176,14 @@ def default_sweep(settings: Settings) -> Sweep:
         if (fitting := [v for v in around.get(name, tried) if allowed(settings, {name: v})])
     ]
     sweep = replace(shipped, steps=steps, tries_current=True)
-    # A network has no grid to choose, and each size would pass every picture through it again.
-    fixed = ["size", "step", "scales"] if settings.descriptor == "network" else []
-    return sweep.without([*fixed, *unused_by_recipe(settings)])
+    untuned = extractor_class(settings.descriptor).untuned_settings
+    return sweep.without([*untuned, *unused_by_recipe(settings)])
 
 
 def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:
     """The changed settings, or None if they do not fit together."""
     with suppress(InputError):
         trial = changed(settings, changes)
-        planned(trial).within_limit()
+        build_channels(trial)
         return trial
     return None

@@ -1,173 +1,203 @@
-"""Cross-validating many settings at once, on slices of their kernel matrices.
+"""Trials. A trial is one choice of settings, whose error is found by cross-validation.
 
-Each half of the pictures teaches a vocabulary, which encodes them all. A held-out picture is scored
-under the other half's vocabulary, so it shapes nothing that judges it, and a fold costs only SVMs.
+A trial scores the model that training would make of its settings. It weighs the channels, tries
+rotated copies and calibrates with the same functions, but on kernel matrices that trials share.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from time import thread_time
 
 import numpy as np
 
-from bovw.classification.mixing import learn_weights
-from bovw.classification.recipes import planned
-from bovw.classification.settings import Settings
-from bovw.data.folds import draw_folds
-from bovw.data.pictures import Source
-from bovw.encoding.codebook import TooFewDescriptorsError
-from bovw.encoding.settings import VocabularySettings
-from bovw.support.errors import InputError
-from bovw.support.parallel import parallel_map, worker_count
-from bovw.support.parameters import Parameters
-from bovw.support.progress import shown_by, timed
-from bovw.svm.calibration import fair_scores
+from bovw.classification.channels import build_channels
+from bovw.classification.settings import Settings, recipe_of
+from bovw.classification.training_set import TrainingSet
+from bovw.classification.weighting.kernels import (
+    ChannelKernels,
+    cross_validate_kernels,
+    learn_channel_weights,
+)
+from bovw.classification.weighting.limits import longest_vector, with_fewer_cells
+from bovw.classification.weighting.rotated_copies import (
+    rotation_harms,
+    rotation_may_help,
+    with_rotated_copies,
+)
+from bovw.encoding.channel import Channel
+from bovw.encoding.learning import TooFewDescriptorsError, Vocabularies
+from bovw.encoding.vectoriser import Vectoriser
+from bovw.support.cache import Cache
+from bovw.support.parallel import parallel_map
 from bovw.svm.kernels import Kernel
-from bovw.svm.problem import Problem
-from bovw.tuning.encodings import Gram, Half, Shelf, Shelves, channel_key, descriptors_key
+from bovw.tuning.cv_splits import CvSplits
+from bovw.tuning.grouping import grouped, vocabulary_key
+from bovw.tuning.kernel_matrices import MatrixKey, kernel_matrices, vocabularies_of_halves
 from bovw.tuning.outcome import Trial
-
-#: For the vectors and kernel matrices that one half makes in one pass over the pictures.
-_BATCH_BYTES = 64 * 2**20
-
-
-def identity(settings: Settings, group: type[Parameters] = Settings) -> Hashable:
-    """Equal for settings that agree on `group`'s parameters."""
-    return tuple(getattr(settings, name) for name in group.rules())
-
-
-def grouped(
-    trials: Iterable[Settings], key: Callable[[Settings], Hashable]
-) -> list[list[Settings]]:
-    """The trials with equal keys, together."""
-    groups = defaultdict(list)
-    for settings in trials:
-        groups[key(settings)].append(settings)
-    return list(groups.values())
-
-
-def by_descriptors(settings: Settings) -> Hashable:
-    """Equal for trials that share descriptors."""
-    return descriptors_key(planned(settings))
-
-
-def by_votes(settings: Settings) -> Hashable:
-    """Equal for trials that share descriptors and vocabularies."""
-    return by_descriptors(settings), identity(settings, VocabularySettings)
+from bovw.tuning.timing import cpu_seconds, seconds_a_picture
 
 
 @dataclass(frozen=True)
-class Design:
-    """Which pictures each fold validates on, and which teach each of the two vocabularies."""
+class TrialData:
+    """The tuning pictures, resized for trials that share their descriptors."""
 
-    targets: np.ndarray
-    groups: np.ndarray
-    #: Masks (repeats, folds, N) and (2, N).
-    held: np.ndarray
-    teachers: np.ndarray
-
-    @classmethod
-    def drawn(cls, targets: np.ndarray, groups: np.ndarray, folds: int, repeats: int) -> Design:
-        """Stratified, with each of the `groups` whole in one fold and in one half."""
-        shuffles = np.array([draw_folds(targets, groups, folds, seed) for seed in range(repeats)])
-        used, is_second = np.unique(shuffles[shuffles >= 0]), draw_folds(targets, groups, 2) == 1
-        if len(used) < 2 or not is_second.any():
-            raise InputError("Tuning needs a class with two or more different pictures; add some.")
-        never_held = (shuffles < 0).all(axis=0)
-        teachers = np.array([~is_second, is_second]) | never_held
-        return cls(targets, groups, shuffles[:, None] == used[:, None], teachers)
+    pictures: TrainingSet
+    splits: CvSplits
+    network_cache: Cache
+    #: The CPU time to describe one picture.
+    describing_seconds: float
 
 
-class Workbench:
-    """The tuning pictures, and what earlier trials have left for later ones."""
+@dataclass(frozen=True)
+class _HalfTrial:
+    """A trial under the vocabularies of one half of the pictures. It scores the other half."""
 
-    def __init__(self, sources: Sequence[Source], design: Design, n_jobs: int | None) -> None:
-        self._design, self._n_jobs = design, n_jobs
-        self._shelves = Shelves(sources, design.targets, n_jobs)
-        self._jobs_each = -(-worker_count(n_jobs) // 2)
-        self._halves = [
-            Half(mask, n == 1, self._jobs_each) for n, mask in enumerate(design.teachers)
-        ]
+    settings: Settings
+    channels: Sequence[Channel]
+    half: int
 
-    def run(self, trials: list[Settings], home: Settings) -> list[Trial]:
-        """Validate trials that share descriptors. Those of `home` are kept for the longest.
+    def matrix_keys(self) -> list[MatrixKey]:
+        base = Kernel.of(self.settings).base
+        return [MatrixKey(self.half, channel.vector_key, base) for channel in self.channels]
 
-        Errors are NaN where a half gives fewer descriptors than the trial has words.
-        """
-        with shown_by(None), timed():
-            shelf = self._shelves.of(planned(trials[0]), by_descriptors(home))
-            return [trial for batch in self._batches(trials) for trial in self._run(shelf, batch)]
 
-    def _batches(self, trials: list[Settings]) -> Iterator[list[Settings]]:
-        """As many trials at a time as memory allows, with those that share votes side by side."""
-        count, batch, sizes = len(self._design.targets), list[Settings](), dict[Hashable, int]()
-        for settings in (trial for group in grouped(trials, by_votes) for trial in group):
-            channels = planned(settings).channels
-            own = {channel_key(c): count * (4 * c.length + 8 * count) for c in channels}
-            if batch and own.keys() - sizes and sum((sizes | own).values()) > _BATCH_BYTES:
-                yield batch
-                batch, sizes = [], {}
-            batch.append(settings)
-            sizes |= own
-        yield batch
+@dataclass(frozen=True)
+class _Prepared:
+    """A half-trial with its kernel matrices, and the CPU time that those took."""
 
-    def _run(self, shelf: Shelf, batch: list[Settings]) -> list[Trial]:
-        sizes = self._design.held.sum(axis=2)
-        try:
-            halves = parallel_map(partial(self._judge, shelf, batch), self._halves, self._n_jobs)
-            both = list(zip(batch, *halves, strict=True))
-        except TooFewDescriptorsError:
-            if len(groups := grouped(batch, by_votes)) > 1:
-                return [trial for group in groups for trial in self._run(shelf, group)]
-            return [Trial(settings, np.full(sizes.shape, np.nan)) for settings in batch]
-        return [
-            Trial(settings, (wrong + more) / sizes, round(1000 * (seconds + again) / 2, 2))
-            for settings, (wrong, seconds), (more, again) in both
-        ]
+    task: _HalfTrial
+    kernels: ChannelKernels
+    matrix_seconds: float
 
-    def _judge(
-        self, shelf: Shelf, batch: list[Settings], half: Half
-    ) -> list[tuple[np.ndarray, float]]:
-        """Each trial's mistakes (repeats, folds) outside this half, and a picture's CPU seconds."""
-        encoded = half.encoded(shelf, [(planned(s), Kernel.of(s).base) for s in batch])
-        learned: dict[Hashable, np.ndarray] = {}
 
-        def judge(place: int) -> tuple[np.ndarray, float]:
-            grams, seconds = encoded[place]
-            wrong, solving = self._mistakes(batch[place], grams, ~half.teachers, learned)
-            training = solving + sum(gram.seconds for gram in grams)
-            return wrong, seconds + training / len(half.teachers)
+def run_trials(
+    trials: list[Settings], data: TrialData, cache: Cache, n_jobs: int | None
+) -> list[Trial]:
+    """Cross-validate trials that share descriptors, in one pass over the pictures.
 
-        return list(parallel_map(judge, range(len(batch)), self._jobs_each))
+    A trial's errors are NaN if a half of the pictures has fewer descriptors than it has words.
+    """
+    pictures = data.pictures
+    tasks = [
+        _HalfTrial(settings, _channels_to_train(settings, data), half)
+        for settings in trials
+        for half in (0, 1)
+    ]
+    channels = [channel for task in tasks for channel in task.channels]
+    try:
+        vocabularies = vocabularies_of_halves(pictures, data.splits.halves, channels, cache, n_jobs)
+    except TooFewDescriptorsError:
+        return _run_those_that_can(trials, data, cache, n_jobs)
 
-    def _mistakes(
-        self,
-        settings: Settings,
-        grams: list[Gram],
-        scored: np.ndarray,
-        learned: dict[Hashable, np.ndarray],
-    ) -> tuple[np.ndarray, float]:
-        """Among the `scored` pictures of each fold; and the CPU seconds of one fold's SVMs."""
-        design, channels, kernel = self._design, planned(settings).channels, Kernel.of(settings)
-        matrices, targets = np.array([gram.matrix for gram in grams]), design.targets
-        start = np.array([channel.weight for channel in channels])
-        gram = kernel.from_base(np.tensordot(start, matrices, 1))
-        ones, no_rows = np.ones(len(targets)), np.empty((len(targets), 0))
-        wrong, seconds = np.zeros(design.held.shape[:2]), []
-        for fold in map(tuple, np.argwhere((design.held & scored).any(axis=2))):
-            held, began = design.held[fold], thread_time()
-            if settings.recipe != "flat":
-                key, train = (fold, *start, *map(channel_key, channels)), np.flatnonzero(~held)
-                if key not in learned:
-                    seen = matrices[:, train[:, None], train]
-                    learned[key] = learn_weights(seen, targets[train], design.groups[train], start)
-                gram = kernel.from_base(np.tensordot(learned[key], matrices, 1))
-                began = thread_time()
-            scores = fair_scores(
-                Problem(no_rows, gram, targets, ones, settings), held, design.groups
-            )
-            wrong[fold] = (scores.argmax(axis=1) != targets[held])[scored[held]].sum()
-            seconds.append(thread_time() - began)
-        return wrong, float(np.median(seconds or [0]))
+    prepared = _with_kernels(tasks, pictures, vocabularies, cache, n_jobs)
+    prepared = _with_copies_where_they_help(prepared, pictures, vocabularies, cache, n_jobs)
+
+    def score(half_trial: _Prepared) -> tuple[np.ndarray, float]:
+        n_wrong = _count_mistakes(half_trial, data.splits)
+        return n_wrong, _seconds(half_trial, data, vocabularies[half_trial.task.half])
+
+    outcomes = list(parallel_map(score, prepared, n_jobs))
+    fold_sizes = data.splits.held.sum(axis=2)
+    finished = []
+    for number, settings in enumerate(trials):
+        n_wrong, seconds = zip(*outcomes[2 * number : 2 * number + 2], strict=True)  # both halves
+        milliseconds = round(1000 * float(np.mean(seconds)), 2)
+        finished.append(Trial(settings, sum(n_wrong) / fold_sizes, milliseconds))
+    return finished
+
+
+def _channels_to_train(settings: Settings, data: TrialData) -> Sequence[Channel]:
+    channels = build_channels(settings, data.network_cache)
+    if recipe_of(settings).learns_weights:
+        return with_fewer_cells(channels, longest_vector(data.pictures))
+    return channels
+
+
+def _run_those_that_can(
+    trials: list[Settings], data: TrialData, cache: Cache, n_jobs: int | None
+) -> list[Trial]:
+    """Run each vocabulary's trials apart, so that one with too many words spoils no other."""
+    groups = grouped(trials, vocabulary_key)
+    if len(groups) == 1:
+        no_errors = np.full(data.splits.held.shape[:2], np.nan)
+        return [Trial(settings, no_errors) for settings in trials]
+    finished = []
+    for group in groups:
+        finished += run_trials(group, data, cache, n_jobs)
+    return finished
+
+
+def _with_kernels(
+    tasks: list[_HalfTrial],
+    pictures: TrainingSet,
+    vocabularies: list[Vocabularies],
+    cache: Cache,
+    n_jobs: int | None,
+) -> list[_Prepared]:
+    """Give each half-trial its kernel matrices. Those with the same channels share them."""
+    wanted: dict[MatrixKey, Channel] = {}
+    for task in tasks:
+        wanted |= dict(zip(task.matrix_keys(), task.channels, strict=True))
+    matrices = kernel_matrices(pictures, wanted, vocabularies, cache, n_jobs)
+
+    shared: dict[Hashable, ChannelKernels] = {}
+    prepared = []
+    for task in tasks:
+        own = [matrices[key] for key in task.matrix_keys()]
+        key = (*task.matrix_keys(), *(channel.weight for channel in task.channels))
+        if key not in shared:
+            stacked = np.array([timed.matrix for timed in own])
+            shared[key] = ChannelKernels(pictures, task.channels, stacked, longest_vector(pictures))
+        prepared.append(_Prepared(task, shared[key], sum(timed.seconds for timed in own)))
+    return prepared
+
+
+def _with_copies_where_they_help(
+    prepared: list[_Prepared],
+    pictures: TrainingSet,
+    vocabularies: list[Vocabularies],
+    cache: Cache,
+    n_jobs: int | None,
+) -> list[_Prepared]:
+    """Add rotated copies to the half-trials whose model would be trained on them."""
+    candidates = {}
+    for number, half_trial in enumerate(prepared):
+        if recipe_of(half_trial.task.settings).learns_weights:
+            weights = learn_channel_weights(half_trial.kernels)
+            if rotation_may_help(pictures, half_trial.task.channels, weights):
+                candidates[number] = weights
+    if not candidates:
+        return prepared
+
+    tasks = [prepared[number].task for number in candidates]
+    with_copies = _with_kernels(tasks, with_rotated_copies(pictures), vocabularies, cache, n_jobs)
+    chosen = list(prepared)
+    for (number, weights), doubled in zip(candidates.items(), with_copies, strict=True):
+        if not rotation_harms(doubled.kernels, weights, doubled.task.settings):
+            chosen[number] = doubled
+    return chosen
+
+
+def _count_mistakes(half_trial: _Prepared, splits: CvSplits) -> np.ndarray:
+    """How many pictures of the other half each fold gets wrong (repeats, folds)."""
+    is_scored = ~splits.halves[half_trial.task.half]
+    n_wrong = []
+    for folds in splits.held:
+        scores = cross_validate_kernels(half_trial.kernels, half_trial.task.settings, list(folds))
+        is_wrong = scores.argmax(axis=1) != splits.targets
+        n_wrong.append((folds & is_scored & is_wrong).sum(axis=1))
+    return np.array(n_wrong)
+
+
+def _seconds(half_trial: _Prepared, data: TrialData, vocabularies: Vocabularies) -> float:
+    """The CPU time to describe, encode and train on one picture, with its rotated copy if any."""
+    pictures = data.pictures
+    kernels = half_trial.kernels
+    vectoriser = Vectoriser(pictures.preprocessing, kernels.channels, vocabularies)
+
+    def encode(row: int) -> np.ndarray:
+        return vectoriser.vector(pictures.describe_and_keep(row, kernels.channels))
+
+    seconds_an_example = data.describing_seconds + seconds_a_picture(encode, len(pictures))
+    problem = kernels.problem(kernels.recipe_weights, half_trial.task.settings)
+    training = half_trial.matrix_seconds + cpu_seconds(problem.solve)
+    return (seconds_an_example * len(kernels.pictures) + training) / len(pictures)

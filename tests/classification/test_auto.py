@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
@@ -7,17 +5,19 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 
 from bovw import BovwClassifier, InputError
-from bovw.classification import audition, mixing
+from bovw.classification.channels import build_channels
+from bovw.classification.estimate import train_and_estimate
 from bovw.classification.explain import evidence
 from bovw.classification.novelty import sketch
 from bovw.classification.presets import PRESETS
-from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings, changed
-from bovw.classification.validation import train_on_all
+from bovw.classification.weighting import weights
+from bovw.classification.weighting.findings import findings_in_words
+from bovw.classification.weighting.rotated_copies import is_worse
 from bovw.data.dataset import Picture
 from bovw.data.folds import even_folds
 from bovw.svm.problem import BIAS
-from bovw.tuning.search import tune
+from bovw.tuning.search import run_sweep
 from bovw.tuning.sweep import Sweep
 from tests.helpers import drawings, scene, texture
 
@@ -61,15 +61,17 @@ def test_a_turn_or_a_mirror_can_tell_classes_apart(change):
 
 def test_turned_copies_that_narrow_the_margins_are_refused_even_without_errors():
     before = np.full(20, 1.3)
-    assert audition._is_worse(before - np.repeat([0, 0.4], 10), before)
-    assert not audition._is_worse(before - 0.02, before)
-    assert not audition._is_worse(before[:0], before[:0])
+    assert is_worse(before - np.repeat([0, 0.4], 10), before)
+    assert not is_worse(before - 0.02, before)
+    assert not is_worse(before[:0], before[:0])
 
 
 def test_findings_name_something_and_need_evidence():
-    rings = [replace(planned(changed(Settings(), PRESETS["auto"])).channels[2], weight=0.1)]
-    assert mixing.findings(rings, False, True, False).startswith("texture matters;")
-    assert mixing.findings(rings, False, False, True).startswith("orientation matters;")
+    rings = build_channels(changed(Settings(), PRESETS["auto"]))[2:3]
+    for harms, start in ((False, "texture matters;"), (True, "orientation matters;")):
+        assert findings_in_words(rings, [0.1], is_grey=False, rotation_harms=harms).startswith(
+            start
+        )
     assert auto(*drawings(1)).model_.findings == ""
 
 
@@ -91,14 +93,14 @@ def test_pictures_at_any_angle_are_learned_from_few():
 def test_the_estimate_is_chance_on_meaningless_classes():
     pictures = [Picture(str(n), scene(n, 64, 64), "ab"[n % 2]) for n in range(60)]
     settings = changed(Settings(), PRESETS["auto"] | QUICK)
-    assert train_on_all(pictures, settings, 5, 2, lambda model: None).estimate.accuracy() < 0.66
+    assert train_and_estimate(pictures, settings, 5, 2).held_out.accuracy() < 0.66
 
 
 @pytest.mark.parametrize("large", [False, True])
 def test_it_saves_explains_and_ignores_the_worker_count(monkeypatch, large):
     if large:  # a sample chooses the weights, and there is no kernel matrix and little room
-        monkeypatch.setattr("bovw.classification.audition.MOST_PICTURES", 15)
-        monkeypatch.setattr("bovw.classification.audition._MODEL_BYTES", 3 * 4 * 12_000)
+        monkeypatch.setattr("bovw.classification.weighting.limits.MOST_PICTURES", 15)
+        monkeypatch.setattr("bovw.classification.weighting.limits._MODEL_BYTES", 3 * 4 * 12_000)
         monkeypatch.setattr("bovw.svm.problem.MAX_LINEAR_GRAM", {"squared": 10})
         monkeypatch.setattr("bovw.support.matrices.MAX_MEMORY_BYTES", 10)
     (pictures, labels), (fresh, truth) = drawings(8), drawings(3, first=50)
@@ -117,7 +119,7 @@ def test_it_can_be_swept(tmp_path):
     pictures = [Picture("", *pair) for pair in zip(*drawings(6), strict=True)]
     settings = changed(Settings(), PRESETS["auto"] | QUICK)
     sweep = Sweep([{"cells": [(1,), (3,)]}], folds=2)
-    assert tune(pictures, settings, sweep, tmp_path / "log.csv").curves[0].best.error < 0.1
+    assert run_sweep(pictures, settings, sweep, tmp_path / "log.csv").curves[0].best.error < 0.1
     with pytest.raises(InputError, match="even K"):
         changed(settings, {"words": 7})
 
@@ -136,11 +138,13 @@ def test_the_weights_follow_the_gradient_of_true_leave_one_out_scores():
                 gram[rest][:, rest], truth[rest]
             )
             scores.append(ridge.predict(gram[n : n + 1, rest])[0])
-        return mixing._cross_entropy(np.array(scores), truth, ones)[0]
+        return weights._cross_entropy(np.array(scores), truth, ones)[0]
 
-    slope = (loss(0.501) - loss(0.499)) / 0.002 / (loss(0.5) + mixing._CAUTION)
-    first, second = mixing._improved(np.full(2, 0.5), grams, truth, ones)
-    assert np.log(first / second) == pytest.approx(-mixing._RATE * np.clip(slope, -2, 2), rel=0.02)
+    slope = (loss(0.501) - loss(0.499)) / 0.002 / (loss(0.5) + weights._DAMPING)
+    first, second = weights._gradient_step(np.full(2, 0.5), grams, truth, ones)
+    assert np.log(first / second) == pytest.approx(
+        -weights._LEARNING_RATE * np.clip(slope, -2, 2), rel=0.02
+    )
 
 
 def test_a_sketch_keeps_dot_products():

@@ -9,16 +9,15 @@ import pytest
 import tifffile
 
 from bovw import BovwClassifier
+from bovw.classification.experiment import run_experiment
 from bovw.classification.explain import heat_map
-from bovw.classification.protocol import run_experiment
 from bovw.classification.settings import Settings
 from bovw.data.dataset import from_folders
 from bovw.data.decode import Encoded
 from bovw.data.pictures import Preprocessing
 from bovw.data.scale import with_scale
 from bovw.data.split import split_classes
-from bovw.tuning.search import validated
-from tests.helpers import SET_SMALL, SMALL, drawings, texture
+from tests.helpers import SET_SMALL, SMALL, drawings, texture, validated
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -138,11 +137,11 @@ def test_the_experiment_and_tuning_learn_the_scale_from_training_pictures_alone(
     settings = Settings(**SMALL).checked()
     (trial,) = validated(split.train, [settings], None, repeats=1)
     assert trial.error == 0
-    before = run_experiment("thermal", split, settings, None)
+    before = run_experiment(split, settings, n_jobs=None)
     assert before.n_errors == 0
     for picture in split.test[1:]:
         tifffile.imwrite(picture.source, GREYS[0] + 60_000)
-    after = run_experiment("thermal", split, settings, None)
+    after = run_experiment(split, settings, n_jobs=None)
     np.testing.assert_array_equal(after.scores[0], before.scores[0])
 
 
@@ -170,5 +169,5 @@ def test_a_small_spot_keeps_its_level():
 
 def test_a_picture_in_another_unit_is_unknown():
     model = BovwClassifier(**SMALL).fit(THERMAL, IS_HOT).model_
-    (answer,) = model.answers([THERMAL[0] / 100 - 273.15], None)
+    (answer,) = model.predict([THERMAL[0] / 100 - 273.15], None)
     assert answer.unknown

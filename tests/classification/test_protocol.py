@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bovw.classification.protocol import run_experiment
+from bovw.classification.experiment import run_experiment
 from bovw.classification.settings import Settings, changed
-from bovw.classification.training import Trainer
+from bovw.classification.training import fit
 from bovw.data.dataset import from_folders
 from bovw.data.split import split_classes
 from bovw.support.matrices import stack
@@ -13,7 +13,9 @@ from tests.helpers import SMALL, texture
 
 
 def run(split, n_jobs=1, use_cache=False, **changes):
-    return run_experiment("shapes", split, changed(Settings(), SMALL | changes), n_jobs, use_cache)
+    return run_experiment(
+        split, changed(Settings(), SMALL | changes), n_jobs=n_jobs, use_cache=use_cache
+    )
 
 
 @pytest.fixture
@@ -55,8 +57,10 @@ def test_class_order_changes_only_the_columns(shapes, split):
 
 
 def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeypatch):
-    first, trainings, train = run(split, use_cache=True), [], Trainer.model
-    monkeypatch.setattr(Trainer, "model", lambda *a, **k: trainings.append(1) or train(*a, **k))
+    first, trainings = run(split, use_cache=True), []
+    monkeypatch.setattr(
+        "bovw.classification.experiment.fit", lambda *a: trainings.append(1) or fit(*a)
+    )
     np.testing.assert_array_equal(run(split, use_cache=True).scores, first.scores)
     assert not trainings
     run(split, use_cache=True, C=3)
@@ -75,4 +79,4 @@ def test_vectors_past_the_memory_budget_go_to_disk(monkeypatch):
 
 def test_fold_2_beats_vlfeats_recipe(caltech):
     split = split_classes(from_folders(caltech).select("11-20"))
-    assert run_experiment("Caltech101", split, Settings()).test_error <= 0.125  # the recipe: 0.175
+    assert run_experiment(split, Settings()).test_error <= 0.125  # the recipe: 0.175

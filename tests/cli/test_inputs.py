@@ -61,15 +61,15 @@ def test_evaluate_reads_the_table_that_predict_writes(bovw, tmp_path):
 def test_a_run_that_tests_on_its_training_split_tunes_without_the_test_pictures(
     bovw, tmp_path, monkeypatch
 ):
-    from bovw.tuning.search import tune
+    from bovw.tuning.search import run_sweep
 
     tuned_on = []
 
     def spy(pictures, *others, **options):
         tuned_on.extend(pictures)
-        return tune(pictures, *others, **options)
+        return run_sweep(pictures, *others, **options)
 
-    monkeypatch.setattr("bovw.cli.tuning.tune", spy)
+    monkeypatch.setattr("bovw.api.tuning.run_sweep", spy)
     write_classes(tmp_path / "set/train", count=9)
     write_classes(tmp_path / "set/test", count=2, first=50)
     Path("sweep.toml").write_text("C = [10]")

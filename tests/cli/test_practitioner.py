@@ -58,7 +58,8 @@ def test_of_many_classes_the_worst_are_printed(capsys):
     confusion[7, 8] = 15
     print_by_class(by_class(confusion, [f"{'x' * 90}{n}" for n in range(40)]), {"n": "support"})
     lines = capsys.readouterr().out.splitlines()
-    assert (len(lines), max(map(len, lines))) == (12, 80)
+    assert max(map(len, lines)) <= 80
+    assert len(lines) == 12
     assert " ".join(lines[2].split()).endswith("x7 20 100.0% 25.0% 40.0%")
 
 

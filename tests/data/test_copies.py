@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageEnhance
 
+from bovw.classification.estimate import train_and_estimate
 from bovw.classification.settings import Settings
-from bovw.classification.validation import train_on_all
 from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Picture
 from bovw.data.folds import draw_folds, held_out_sets
@@ -107,6 +107,6 @@ def test_a_video_counts_as_one_view(monkeypatch):
     views = [(n, scene(n)) for n in range(10)]
     views += [(n, scene(n) // 2 + frame) for n in (0, 1) for frame in range(9)]
     pictures = [Picture("", pixels, "ab"[n % 2]) for n, pixels in views]
-    estimate = train_on_all(pictures, Settings(**SMALL), 5, 2, lambda model: None).estimate
+    estimate = train_and_estimate(pictures, Settings(**SMALL), 5, 2).held_out
     assert estimate.weights.sum() == pytest.approx(8)
     assert set(estimate.weights.round(6)) == {1, 0.1}  # a view has one picture, or ten

@@ -9,7 +9,7 @@ import pytest
 
 from bovw.cli.options import Script
 from bovw.data import caltech
-from bovw.support.cache import cache_folder
+from bovw.support.disk_cache import cache_folder
 from tests.helpers import SET_SMALL
 
 

@@ -12,7 +12,7 @@ from bovw.data.class_choice import choose_classes
 from bovw.data.dataset import Picture, from_folders
 from bovw.data.folders import find_pictures
 from bovw.data.split import split_classes
-from bovw.support.cache import cache_folder
+from bovw.support.disk_cache import cache_folder
 from tests.helpers import draw, write_classes
 
 NAMES = ["ant", "Bass", "sea horse", "x,y", "Zebra"]

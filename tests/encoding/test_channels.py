@@ -7,18 +7,16 @@ from hypothesis import strategies as st
 
 from bovw import BovwClassifier
 from bovw.classification.explain import heat_map
-from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings
 from bovw.data.pictures import Preprocessing
 from bovw.encoding.channel import Channel
 from bovw.encoding.settings import EncoderSettings
-from bovw.encoding.vectoriser import Vectoriser
 from bovw.features import EXTRACTORS
 from bovw.features.colour import Colour
 from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.pyramid_sift import PyramidSift
 from bovw.support.parameters import Parameters, parameter
-from tests.helpers import SMALL, drawings, scene
+from tests.helpers import SMALL, drawings, learned_vectoriser, scene, vectoriser_for
 
 IMAGES, LABELS = drawings(6)
 
@@ -58,23 +56,21 @@ def test_a_new_extractor_is_one_class_and_one_line(monkeypatch):
 )
 def test_channels_know_their_length_and_weight(encoder, shape, colour, cells, dimensions):
     changes = {"encoder": encoder, "shape": shape, "colour": colour, "cells": cells, "words": 5}
-    plan = planned(Settings(**SMALL | changes, dimensions=dimensions, bands=2))
-    described = [plan.describe(image) for image in IMAGES[::6]]
-    vector = plan.fitted(described.__getitem__, 3).vector(described[0])
+    plan = vectoriser_for(Settings(**SMALL | changes, dimensions=dimensions, bands=2), IMAGES[::6])
+    vector = plan.vector(plan.describe(IMAGES[0]))
     parts = np.split(vector, np.cumsum([channel.length for channel in plan.channels]))
     weights = [channel.weight for channel in plan.channels]
     assert [part @ part for part in parts] == pytest.approx([*weights, 0], rel=1e-4)
     assert sum(weights) == pytest.approx(1)
 
 
-def test_a_file_that_lacks_a_later_parameter_means_the_old_behaviour():
+def test_a_parameter_that_a_file_lacks_has_its_default():
     @dataclass(kw_only=True)
     class Later(Parameters):
         first: int = parameter(1, "as it always was", 0, 9)
-        harmless: int = parameter(2, "came with the old behaviour as its default", 0, 9)
-        better: bool = parameter(True, "came with a new behaviour", before=False)
+        added: int = parameter(2, "came with the old behaviour as its default", 0, 9)
 
-    assert Later.restored({"first": 5}).values() == {"first": 5, "harmless": 2, "better": False}
+    assert Later.restored({"first": 5}).values() == {"first": 5, "added": 2}
 
 
 @pytest.mark.parametrize("rings", [False, True])
@@ -89,13 +85,10 @@ def test_a_file_that_lacks_a_later_parameter_means_the_old_behaviour():
 def test_a_mirror_keeps_the_even_half_and_reverses_the_odd(extractor, rings):
     encoding = EncoderSettings(encoder="fisher", words=6, vocabularies=1, dimensions=20, cells=3)
     halves = [Channel(extractor, encoding.checked(), 1, rings, half) for half in ("even", "odd")]
-    plan, pictures = (
-        Vectoriser(Preprocessing(65, colour=True), halves),
-        [scene(n, 65, 65) for n in range(3)],
-    )
-    fitted = plan.fitted(lambda n: plan.describe(pictures[n]), 3)
+    pictures = [scene(n, 65, 65) for n in range(3)]
+    fitted = learned_vectoriser(Preprocessing(65, colour=True), halves, pictures)
     plain, mirrored = (
-        fitted.vector(plan.describe(image)).reshape(2, -1)
+        fitted.vector(fitted.describe(image)).reshape(2, -1)
         for image in (pictures[0], pictures[0][:, ::-1])
     )
     assert (plain * mirrored).sum(axis=1) == pytest.approx([1, -1], abs=0.03)

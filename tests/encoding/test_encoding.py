@@ -8,12 +8,14 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 from bovw.encoding.channel import Channel
-from bovw.encoding.codebook import Codebook, draw, sampled_pictures
+from bovw.encoding.codebook import Codebook
 from bovw.encoding.coders import CODERS, Fisher, SoftAssignment, Vlad
+from bovw.encoding.learning import draw_samples, learn_vocabularies, sampled_pictures
 from bovw.encoding.projection import Projection
 from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.spatial import Votes, pool
 from bovw.encoding.vocabulary import Vocabulary
+from bovw.features.extractor import Descriptors
 from bovw.features.sift import Sift
 from bovw.support.errors import InputError
 
@@ -120,22 +122,27 @@ def test_the_mixture_fits_as_well_as_scikit_learns():
 @pytest.mark.parametrize("sample", [cloud(300), np.ones((300, 6), np.float32)])
 def test_vectors_have_unit_length_or_are_zero_when_blank(encoder, sample):
     settings = EncoderSettings(encoder=encoder, words=4, cells=(1, 2))
-    codebook, channel = Codebook.learn(sample, settings), Channel(Sift(), settings, 1)
+    codebook = Codebook.learn(sample, Projection.learn(sample, settings), settings)
+    channel = Channel(Sift(), settings, 1)
     for count, length in [(40, 1), (1, 1), (0, 0)]:
         positions = np.full((count, 2), 0.3, np.float32)
         vector = channel.vector(
-            codebook, channel.pooled(codebook, codebook.vote(cloud(count)), positions)
+            codebook,
+            channel.pooled(codebook, codebook.vote(codebook.project(cloud(count))), positions),
         )
         assert np.linalg.norm(vector) == pytest.approx(length, abs=1e-4)
 
 
 def test_too_few_descriptors_are_refused():
+    channel = Channel(Sift(), EncoderSettings(words=10), 1)
     with pytest.raises(InputError, match="above the 9 descriptors"):
-        Codebook.learn(cloud(9), EncoderSettings(words=10))
+        learn_vocabularies({channel.projection_key: cloud(9)}, [channel])
 
 
 @pytest.mark.parametrize("count", [2, 149, 100_000])
 def test_the_sample_is_bounded(count):
-    settings, values = EncoderSettings(sample=1000), cloud(5000)
-    drawn = sum(len(draw(values, index, count, settings)) for index in sampled_pictures(count))
+    channel = Channel(Sift(), EncoderSettings(sample=1000), 1)
+    described = {channel.extractor: Descriptors(cloud(5000), None, None)}
+    draws = [draw_samples(described, [channel], row, count) for row in sampled_pictures(count)]
+    drawn = sum(len(draw[channel.projection_key]) for draw in draws)
     assert 1000 <= drawn < 1150

@@ -202,8 +202,8 @@ def test_apples_gpu_gets_one_thread_at_a_time(monkeypatch):
 @needs_the_extra
 @pytest.mark.parametrize("most", [500, 15])
 def test_a_picture_passes_once_in_a_training(bovw, shapes, passes, monkeypatch, most):
-    monkeypatch.setattr("bovw.classification.audition.MOST_PICTURES", most)
-    monkeypatch.setattr("bovw.encoding.codebook.SAMPLED_PICTURES", 10)
+    monkeypatch.setattr("bovw.classification.weighting.limits.MOST_PICTURES", most)
+    monkeypatch.setattr("bovw.encoding.learning.SAMPLED_PICTURES", 10)
     tiny("Dinov2", "net")
     words = ["--preset=pretrained", "--set=backbone=net", "--set=size=64", "--json"]
     assert json.loads(bovw("train", shapes, "-o", "model", *words).out)["accuracy"] is not None

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bovw.classification.experiment import run_experiment
 from bovw.classification.presets import PRESETS
-from bovw.classification.protocol import run_experiment
 from bovw.classification.reasons import Mistake
 from bovw.classification.result import Result
 from bovw.classification.settings import Settings, changed
@@ -34,7 +34,7 @@ def test_a_mistake_is_traced_to_its_twin_in_training():
     pictures = {name: [stripes(name, n, name == "up") for n in range(6)] for name in ("up", "flat")}
     pictures["flat"][5] = pictures["up"][2]._replace(label="flat")
     split = split_classes(pictures, 4, 2, None, None)
-    result = run_experiment("stripes", split, changed(Settings(), SMALL), with_reasons=True)
+    result = run_experiment(split, changed(Settings(), SMALL), explain=True)
     ((row, mistake),) = result.reasons.mistakes.items()
     assert result.test[row].label == "flat"
     assert [split.train[n].label for n in mistake.nearest] == ["up", "flat"]
@@ -84,7 +84,13 @@ def test_the_conclusion_follows_the_stages():
         ["+11.0", "hurts"],
     ]
     test = [stripes(name, 0, True) for name in "aab"]
-    result = Result("", ["a", "b"], [2, 2], test, np.eye(2)[[1, 1, 1]], Settings())
+    result = Result(
+        classes=["a", "b"],
+        train_counts=[2, 2],
+        test=test,
+        scores=np.eye(2)[[1, 1, 1]],
+        settings=Settings(),
+    )
     found, advice = conclusion(result, None, ablation, ["b"])
     assert "gain came from cells (20.0 points)" in found
     assert "shown for scales. The error rose with colour." in found

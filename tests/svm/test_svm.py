@@ -15,7 +15,8 @@ from bovw import (
     n_class_SVM_predict,
     n_class_SVM_train,
 )
-from bovw.svm.calibration import Calibration
+from bovw.svm.calibration import learn_calibration
+from bovw.svm.cross_validation import held_out_scores
 from bovw.svm.kernels import Kernel
 from bovw.svm.large import train_linear
 from bovw.svm.problem import Problem
@@ -143,12 +144,10 @@ def calibrated(sizes, spread):
         blobs([200] * len(sizes), 400, spread, 1),
     )
     raw = n_class_SVM_predict(test, n_class_SVM_train(train, targets))[1]
-    calibration = Calibration.learn(
-        Problem.of(train, targets, SvmSettings(), np.ones(len(train))).held_out(
-            np.arange(len(train)), 5, 1000
-        ),
-        targets,
+    problem = Problem(
+        gram=train @ train.T, targets=targets, weights=np.ones(len(train)), settings=SvmSettings()
     )
+    calibration = learn_calibration(held_out_scores(problem, np.arange(len(train))), targets)
     return calibration, raw, calibration.adjust(raw), truth
 
 

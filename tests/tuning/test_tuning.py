@@ -11,17 +11,17 @@ from sklearn.svm import SVC
 
 from bovw.classification.config import read_config
 from bovw.classification.presets import PRESETS
-from bovw.classification.recipes import planned
 from bovw.classification.settings import Settings, changed
+from bovw.classification.training_set import TrainingSet
 from bovw.data.dataset import from_folders
+from bovw.encoding.codebook import Codebook
 from bovw.encoding.projection import Projection
-from bovw.encoding.vectoriser import Vectoriser
-from bovw.tuning import encodings, trials
+from bovw.tuning import kernel_matrices, runner
+from bovw.tuning.cv_splits import draw_cv_splits
 from bovw.tuning.outcome import Curve, Trial
-from bovw.tuning.search import tune, validated
+from bovw.tuning.search import run_sweep
 from bovw.tuning.sweep import Sweep, default_sweep, read_sweep
-from bovw.tuning.trials import Design
-from tests.helpers import ROOT, SET_SMALL, SMALL, write_classes
+from tests.helpers import ROOT, SET_SMALL, SMALL, validated, vectoriser_for, write_classes
 
 START = changed(Settings(), SMALL)
 
@@ -49,14 +49,13 @@ def counting(monkeypatch, owner, name):
 
 def plain_errors(pictures, settings, design):
     """One trial with nothing shared, and with scikit-learn's SVMs."""
-    plan, targets = planned(settings), design.targets
-    described = [plan.describe(picture.source) for picture in pictures]
+    targets = design.targets
     wrong = np.zeros(design.held.shape[1])
-    for teachers in design.teachers:
-        own = [described[n] for n in np.flatnonzero(teachers)]
-        rows = np.array(list(map(plan.fitted(own.__getitem__, len(own)).vector, described)))
+    for half in design.halves:
+        vectoriser = vectoriser_for(settings, [pictures[n].source for n in np.flatnonzero(half)])
+        rows = np.array([vectoriser.vector(vectoriser.describe(p.source)) for p in pictures])
         for fold, held in enumerate(design.held[0]):
-            svm, tested = SVC(C=settings.C, kernel=settings.kernel, gamma=0.1), held & ~teachers
+            svm, tested = SVC(C=settings.C, kernel=settings.kernel, gamma=0.1), held & ~half
             scores = [
                 svm.fit(rows[~held], targets[~held] == c).decision_function(rows) for c in range(3)
             ]
@@ -67,9 +66,9 @@ def plain_errors(pictures, settings, design):
 def test_errors_equal_those_of_unshared_work(pictures, tmp_path):
     grid = {"cells": [(1,), (3,)], "kernel": ["linear", "rbf"], "words": [3, 20], "C": [100.0]}
     start = changed(START, {"descriptor": "dense", "size": 32})
-    (curve,) = tune(pictures, start, Sweep([grid], folds=3), tmp_path / "log.csv").curves
+    (curve,) = run_sweep(pictures, start, Sweep([grid], folds=3), tmp_path / "log.csv").curves
     targets = np.unique([picture.label for picture in pictures], return_inverse=True)[1]
-    design = Design.drawn(targets, np.arange(len(targets)), 3, 1)
+    design = draw_cv_splits(targets, np.arange(len(targets)), 3, 1)
     expected = [plain_errors(pictures, trial.settings, design) for trial in curve.trials]
     assert np.ptp(np.mean(expected, axis=1)) > 0.1
     np.testing.assert_allclose([trial.fold_errors[0] for trial in curve.trials], expected)
@@ -80,8 +79,8 @@ def test_neither_workers_nor_memory_nor_company_change_a_result(pictures, monkey
     tried = [changed(START, c) for c in ({"words": 5}, {}, {"size": 40}, {"kernel": "chi2"}, {})]
     together = validated(uneven, tried, 4, folds=2, repeats=2)
     assert all(trial.milliseconds > 0 for trial in together)
-    monkeypatch.setattr(encodings, "_DESCRIPTOR_BYTES", 0)
-    monkeypatch.setattr(encodings, "_KEPT_BYTES", 0)
+    monkeypatch.setattr("bovw.classification.training_set._DESCRIPTOR_BYTES", 0)
+    monkeypatch.setattr(runner, "_RESULT_BYTES", 0)
     for settings, trial in zip(tried, together, strict=True):
         (alone,) = validated(uneven, [settings], 1, folds=2, repeats=2)
         np.testing.assert_array_equal(alone.fold_errors, trial.fold_errors)
@@ -89,12 +88,12 @@ def test_neither_workers_nor_memory_nor_company_change_a_result(pictures, monkey
 
 def test_a_picture_is_scored_once_by_a_vocabulary_that_saw_no_copy_of_it():
     targets, groups = np.repeat([0, 1, 2], [10, 12, 2]), np.arange(24) // 2
-    design = Design.drawn(targets, groups, 3, 2)
+    design = draw_cv_splits(targets, groups, 3, 2)
     for held in design.held.reshape(6, -1):
-        scored = held & ~design.teachers
+        scored = held & ~design.halves
         np.testing.assert_array_equal(scored.sum(axis=0), held)
-        for own, teachers in zip(scored, design.teachers, strict=True):
-            assert not set(groups[own]) & set(groups[teachers | ~held])
+        for own, half in zip(scored, design.halves, strict=True):
+            assert not set(groups[own]) & set(groups[half | ~held])
 
 
 def test_too_large_a_k_does_not_spoil_its_neighbours(pictures):
@@ -127,7 +126,7 @@ def test_noise_is_a_paired_t_of_two():
 
 def test_a_small_gamma_acts_like_the_linear_kernel(pictures, tmp_path):
     sweep = Sweep([{"kernel": ["linear"]}, {"gamma": [0.001]}], folds=3)
-    tuning = tune(pictures, START, sweep, tmp_path / "log.csv")
+    tuning = run_sweep(pictures, START, sweep, tmp_path / "log.csv")
     assert errors(tuning)[0] == errors(tuning)[1]
     assert (tuning.chosen.kernel, tuning.chosen.C) == ("linear", START.C)
     assert sweep.without(["C"]).trials(START, {"gamma": [0.001]})[0].C == START.C
@@ -135,19 +134,22 @@ def test_a_small_gamma_acts_like_the_linear_kernel(pictures, tmp_path):
 
 def test_a_value_with_too_few_descriptors_is_left_out(pictures, tmp_path):
     sweep = Sweep([{"step": [4, 40]}], folds=2)
-    (curve,) = tune(pictures, changed(START, {"words": 100}), sweep, tmp_path / "log.csv").curves
+    (curve,) = run_sweep(
+        pictures, changed(START, {"words": 100}), sweep, tmp_path / "log.csv"
+    ).curves
     assert [trial.settings.step for trial in curve.trials] == [4]
 
 
 def test_work_is_shared(pictures, tmp_path, monkeypatch):
-    described, vocabularies = (counting(monkeypatch, Vectoriser, n) for n in ("describe", "fitted"))
+    described = counting(monkeypatch, TrainingSet, "describe")
+    vocabularies = counting(monkeypatch, Codebook, "learn")
     grams, pcas = (
-        counting(monkeypatch, encodings, "base_matrix"),
+        counting(monkeypatch, kernel_matrices, "base_matrix"),
         counting(monkeypatch, Projection, "learn"),
     )
     steps = [{"words": [4, 8]}, {"C": [0.1, 1.0, 100.0]}, {"gamma": [0.1, 1.0]}]
-    tune(pictures, changed(START, {"colour": 0}), Sweep(steps, 3, 2), tmp_path / "log.csv", 2)
-    assert (len(described), len(vocabularies), len(pcas), len(grams)) == (36, 2, 2, 2 * 2)
+    run_sweep(pictures, changed(START, {"colour": 0}), Sweep(steps, 3, 2), tmp_path / "log.csv", 2)
+    assert (len(described), len(vocabularies), len(pcas), len(grams)) == (36, 2 * 2, 2, 2 * 2)
 
 
 def test_an_interrupted_sweep_resumes_and_changes_start_afresh(pictures, tmp_path, monkeypatch):
@@ -156,17 +158,17 @@ def test_an_interrupted_sweep_resumes_and_changes_start_afresh(pictures, tmp_pat
     def interrupt(curve):
         raise KeyboardInterrupt
 
-    whole = tune(pictures, START, sweep, tmp_path / "other.csv")
+    whole = run_sweep(pictures, START, sweep, tmp_path / "other.csv")
     with pytest.raises(KeyboardInterrupt):
-        tune(pictures, START, sweep, log, on_curve=interrupt)
+        run_sweep(pictures, START, sweep, log, on_curve=interrupt)
     assert pd.read_csv(log)["size"].tolist() == [32, 40]
-    passes = counting(monkeypatch, trials.Workbench, "run")
-    assert errors(tune(pictures, START, sweep, log)) == errors(whole)
+    passes = counting(monkeypatch, runner.TrialRunner, "run")
+    assert errors(run_sweep(pictures, START, sweep, log)) == errors(whole)
     assert len(passes) == 1
-    tune(pictures, changed(START, {"power": 1}), sweep, log)
+    run_sweep(pictures, changed(START, {"power": 1}), sweep, log)
     assert len(passes) == 1 + 3
     pictures[0].source.write_bytes(pictures[1].source.read_bytes())
-    tune(pictures, START, sweep, log)
+    run_sweep(pictures, START, sweep, log)
     assert len(passes) == 1 + 3 + 3
 
 
@@ -265,19 +267,19 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_result(pictures, tmp
 
         killer = threading.Thread(target=stop_a_busy_worker)
         killer.start()
-        remote = tune(
+        remote = run_sweep(
             pictures, START, sweep, tmp_path / "a.csv", scheduler=cluster.scheduler_address
         )
         killer.join()
     assert stopped
-    assert errors(remote) == errors(tune(pictures, START, sweep, tmp_path / "b.csv"))
+    assert errors(remote) == errors(run_sweep(pictures, START, sweep, tmp_path / "b.csv"))
 
 
 def test_files_of_the_first_release_are_read_and_kept(pictures, tmp_path):
     old = pd.read_csv(shutil.copy(ROOT / "tests/fixtures/v1_trials.csv", tmp_path / "log.csv"))
     config = read_config(ROOT / "tests/fixtures/v1_chosen.toml")
     assert config.items() >= SMALL.items()
-    tune(
+    run_sweep(
         pictures, changed(Settings(), config), Sweep([{"C": [3.0]}], folds=2), tmp_path / "log.csv"
     )
     new = pd.read_csv(tmp_path / "log.csv")

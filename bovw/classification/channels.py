@@ -1,0 +1,36 @@
+"""From settings to the channels that they stand for, and to the image that those describe."""
+
+from dataclasses import replace
+
+from bovw.classification.settings import Settings, recipe_of
+from bovw.data.pictures import Preprocessing
+from bovw.encoding.channel import Channel
+from bovw.encoding.vectoriser import check_length, header_entries
+from bovw.features.extractor import preprocessing_for
+from bovw.support.cache import Cache
+
+
+def build_channels(settings: Settings, network_cache: Cache | None = None) -> list[Channel]:
+    """The channels of a model with these settings. By default they are dense SIFT and colour.
+
+    A pretrained network keeps its descriptors in `network_cache`, if there is one.
+    """
+    channels = recipe_of(settings).channels(settings)
+    check_length(channels)
+    if network_cache is None:
+        return channels
+    return [
+        replace(channel, extractor=channel.extractor.with_cache(network_cache))
+        for channel in channels
+    ]
+
+
+def build_preprocessing(settings: Settings) -> Preprocessing:
+    """How a model with these settings resizes its pictures."""
+    return preprocessing_for(settings, [channel.extractor for channel in build_channels(settings)])
+
+
+def cache_key(settings: Settings) -> object:
+    """Plain data that differs for settings that give other results, even by a network's weights."""
+    channels = header_entries(build_preprocessing(settings), build_channels(settings))
+    return settings.values(), channels

@@ -1,0 +1,65 @@
+"""Saying in words what the channels' learned weights tell about the pictures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bovw.classification.training_set import TrainingSet, first_of_each_group
+from bovw.encoding.channel import Channel
+from bovw.support.text import listed
+
+#: The share of the weight from which each aspect of the pictures is said to matter.
+_MATTERS_FROM = {"colour": 0.13, "texture": 0.3, "position": 0.4, "orientation": 0.5}
+#: Every so many pictures are looked at, to tell whether the set is grey.
+_GREY_CHECK_STEP = 10
+
+
+def share_that_sees(aspect: str, channels: Sequence[Channel], weights: np.ndarray) -> float:
+    """The total weight of the channels that see an aspect of pictures, such as "colour"."""
+    pairs = zip(channels, weights, strict=True)
+    return sum(weight for channel, weight in pairs if aspect in channel.sees())
+
+
+def findings_in_words(
+    channels: Sequence[Channel], weights: np.ndarray, *, is_grey: bool, rotation_harms: bool | None
+) -> str:
+    """What matters, such as "colour and texture matter; position and orientation do not".
+
+    `rotation_harms` is None if rotated copies were not tried.
+    """
+    matters = {
+        aspect: share_that_sees(aspect, channels, weights) >= least
+        for aspect, least in _MATTERS_FROM.items()
+    }
+    if rotation_harms is not None:
+        matters["orientation"] = rotation_harms
+    if not any(matters.values()):
+        matters["texture"] = True  # what is left when nothing else matters
+
+    important = []
+    unimportant = []
+    for aspect in matters:
+        name = "brightness" if aspect == "colour" and is_grey else aspect
+        if matters[aspect]:
+            important.append(name)
+        else:
+            unimportant.append(name)
+    text = f"{listed(important)} {'matters' if len(important) == 1 else 'matter'}"
+    if unimportant:
+        text += f"; {listed(unimportant)} {'does' if len(unimportant) == 1 else 'do'} not"
+    return text
+
+
+def can_show_what_matters(pictures: TrainingSet) -> bool:
+    """Whether two classes have two distinct pictures each, without which no weight is learned."""
+    distinct_by_class = np.bincount(pictures.targets[first_of_each_group(pictures.groups)])
+    return bool((distinct_by_class >= 2).sum() >= 2)
+
+
+def looks_grey(pictures: TrainingSet) -> bool:
+    """Whether the pictures have no colour, as far as some of them show."""
+    for row in range(0, len(pictures), _GREY_CHECK_STEP):
+        image = pictures.image(row)
+        if image.ndim == 3 and (image[..., 0] != image[..., 2]).any():
+            return False
+    return True

@@ -1,0 +1,25 @@
+"""Measuring the CPU time that a trial's settings cost. It is shown, and never decides."""
+
+from collections.abc import Callable
+from statistics import median
+from time import thread_time
+
+#: A time is the median over this many pictures, which leaves out the compiling of a kernel.
+TIMED_PICTURES = 5
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """The CPU time that this thread spends on the work."""
+    start = thread_time()
+    work()
+    return thread_time() - start
+
+
+def seconds_a_picture(work: Callable[[int], object], n_pictures: int) -> float:
+    """The typical CPU time of `work(row)`, measured on the first few pictures."""
+    seconds = []
+    for row in range(min(n_pictures, TIMED_PICTURES)):
+        start = thread_time()
+        work(row)
+        seconds.append(thread_time() - start)
+    return median(seconds)
