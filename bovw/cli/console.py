@@ -1,10 +1,11 @@
-"""The terminal. Everything but results goes to stderr: progress bars, notes and errors."""
+"""Writing to the terminal. Results go to stdout; progress bars, notes and errors to stderr."""
 
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from time import perf_counter
 from typing import Any, TextIO
 
@@ -13,9 +14,12 @@ lazy from tqdm import tqdm
 from bovw.support.progress import Advance
 from bovw.support.text import printable
 
+#: The standard streams have the file descriptors 0, 1 and this.
+_STDERR_DESCRIPTOR = 2
+
 
 class Outlet:
-    """A stream whose failure does not stop the work. It keeps the error, and discards the text."""
+    """A text stream whose failure does not stop the work. It keeps the first error for later."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -25,16 +29,17 @@ class Outlet:
         return getattr(self._stream, name)
 
     def write(self, text: str) -> int:
-        with self._forgiven():
+        with self._surviving_errors():
             self._stream.write(text)
         return len(text)
 
     def flush(self) -> None:
-        with self._forgiven():
+        with self._surviving_errors():
             self._stream.flush()
 
     @contextmanager
-    def _forgiven(self) -> Iterator[None]:
+    def _surviving_errors(self) -> Iterator[None]:
+        """Keep an OSError in place of raising it, and discard all text from then on."""
         try:
             yield
         except OSError as error:
@@ -45,12 +50,15 @@ class Outlet:
 
 
 def open_closed_streams() -> None:
-    """Point closed standard streams at nothing.
+    """Point closed standard streams at the null device.
 
     A file that is opened later would otherwise take their number, and get C libraries' warnings.
     """
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+    # Each call takes the lowest free descriptor, so this fills the closed ones in turn.
+    descriptor = os.open(os.devnull, os.O_RDWR)
+    while descriptor <= _STDERR_DESCRIPTOR:
         os.set_inheritable(descriptor, True)
+        descriptor = os.open(os.devnull, os.O_RDWR)
     sys.stdout = sys.stdout or os.fdopen(descriptor, "w", closefd=False)
     sys.stderr = sys.stderr or os.fdopen(descriptor, "w", errors="replace", closefd=False)
 
@@ -60,32 +68,41 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def short_path(path: str) -> str:
+    """A path for people to read: relative to the current folder, if it lies in there."""
+    here = Path.cwd()
+    if Path(path).is_relative_to(here):
+        return str(Path(path).relative_to(here))
+    return path
+
+
 class Failures(list[str]):
-    """The errors of a command that goes on past bad pictures."""
+    """The error messages of a command that goes on past bad pictures."""
 
     def add(self, error: Exception) -> None:
-        """Keep the message, and show it at once."""
+        """Keep an error's message, and show it at once."""
         self.append(str(error))
         note(f"error: {error}")
 
 
 def json_lines(key: str, answers: Iterable[object], failures: Failures) -> Iterator[str]:
-    """One JSON object, with a line for each answer as soon as it is known, and then the errors."""
+    """Yield one JSON object in lines: each answer as soon as it is known, and then the errors."""
     yield f'{{"{key}": ['
     for number, answer in enumerate(answers):
-        yield ("," if number else " ") + json.dumps(answer)
+        separator = "," if number > 0 else " "
+        yield separator + json.dumps(answer)
     yield f'], "errors": {json.dumps(failures)}}}'
 
 
 def print_as_utf8() -> None:
-    """For output that is meant as a file, whatever the console's code page is."""
+    """Switch stdout to UTF-8, for output that is meant as a file and not for the console."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 @contextmanager
 def progress_bar(name: str, steps: int) -> Iterator[Advance]:
-    """A bar on a terminal; a plain line a stage in a log."""
+    """Show a stage of work: as a bar on a terminal, and as one plain line in a log."""
     if not sys.stderr.isatty():
         start = perf_counter()
         print(f"{name} ...", end=" ", file=sys.stderr, flush=True)

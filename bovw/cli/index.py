@@ -1,7 +1,8 @@
-"""`bovw index`."""
+"""`bovw index`: make a `PictureIndex` file, or add pictures to one, or remove them."""
 
 import json
 from argparse import Namespace
+from pathlib import Path
 
 from bovw.cli.console import Failures, note
 from bovw.cli.outputs import check_output
@@ -14,33 +15,54 @@ from bovw.support.text import counted, listed, printable
 
 def index(options: Namespace) -> int:
     """Write an index, or change one. The status is 1 if any picture was skipped."""
-    output, failures = options.output, Failures()
-    is_change = options.add or options.remove
-    if is_change and not output.exists():
-        raise InputError(f"There is no index {output} to change; check -o, or drop --add.")
-    check_output(output, "-o", options.paths, FORMAT)
-    if not is_change and output.exists() and output.stat().st_size > 0:
-        note(f"warning: {output} will be replaced; --add would keep its pictures.")
+    output = options.output
+    is_new = not (options.add or options.remove)
+    _check_index_file(output, options.paths, is_new=is_new)
+
+    failures = Failures()
     added: list[str] = []
     removed: list[str] = []
     with locked(output):
-        jobs = options.jobs
-        pictures = PictureIndex.load(output, jobs) if is_change else PictureIndex(jobs)
+        pictures = PictureIndex(options.jobs) if is_new else PictureIndex.load(output, options.jobs)
         if options.remove:
             removed = pictures.remove(options.paths)
         else:
-            added = pictures.add(options.paths, failures.add)
-        if not (added or is_change):
-            raise InputError(f"No picture could be indexed, so {output} was not written.")
+            added = pictures.add(options.paths, on_error=failures.add)
         if added or removed:
             pictures.save(output)
-    if plain := [path for path in added if pictures.is_too_plain(path)]:
-        note(f"warning: too small or plain to be found: {listed(plain)}")
+        elif is_new:
+            raise InputError(f"No picture could be indexed, so {output} was not written.")
+
+    too_plain = [path for path in added if pictures.is_too_plain(path)]
+    if too_plain:
+        note(f"warning: too small or plain to be found: {listed(too_plain)}")
     if options.json:
-        counts = {"pictures": len(pictures), "added": len(added), "removed": len(removed)}
-        print(json.dumps({"index": str(output), **counts, "too_plain": plain, "errors": failures}))
+        summary = {
+            "index": str(output),
+            "pictures": len(pictures),
+            "added": len(added),
+            "removed": len(removed),
+            "too_plain": too_plain,
+            "errors": failures,
+        }
+        print(json.dumps(summary))
+    elif options.remove:
+        _print_summary("Removed", len(removed), output, len(pictures))
     else:
-        verb, done = ("Removed", removed) if options.remove else ("Indexed", added)
-        held = f"{output} holds {len(pictures)}, in {output.stat().st_size / 1e6:.1f} MB"
-        print(printable(f"{verb} {counted(len(done), 'picture')}. {held}."))
+        _print_summary("Indexed", len(added), output, len(pictures))
     return 1 if failures else 0
+
+
+def _check_index_file(output: Path, inputs: list[Path], *, is_new: bool) -> None:
+    """Refuse an -o that cannot be used, and warn if an earlier index will be replaced."""
+    if not is_new and not output.exists():
+        raise InputError(f"There is no index {output} to change; check -o, or drop --add.")
+    check_output(output, "-o", inputs, FORMAT)
+    if is_new and output.exists() and output.stat().st_size > 0:
+        note(f"warning: {output} will be replaced; --add would keep its pictures.")
+
+
+def _print_summary(verb: str, n_changed: int, output: Path, n_held: int) -> None:
+    megabytes = output.stat().st_size / 1e6
+    changed = counted(n_changed, "picture")
+    print(printable(f"{verb} {changed}. {output} holds {n_held}, in {megabytes:.1f} MB."))

@@ -28,6 +28,8 @@ DISTRIBUTIONS = {
     "typst": "typst",
     "yaml": "pyyaml",
 }
+#: What a desktop build of OpenCV says on a system without a desktop. It names the library.
+_NO_DESKTOP_LIBRARY = re.compile(r"(lib(?:GL|glib|gthread|xcb|X|SM|ICE)\S*): cannot open")
 #: What to install when any of an optional extra's modules is missing.
 _EXTRAS = {
     ("faiss",): ["faiss-cpu"],
@@ -37,14 +39,16 @@ _EXTRAS = {
 
 
 def install_advice(error: ImportError) -> str:
-    """One command that installs every library that is missing."""
-    if lacking := re.match(r"(lib(GL|glib|gthread|xcb|X|SM|ICE)\S*): cannot open", str(error)):
-        return _headless_advice(lacking[1])
+    """A message with one command that installs all that is missing. Other errors are raised."""
+    desktop_error = _NO_DESKTOP_LIBRARY.match(str(error))
+    if desktop_error:
+        return _headless_advice(library=desktop_error[1])
     if not isinstance(error, ModuleNotFoundError):
         raise error
     missing = [name for module, name in DISTRIBUTIONS.items() if not find_spec(module)]
+    package, _, _ = (error.name or "").partition(".")
     for modules, extra in _EXTRAS.items():
-        if (error.name or "").partition(".")[0] in modules:
+        if package in modules:
             missing += extra
     if not missing:
         raise error
@@ -52,6 +56,7 @@ def install_advice(error: ImportError) -> str:
 
 
 def _headless_advice(library: str) -> str:
+    """A message that says how to replace a desktop OpenCV with the headless build."""
     # OpenCV's builds share one folder, so removing one breaks any other.
     headless = DISTRIBUTIONS["cv2"]
     remove = _pip("uninstall", "-y", "opencv-python", "opencv-contrib-python", headless)
@@ -71,5 +76,5 @@ def _pip(*words: str) -> str:
 
 
 def command_line(words: list[str]) -> str:
-    """`words`, quoted for this system's shell."""
+    """Join words into a command, quoted for this system's shell."""
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,4 +1,4 @@
-"""`bovw search`: each photo's matches, printed as soon as they are known; or the duplicates."""
+"""`bovw search`: print each photo's matches in a `PictureIndex`, as soon as they are known."""
 
 from argparse import Namespace
 from collections.abc import Generator, Iterable, Iterator
@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from bovw.cli.console import Failures, json_lines, note, print_as_utf8
+from bovw.cli.console import Failures, json_lines, note, print_as_utf8, short_path
 from bovw.cli.outputs import Inputs, drawing_paths
-from bovw.cli.search_duplicates import short_path, show_duplicates
+from bovw.cli.search_duplicates import show_duplicates
 from bovw.data.folders import pictures_at
 from bovw.search.index import Match, PictureIndex
 from bovw.support.errors import InputError
@@ -18,88 +18,102 @@ from bovw.support.text import printable
 lazy from bovw.report.matches import side_by_side
 lazy from bovw.report.scene_pictures import save_picture
 
-Row = dict[str, Any]
+#: A photo and its matches.
+type Result = tuple[Path, list[Match]]
+
+_CORNER_COLUMNS = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
 
 
 def search(options: Namespace) -> int:
-    """The status is 1 if a photo could not be read or drawn. No match is no error."""
+    """Search an index. The status is 1 if a photo could not be read or drawn; no match is fine."""
     if options.duplicates and options.paths:
         raise InputError("--duplicates compares indexed pictures alone; drop the photos.")
     if not (options.duplicates or options.paths):
         raise InputError("Give photos or folders after the index, or --duplicates.")
-    index, failures = PictureIndex.load(options.index, options.jobs), Failures()
+    index = PictureIndex.load(options.index, options.jobs)
     if options.duplicates:
         show_duplicates(index, options)
         return 0
-    with closing(_results(index, options, failures)) as results:
+
+    failures = Failures()
+    photos = pictures_at(options.paths, failures.add)
+    drawings = {}
+    if options.images and photos:
+        drawings = drawing_paths(options.images, photos)
+        Inputs([options.index, *photos, *index.files]).check(drawings.values(), "-i")
+
+    with closing(_search_each(index, photos, drawings, options.top, failures)) as results:
         if options.json:
-            lines = json_lines("results", results, failures)
+            lines = json_lines("results", map(_as_json, results), failures)
+        elif options.csv:
+            print_as_utf8()
+            lines = _csv_lines(results)
         else:
-            lines = _csv(results) if options.csv else _table(results)
+            lines = _text_lines(results)
         for line in lines:
             print(line, flush=True)
+    if drawings:
+        note(f"Any photo that has a match is drawn in {options.images}")
     return 1 if failures else 0
 
 
-def _results(index: PictureIndex, options: Namespace, failures: Failures) -> Generator[Row]:
-    photos = pictures_at(options.paths, failures.add)
-    places = drawing_paths(options.images, photos) if options.images and photos else {}
-    if places:
-        Inputs([options.index, *photos, *index.files]).check(places.values(), "-i")
+def _search_each(
+    index: PictureIndex,
+    photos: list[Path],
+    drawings: dict[Path, Path],
+    top: int,
+    failures: Failures,
+) -> Generator[Result]:
+    """Search for the photos in parallel, and draw those that have a file in `drawings`."""
 
-    def answer(photo: Path) -> tuple[list[Match] | None, str | None]:
+    def search_and_draw(photo: Path) -> tuple[list[Match] | None, InputError | None]:
         matches = None
         try:
-            matches = index.search(photo, options.top)
-            if matches and places:
-                _draw(index, photo, matches[0], places[photo])
+            matches = index.search(photo, top)
+            if matches and photo in drawings:
+                _draw(index, photo, matches[0], drawings[photo])
         except InputError as error:
-            return matches, str(error)  # without the traceback, which holds the picture
+            return matches, InputError(str(error))  # without the traceback, which holds the photo
         return matches, None
 
-    def rows() -> Generator[Row]:
-        answers = parallel_map(answer, photos, options.jobs)
-        for photo, (matches, error) in zip(photos, answers, strict=True):
-            if error:
-                failures.add(InputError(error))
-            if matches is not None:
-                yield {"path": str(photo), "matches": [_facts(match) for match in matches]}
-        if places:
-            note(f"Any photo that has a match is drawn in {options.images}")
-
-    return rows()
+    outcomes = parallel_map(search_and_draw, photos, index.n_jobs)
+    for photo, (matches, error) in zip(photos, outcomes, strict=True):
+        if error is not None:
+            failures.add(error)
+        if matches is not None:
+            yield photo, matches
 
 
-def _draw(index: PictureIndex, photo: Path, match: Match, place: Path) -> None:
+def _draw(index: PictureIndex, photo: Path, match: Match, file: Path) -> None:
     if not index.is_current(match.path):
         raise InputError(
             f"Cannot draw {photo}: {match.path} is not the file that was indexed. If it changed, "
             "--add it again; if it moved, --remove this path and --add the new one."
         )
-    save_picture(place, side_by_side(photo, index.pixels(match.path), match))
+    save_picture(file, side_by_side(photo, index.pixels(match.path), match))
 
 
-def _facts(match: Match) -> Row:
-    return {
-        "path": match.path,
-        "inliers": match.inliers,
-        "outline": match.outline.round(1).tolist(),
-    }
+def _text_lines(results: Iterable[Result]) -> Iterator[str]:
+    for photo, matches in results:
+        found = [f"{short_path(match.path)} ({match.inliers} inliers)" for match in matches]
+        yield printable(f"{photo}: {', '.join(found) or 'no match'}")
 
 
-def _table(results: Iterable[Row]) -> Iterator[str]:
-    for result in results:
-        found = [f"{short_path(m['path'])} ({m['inliers']} inliers)" for m in result["matches"]]
-        yield printable(f"{result['path']}: {', '.join(found) or 'no match'}")
+def _csv_lines(results: Iterable[Result]) -> Iterator[str]:
+    yield csv_line(["path", "rank", "match", "inliers", *_CORNER_COLUMNS])
+    no_corners = [""] * len(_CORNER_COLUMNS)
+    for photo, matches in results:
+        for rank, match in enumerate(matches, 1):
+            corners = match.outline.round(1).ravel().tolist()
+            yield csv_line([str(photo), rank, match.path, match.inliers, *corners])
+        if not matches:
+            yield csv_line([str(photo), "", "", 0, *no_corners])
 
 
-def _csv(results: Iterable[Row]) -> Iterator[str]:
-    print_as_utf8()
-    corners = [f"{axis}{number}" for number in range(1, 5) for axis in "xy"]
-    yield csv_line(["path", "rank", "match", "inliers", *corners])
-    for result in results:
-        for rank, match in enumerate(result["matches"], 1):
-            outline = [value for corner in match["outline"] for value in corner]
-            yield csv_line([result["path"], rank, match["path"], match["inliers"], *outline])
-        if not result["matches"]:
-            yield csv_line([result["path"], "", "", 0, *[""] * len(corners)])
+def _as_json(result: Result) -> dict[str, Any]:
+    photo, matches = result
+    found = [
+        {"path": match.path, "inliers": match.inliers, "outline": match.outline.round(1).tolist()}
+        for match in matches
+    ]
+    return {"path": str(photo), "matches": found}

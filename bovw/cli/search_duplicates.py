@@ -1,12 +1,12 @@
-"""`bovw search --duplicates`: the groups as text, CSV or JSON, and their drawings."""
+"""`bovw search --duplicates`: print the groups of copies as text, CSV or JSON, and draw them."""
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import batched
 from pathlib import Path
 
-from bovw.cli.console import note, print_as_utf8
+from bovw.cli.console import note, print_as_utf8, short_path
 from bovw.cli.outputs import Inputs
 from bovw.search.index import PictureIndex
 from bovw.support.errors import InputError
@@ -15,15 +15,15 @@ from bovw.support.tables import csv_line
 from bovw.support.text import counted, printable
 lazy from bovw.report.matches import contact_sheet
 lazy from bovw.report.scene_pictures import save_picture
-lazy from bovw.search.duplicates import Duplicates, Pair
+lazy from bovw.search.duplicates.grouping import DuplicatePair, Duplicates
 
 #: A larger group is drawn on several sheets, each of which starts with its largest picture.
-_COPIES_A_SHEET = 23
+_COPIES_PER_SHEET = 23
 
 
 def show_duplicates(index: PictureIndex, options: Namespace) -> None:
-    """Print the groups, and with -i draw them."""
-    if options.images and options.images.resolve() in _folders(index):
+    """Print the index's groups of duplicates, and with -i draw them."""
+    if options.images and _holds_indexed_files(options.images, index):
         raise InputError(f"{options.images} holds the pictures themselves; give -i another folder.")
     found = index.find_duplicates()
     for warning in found.warnings:
@@ -33,28 +33,30 @@ def show_duplicates(index: PictureIndex, options: Namespace) -> None:
         print(json.dumps({"groups": found.groups, "pairs": pairs, "left_out": found.left_out}))
     elif options.csv:
         print_as_utf8()
-        print(*_csv(found), sep="\n")
+        print(*_csv_lines(found), sep="\n")
     else:
-        print(*_table(found, len(index) - len(found.left_out)), sep="\n")
+        print(*_text_lines(found, n_indexed=len(index)), sep="\n")
     if options.images and found.pairs:
-        _draw(index, found, options)
+        _draw_groups(index, found, options)
 
 
-def _folders(index: PictureIndex) -> set[Path]:
-    return {folder.resolve() for folder in {file.parent for file in index.files}}
+def _holds_indexed_files(folder: Path, index: PictureIndex) -> bool:
+    parents = {file.parent for file in index.files}
+    return folder.resolve() in {parent.resolve() for parent in parents}
 
 
-def _table(found: Duplicates, compared: int) -> Iterator[str]:
+def _text_lines(found: Duplicates, n_indexed: int) -> Iterator[str]:
     for pairs in found.pairs_by_group:
         yield printable(short_path(pairs[0].largest))
         for pair in pairs:
-            yield printable(f"{short_path(pair.copy)} ({_verdict(pair)})")
+            yield printable(f"{short_path(pair.copy)} ({_score_text(pair)})")
         yield ""
     groups = counted(len(found.pairs_by_group), "group")
-    yield f"{groups} of duplicates among {counted(compared, 'picture')}"
+    compared = counted(n_indexed - len(found.left_out), "picture")
+    yield f"{groups} of duplicates among {compared}"
 
 
-def _csv(found: Duplicates) -> Iterator[str]:
+def _csv_lines(found: Duplicates) -> Iterator[str]:
     yield csv_line(["group", "path", "largest", "score", "mirrored"])
     for number, pairs in enumerate(found.pairs_by_group, 1):
         yield csv_line([number, pairs[0].largest, "", "", ""])
@@ -62,32 +64,37 @@ def _csv(found: Duplicates) -> Iterator[str]:
             yield csv_line([number, pair.copy, pair.largest, pair.score, int(pair.mirrored)])
 
 
-def _verdict(pair: Pair) -> str:
-    return f"score {pair.score:.2f}" + (", mirrored" if pair.mirrored else "")
+def _score_text(pair: DuplicatePair) -> str:
+    text = f"score {pair.score:.2f}"
+    if pair.mirrored:
+        text += ", mirrored"
+    return text
 
 
-def _draw(index: PictureIndex, found: Duplicates, options: Namespace) -> None:
-    sheets: dict[Path, tuple[Pair, ...]] = {}
-    for number, pairs in enumerate(found.pairs_by_group, 1):
-        for page, some in enumerate(batched(pairs, _COPIES_A_SHEET, strict=False), 1):
+def _draw_groups(index: PictureIndex, found: Duplicates, options: Namespace) -> None:
+    """Draw each group as group_1.jpg, and if it needs more sheets, group_1_2.jpg and so on."""
+    sheets: dict[Path, Sequence[DuplicatePair]] = {}
+    for number, group in enumerate(found.pairs_by_group, 1):
+        for page, pairs in enumerate(batched(group, _COPIES_PER_SHEET, strict=False), 1):
             ending = f"_{page}" if page > 1 else ""
-            sheets[options.images / f"group_{number}{ending}.jpg"] = some
+            sheets[options.images / f"group_{number}{ending}.jpg"] = pairs
     Inputs([options.index, *index.files]).check(sheets, "-i")
 
-    def draw(place: Path) -> None:
-        verdicts = {sheets[place][0].largest: "the largest"}
-        verdicts |= {pair.copy: _verdict(pair) for pair in sheets[place]}
-        captions = []
-        for path, verdict in verdicts.items():
-            width, height = index.size(path)
-            captions.append([short_path(path), f"{width} x {height}, {verdict}"])
-        save_picture(place, contact_sheet([index.pixels(path) for path in verdicts], captions))
+    def draw(file: Path) -> None:
+        _draw_sheet(index, sheets[file], file)
 
     list(parallel_map(draw, list(sheets), options.jobs, "Drawing groups"))
     note(f"Each group is drawn in {options.images}")
 
 
-def short_path(path: str) -> str:
-    """For people: from the current folder, if it lies in there."""
-    whole, here = Path(path), Path.cwd()
-    return str(whole.relative_to(here)) if whole.is_relative_to(here) else path
+def _draw_sheet(index: PictureIndex, pairs: Sequence[DuplicatePair], file: Path) -> None:
+    remarks = {pairs[0].largest: "the largest"}
+    for pair in pairs:
+        remarks[pair.copy] = _score_text(pair)
+    pictures = []
+    captions = []
+    for path, remark in remarks.items():
+        width, height = index.size(path)
+        pictures.append(index.pixels(path))
+        captions.append([short_path(path), f"{width} x {height}, {remark}"])
+    save_picture(file, contact_sheet(pictures, captions))

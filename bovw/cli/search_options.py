@@ -3,10 +3,11 @@
 import argparse
 
 from bovw.cli import arguments
+from bovw.search.settings import DEFAULT_TOP
 
 
 def index_options(parser: argparse.ArgumentParser) -> None:
-    """Add them to the subcommand's parser."""
+    """Add the options of `bovw index` to its parser."""
     parser.set_defaults(handler=("index", "index"))
     parser.add_argument(
         "paths", type=arguments.path, nargs="+", metavar="PATH", help="folders or pictures"
@@ -27,7 +28,7 @@ def index_options(parser: argparse.ArgumentParser) -> None:
 
 
 def search_options(parser: argparse.ArgumentParser) -> None:
-    """Add them to the subcommand's parser."""
+    """Add the options of `bovw search` to its parser."""
     parser.set_defaults(handler=("search", "search"))
     parser.add_argument("index", type=arguments.path, metavar="INDEX", help="from `bovw index`")
     parser.add_argument(
@@ -37,9 +38,9 @@ def search_options(parser: argparse.ArgumentParser) -> None:
         "--top",
         "-k",
         type=arguments.whole_number(1),
-        default=3,
+        default=DEFAULT_TOP,
         metavar="K",
-        help="most matches for each photo (default: 3)",
+        help=f"most matches for each photo (default: {DEFAULT_TOP})",
     )
     parser.add_argument(
         "-i",

@@ -14,94 +14,140 @@ import numpy as np
 from bovw.data.pictures import Source, pixels_and_size
 from bovw.data.pixels import resize
 
-CODE_BYTES = 32
+CODE_BITS = 256
+CODE_BYTES = CODE_BITS // 8
+
+#: The columns of `Keypoints.frames`.
+POSITION = slice(0, 2)
+DIAMETER = 2
+ANGLE = 3
+
+#: The x, y of a square's corners, clockwise from the top left.
+UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 #: A picture is small if both sides have fewer pixels than this.
-_SMALL = 300
-#: Pictures are brought to this spread of grey levels, so that exposure hardly matters.
-_SPREAD, _MOST_GAIN = 60, 4
-_CONTRAST, _SIGMA, _LAYERS = 0.02, 1.4, 4
+_SMALL_SIDE = 300
+#: SIFT's contrast threshold is meant for pictures with this deviation of grey levels. It is scaled
+#: for others, so that exposure hardly matters, but is at most `_MAX_GAIN` times lower.
+_STANDARD_DEVIATION = 60
+_MAX_GAIN = 4
+_CONTRAST_THRESHOLD = 0.02
+#: The blur of SIFT's first scale, and its number of scales for each doubling.
+_SIGMA = 1.4
+_LAYERS_PER_OCTAVE = 4
 
 
 class Keypoints(NamedTuple):
-    """Lengths are fractions of the picture's longer side, from its top-left corner."""
+    """The keypoints of one picture.
+
+    Lengths are fractions of the picture's longer side, measured from its top-left corner.
+    """
 
     #: (n, 4) float16: x, y, diameter, and the angle in radians, clockwise.
     frames: np.ndarray
-    #: (n, 32) uint8
+    #: (n, 32) uint8: the 256 bits that describe each keypoint.
     codes: np.ndarray
     #: The picture's width and height in pixels.
     size: tuple[int, int]
 
     @property
+    def extent(self) -> np.ndarray:
+        """The picture's width and height (2,), as fractions of its longer side."""
+        return np.divide(self.size, max(self.size))
+
+    @property
     def corners(self) -> np.ndarray:
-        """The picture's (4, 2), clockwise from the top left."""
-        return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.size / max(self.size)
+        """The picture's corners (4, 2), clockwise from the top left."""
+        return UNIT_SQUARE * self.extent
 
     @property
     def is_small(self) -> bool:
-        """Whether the picture is a thumbnail, which may have been enlarged."""
-        return max(self.size) < _SMALL
+        """Whether the picture is so small that it may have been enlarged to find keypoints."""
+        return max(self.size) < _SMALL_SIDE
 
     def largest(self, count: int) -> Keypoints:
         """The keypoints with the largest diameters, which best survive shrinking and blur."""
-        rows = np.argsort(-self.frames[:, 2], kind="stable")[:count]
+        rows = np.argsort(-self.frames[:, DIAMETER], kind="stable")[:count]
         return Keypoints(self.frames[rows], self.codes[rows], self.size)
 
     def mirrored(self) -> Keypoints:
         """The keypoints that the picture would have if it were flipped from left to right."""
         frames = self.frames.astype(np.float32)
-        frames[:, 0] = self.size[0] / max(self.size) - frames[:, 0]
-        frames[:, 3] = (np.pi - frames[:, 3]) % (2 * np.pi)
-        # A descriptor has 4 rows along the keypoint's direction, of 4 cells, of 8 angles. In a
-        # mirror the rows swap sides, and the angles run the other way round.
+        width = self.size[0] / max(self.size)
+        frames[:, 0] = width - frames[:, 0]
+        frames[:, ANGLE] = (np.pi - frames[:, ANGLE]) % (2 * np.pi)
+        # A code has 2 halves, each with 4 rows along the keypoint's direction, of 4 cells, of 8
+        # angles. In a mirror the rows swap sides, and the angles run the other way round.
         bits = np.unpackbits(self.codes, axis=1).reshape(-1, 2, 4, 4, 8)
         bits = np.flip(bits, axis=2)
         reversed_angles = -np.arange(8) % 8
         bits = bits[..., reversed_angles]
-        codes = np.packbits(bits.reshape(-1, 8 * CODE_BYTES), axis=1)
+        codes = np.packbits(bits.reshape(-1, CODE_BITS), axis=1)
         return Keypoints(frames.astype(np.float16), np.ascontiguousarray(codes), self.size)
 
 
 class KeypointSettings(NamedTuple):
-    """How closely a picture is looked at. A side is that of a square with the picture's area."""
+    """The size at which a picture is searched for keypoints, and how many are kept.
 
-    #: A smaller picture is enlarged towards the first, and a larger one shrunk to the second.
-    least_side: int
-    most_side: int
-    #: The strongest are kept.
-    most_keypoints: int
-    most_enlargement: float = 2
+    A side is that of a square with the picture's area, in pixels.
+    """
+
+    #: A smaller picture is enlarged towards this side, by at most `max_enlargement`.
+    min_side: int
+    #: A larger picture is shrunk to this side.
+    max_side: int
+    #: The strongest keypoints are kept.
+    max_keypoints: int
+    max_enlargement: float = 2
 
 
 def find_keypoints(
-    source: Source, look: KeypointSettings, look_if_small: KeypointSettings | None = None
+    source: Source, settings: KeypointSettings, settings_if_small: KeypointSettings | None = None
 ) -> Keypoints:
-    """The keypoints of a file or an array. A thumbnail may be given a look of its own."""
-    grey, size = pixels_and_size(source, colour=False, min_side=look.most_side // 2)
-    if look_if_small and max(size) < _SMALL:
-        look = look_if_small
-    side, most = sqrt(size[0] * size[1]), look.most_keypoints
-    scale = min(np.clip(side, look.least_side, look.most_side) / side, look.most_enlargement)
+    """Find the keypoints of a file or an array. A small picture may have settings of its own."""
+    grey, size = pixels_and_size(source, colour=False, min_side=settings.max_side // 2)
+    if settings_if_small is not None and max(size) < _SMALL_SIDE:
+        settings = settings_if_small
+    width, height = size
+    side = sqrt(width * height)
+    wanted_side = np.clip(side, settings.min_side, settings.max_side)
+    scale = min(wanted_side / side, settings.max_enlargement)
+
     # OpenCV starts by doubling its input, which is most of its cost. Half the size undoes that.
-    half = resize(grey, *(max(1, round(length * scale / 2)) for length in size))
-    spread = float(cv2.meanStdDev(half)[1][0, 0])
-    gain = min(_SPREAD / max(spread, 1), _MOST_GAIN)
-    sift = cv2.SIFT.create(most, _LAYERS, _CONTRAST / gain, 10, _SIGMA)
-    points, descriptors = sift.detectAndCompute(half, None)
+    half_width = max(1, round(width * scale / 2))
+    half_height = max(1, round(height * scale / 2))
+    frames, descriptors = _sift(resize(grey, half_width, half_height), settings.max_keypoints)
+
+    to_fractions = np.divide(size, (half_width, half_height)) / max(size)
+    frames[:, POSITION] *= to_fractions
+    frames[:, DIAMETER] *= to_fractions.min()
+    return Keypoints(frames.astype(np.float16), binary_codes(descriptors), size)
+
+
+def _sift(grey: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Detect up to `count` keypoints. Return frames (n, 4) in pixels, and descriptors (n, 128)."""
+    _, deviation = cv2.meanStdDev(grey)
+    gain = min(_STANDARD_DEVIATION / max(deviation.item(), 1), _MAX_GAIN)
+    sift = cv2.SIFT.create(
+        nfeatures=count,
+        nOctaveLayers=_LAYERS_PER_OCTAVE,
+        contrastThreshold=_CONTRAST_THRESHOLD / gain,
+        sigma=_SIGMA,
+    )
+    points, descriptors = sift.detectAndCompute(grey, None)
     if not points:
-        return Keypoints(np.empty((0, 4), np.float16), np.empty((0, CODE_BYTES), np.uint8), size)
-    frames = np.array([(*point.pt, point.size, point.angle) for point in points[:most]])
-    to_fractions = np.divide(size, half.shape[::-1]) / max(size)
+        return np.empty((0, 4)), np.empty((0, 128), np.float32)
+    frames = np.array([(*point.pt, point.size, point.angle) for point in points[:count]])
     # OpenCV counts from the centre of the doubled picture's first pixel.
-    frames[:, :2] = (frames[:, :2] + 0.25) * to_fractions
-    frames[:, 2] *= to_fractions.min()
-    frames[:, 3] = np.radians(frames[:, 3])
-    return Keypoints(frames.astype(np.float16), binary_codes(descriptors[:most]), size)
+    frames[:, POSITION] += 0.25
+    frames[:, ANGLE] = np.radians(frames[:, ANGLE])
+    return frames, descriptors[:count]
 
 
 def binary_codes(descriptors: np.ndarray) -> np.ndarray:
-    """From (n, 128) numbers to (n, 32) bytes."""
+    """Turn SIFT descriptors (n, 128) into codes (n, 32), with two bits for each entry."""
     ranked = np.sort(descriptors, axis=1)
-    bits = np.hstack([descriptors > ranked[:, [63]], descriptors > ranked[:, [95]]])
+    median = ranked[:, [63]]  # the 64th of 128
+    upper_quartile = ranked[:, [95]]  # the 96th
+    bits = np.hstack([descriptors > median, descriptors > upper_quartile])
     return np.packbits(bits, axis=1)

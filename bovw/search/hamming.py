@@ -1,4 +1,7 @@
-"""Faiss, on the caller's thread alone."""
+"""Exact nearest neighbours of binary codes, by Faiss on the calling thread alone.
+
+The Hamming distance of two codes is the number of bits in which they differ.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +12,10 @@ import numpy as np
 
 @contextmanager
 def single_threaded_faiss() -> Iterator[None]:
-    """OpenMP keeps a thread count for each calling thread, so this affects no other."""
+    """Keep Faiss from starting threads of its own inside this block.
+
+    OpenMP keeps a thread count for each calling thread, so this affects no other.
+    """
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
@@ -19,7 +25,7 @@ def single_threaded_faiss() -> Iterator[None]:
 
 
 def two_nearest(codes: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each code, the differing bits (n, 2) and the rows (n, 2) of its two nearest `among`."""
+    """Find each code's two nearest rows of `among`. Return distances (n, 2) and rows (n, 2)."""
     with single_threaded_faiss():
         distances, rows = faiss.knn_hamming(codes, among, 2)
     return distances, rows

@@ -1,4 +1,4 @@
-"""The index: reference pictures in, verified matches out."""
+"""`PictureIndex`, which holds reference pictures and finds the ones that a photo shows."""
 
 import os
 import warnings
@@ -12,32 +12,48 @@ from typing import Self
 import numpy as np
 
 from bovw.data.folders import pictures_at
-from bovw.data.pictures import Source, digests
+from bovw.data.pictures import Source
+from bovw.encoding.vocabulary import Vocabulary
 from bovw.features.keypoints import Keypoints, KeypointSettings, find_keypoints
-from bovw.search.index_file import Contents, Entry, load_contents, save_contents
-from bovw.search.inverted_file import learn_vocabulary, words_of
-from bovw.search.lookup import Lookup
-from bovw.search.originals import is_kept, is_unchanged, kept, pixels_of
-from bovw.search.verification import FEWEST_INLIERS, Fit
+from bovw.search.contents import Contents, Entry
+from bovw.search.index_file import load_contents, save_contents
+from bovw.search.inverted_file import learn_vocabulary, nearest_words
+from bovw.search.originals import (
+    digest_of,
+    has_original,
+    is_unchanged,
+    original_of,
+    original_to_keep,
+)
+from bovw.search.retrieval import Retriever
+from bovw.search.settings import DEFAULT_TOP
+from bovw.search.verification import MIN_INLIERS
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 from bovw.support.progress import stage
 from bovw.support.shared_lock import SharedLock
-lazy from bovw.search.duplicates import Duplicates, find_duplicates
+lazy from bovw.search.duplicates.grouping import Duplicates, find_duplicates
 
 MAX_PICTURES = 250_000
 
-_REFERENCE_LOOK = KeypointSettings(240, 420, 500)
-#: A catalogue's thumbnail has its print in the finest detail, which SIFT finds only if enlarged.
-_SMALL_REFERENCE_LOOK = KeypointSettings(400, 420, 500, most_enlargement=3)
-#: A photo that matches nothing gets a second look, for things that are small in it.
-_PHOTO_LOOKS = KeypointSettings(400, 512, 700), KeypointSettings(1000, 1200, 3000)
-#: The least `Fit.coverage`. A shared logo or title stays below it.
-_COVERAGE = 0.36
-#: So many more than were asked for are verified, since the most votes are not the most inliers.
-_SPARE = 8
-#: In pixels. A smaller reference is seldom found.
-_SMALLEST = 64
+_REFERENCE_SETTINGS = KeypointSettings(min_side=240, max_side=420, max_keypoints=500)
+#: A small reference has its print in the finest detail, which SIFT finds only if enlarged.
+_SMALL_REFERENCE_SETTINGS = KeypointSettings(
+    min_side=400, max_side=420, max_keypoints=500, max_enlargement=3
+)
+#: A photo that matches nothing is tried again in more detail, for things that are small in it.
+_PHOTO_SETTINGS = (
+    KeypointSettings(min_side=400, max_side=512, max_keypoints=700),
+    KeypointSettings(min_side=1000, max_side=1200, max_keypoints=3000),
+)
+#: The `HomographyFit.coverage` that a match needs. A shared logo or title stays below it.
+_MIN_COVERAGE = 0.36
+#: A search gives up if this many of the pictures with most votes all fail verification.
+_PATIENCE = 8
+#: This many more than were asked for are verified, since most votes need not mean most inliers.
+_SPARE_MATCHES = 8
+#: A reference whose longer side has fewer pixels than this is seldom found.
+_MIN_REFERENCE_SIDE = 64
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -48,10 +64,11 @@ class Match:
 
     #: The picture's full path, or the name that it was added under.
     path: str
+    #: The number of matched points that agree on one view.
     inliers: int
-    #: Its corners (4, 2) in the photo, clockwise from its own top left.
+    #: The picture's corners (4, 2) in the photo, clockwise from its own top left.
     outline: np.ndarray = field(repr=False)
-    #: The matched points (inliers, 2).
+    #: The matched points (inliers, 2) in each picture.
     in_reference: np.ndarray = field(repr=False)
     in_photo: np.ndarray = field(repr=False)
 
@@ -71,64 +88,71 @@ class PictureIndex:
     def __init__(self, n_jobs: int | None = -1) -> None:
         self.n_jobs = n_jobs
         self._contents = Contents()
-        #: Built by the first search.
-        self._lookup: Lookup | None = None
-        self._lock, self._building = SharedLock(), Lock()
+        self._lock = SharedLock()
+        # The first search builds the retriever. Several may start at once, so it has its own lock.
+        self._retriever: Retriever | None = None
+        self._retriever_lock = Lock()
 
-    def __getstate__(self) -> tuple[int | None, Contents]:
-        """What is pickled. The locks cannot be, and the lookup is built again when needed."""
+    # Searching
+
+    def search(self, photo: Source, top: int = DEFAULT_TOP) -> list[Match]:
+        """Find up to `top` indexed pictures in a file or an array, most inliers first.
+
+        Every match is verified, so a photo of anything else gives an empty list.
+        """
+        if not isinstance(top, Integral) or top < 1:
+            raise InputError(f"top must be a whole number of 1 or more, not {top!r}.")
+        with single_threaded_libraries():
+            for settings in _PHOTO_SETTINGS:
+                keypoints = find_keypoints(photo, settings)
+                with self._lock.reading():
+                    matches = self._matches(keypoints, top + _SPARE_MATCHES)
+                if matches:
+                    matches.sort(key=lambda match: match.inliers, reverse=True)
+                    return matches[:top]
+        return []
+
+    def _matches(self, photo: Keypoints, wanted: int) -> list[Match]:
+        """Rank the pictures by the photo's votes, and verify them in that order."""
+        retriever = self._built_retriever()
+        ranking = retriever.ranking(photo, wanted)
+        fits = retriever.verify_in_order(
+            ranking, photo, wanted=wanted, min_coverage=_MIN_COVERAGE, patience=_PATIENCE
+        )
+        # A fit's points are in fractions of the longer side, and a match's are in pixels.
+        photo_side = max(photo.size)
+        return [
+            Match(
+                path=name,
+                inliers=len(fit.in_photo),
+                outline=fit.outline * photo_side,
+                in_reference=fit.in_reference * max(self.size(name)),
+                in_photo=fit.in_photo * photo_side,
+            )
+            for name, fit in fits.items()
+        ]
+
+    def _built_retriever(self) -> Retriever:
+        with self._retriever_lock:
+            if self._retriever is None:
+                retriever = Retriever(self._contents.vocabulary)
+                retriever.add(self._contents.entries)
+                self._retriever = retriever
+            return self._retriever
+
+    def find_duplicates(self) -> Duplicates:
+        """Find the indexed pictures that are copies of each other, with a score for each pair."""
         with self._lock.reading():
-            return self.n_jobs, replace(self._contents, entries=dict(self._contents.entries))
+            return find_duplicates(self._contents, self.n_jobs)
 
-    def __setstate__(self, state: tuple[int | None, Contents]) -> None:
-        n_jobs, contents = state
-        PictureIndex.__init__(self, n_jobs)
-        self._contents = contents
+    def duplicates(self) -> list[list[str]]:
+        """Find the groups of copies, as lists of paths. Warn about pictures that were left out."""
+        found = self.find_duplicates()
+        for warning in found.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return found.groups
 
-    @classmethod
-    def load(cls, path: str | os.PathLike[str], n_jobs: int | None = -1) -> Self:
-        """Read what `save` or `bovw index` wrote."""
-        index = cls(n_jobs)
-        index._contents = load_contents(path)
-        return index
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file, replacing an earlier one only once the new one is whole."""
-        with self._lock.reading():
-            save_contents(self._contents, path)
-
-    def __len__(self) -> int:
-        return len(self._contents.entries)
-
-    @property
-    def paths(self) -> list[str]:
-        """Of the indexed pictures."""
-        with self._lock.reading():
-            return list(self._contents.entries)
-
-    @property
-    def files(self) -> list[Path]:
-        """The files that the indexed pictures were read from."""
-        with self._lock.reading():
-            entries = self._contents.entries.values()
-            return [Path(entry.pixels) for entry in entries if isinstance(entry.pixels, str)]
-
-    def is_too_plain(self, path: str) -> bool:
-        """Whether an indexed picture is too small, or has too few keypoints, to be found."""
-        keypoints = self._contents.entries[path].keypoints
-        return len(keypoints.codes) < FEWEST_INLIERS or max(keypoints.size) < _SMALLEST
-
-    def size(self, path: str) -> tuple[int, int]:
-        """An indexed picture's width and height."""
-        return self._contents.entries[path].keypoints.size
-
-    def is_current(self, path: str) -> bool:
-        """Whether an indexed file is still there, and unchanged."""
-        return is_unchanged(self._contents.entries[path])
-
-    def pixels(self, path: str) -> Source:
-        """An indexed picture's file, or the JPEG that was kept of an array."""
-        return pixels_of(self._contents.entries[path])
+    # Adding and removing
 
     def add(
         self,
@@ -137,39 +161,33 @@ class PictureIndex:
     ) -> list[str]:
         """Index files and folders, or arrays or files by name. Return those that were described.
 
-        One that is indexed already is described again only if it has changed. One that cannot be
-        read is skipped with a warning, or with a call of `on_error`.
+        A picture that is indexed already is described again only if it has changed. One that
+        cannot be read is skipped with a warning, or with a call of `on_error`.
         """
         errors: list[InputError] = []
-        sources = _named(pictures, errors.append)
-        total = len(self) + sum(name not in self._contents.entries for name in sources)
+        sources = _sources_by_name(pictures, errors.append)
+        total = len(self) + len([name for name in sources if name not in self._contents.entries])
         if total > MAX_PICTURES:
             raise InputError(
                 f"{total:,} pictures are over an index's limit of {MAX_PICTURES:,}; split them."
             )
 
         def describe(name: str) -> Entry | InputError | None:
-            source, known = sources[name], self._contents.entries.get(name)
-            digest = digests([source], 1)[0]
-            if known and known.digest == digest and is_kept(source, known.pixels):
-                return None
             try:
-                keypoints = find_keypoints(source, _REFERENCE_LOOK, _SMALL_REFERENCE_LOOK)
-                pixels = kept(name, source)
+                return _new_entry(name, sources[name], self._contents.entries.get(name))
             except InputError as error:
                 return InputError(str(error))  # without the traceback, which holds the file
-            return Entry(keypoints, np.empty(0, np.uint16), digest, pixels)
 
         new = {}
         outcomes = parallel_map(describe, list(sources), self.n_jobs, "Describing pictures")
         for name, outcome in zip(sources, outcomes, strict=True):
             if isinstance(outcome, InputError):
                 errors.append(outcome)
-            elif outcome:
+            elif outcome is not None:
                 new[name] = outcome
         if new:
             with self._lock.writing():
-                self._take_in(new)
+                self._insert(new)
         for error in errors:
             if on_error:
                 on_error(error)
@@ -177,95 +195,152 @@ class PictureIndex:
                 warnings.warn(str(error), stacklevel=2)
         return list(new)
 
-    def _take_in(self, new: dict[str, Entry]) -> None:
-        """Give the entries their words. Learn new words whenever the collection has doubled."""
-        old = self._contents
-        vocabulary = old.vocabulary
-        fresh_for = old.fresh_for - sum(len(entry.keypoints.codes) for entry in new.values())
-        if fresh_for < 0:
-            new = old.entries | new
-            codes = [entry.keypoints.codes for entry in new.values()]
-            with stage("Learning the vocabulary"):
-                vocabulary, fresh_for = learn_vocabulary(codes), sum(map(len, codes))
-
-        def with_words(entry: Entry) -> Entry:
-            return entry._replace(words=words_of(entry.keypoints.codes, vocabulary))
-
-        entries = parallel_map(with_words, list(new.values()), self.n_jobs, "Finding words")
-        new = dict(zip(new, entries, strict=True))
-        if any(name in old.entries for name in new) or vocabulary is not old.vocabulary:
-            self._lookup = None
-        old.entries.update(new)
-        old.vocabulary, old.fresh_for = vocabulary, fresh_for
-        if self._lookup:
-            self._lookup.add(new)
+    def _insert(self, new: dict[str, Entry]) -> None:
+        """Store new entries. The vocabulary is learned again whenever the keypoints double."""
+        contents = self._contents
+        n_keypoints = sum(len(entry.keypoints.codes) for entry in new.values())
+        if n_keypoints > contents.fresh_for:
+            self._contents = _with_new_vocabulary(contents.entries | new, self.n_jobs)
+            self._retriever = None
+            return
+        new = _with_words(new, contents.vocabulary, self.n_jobs)
+        if any(name in contents.entries for name in new):
+            self._retriever = None  # it can add pictures, but not replace them
+        contents.entries.update(new)
+        contents.fresh_for -= n_keypoints
+        if self._retriever is not None:
+            self._retriever.add(new)
 
     def remove(self, pictures: Paths) -> list[str]:
         """Drop pictures by name, path or folder, and return them. The files need not exist."""
         with self._lock.writing():
             entries = self._contents.entries
-            dropped: dict[str, None] = {}
-            for given in _several(pictures):
-                whole = os.path.abspath(given)
-                exact = [name for name in (given, whole) if name in entries]
-                inside = os.path.join(whole, "")
-                if not (found := exact[:1] or [n for n in entries if n.startswith(inside)]):
-                    raise InputError(f"The index has no picture at or in {whole}; check the path.")
-                dropped |= dict.fromkeys(found)
-            for name in dropped:
+            names = []
+            for path in _as_strings(pictures):
+                names += _names_at(path, entries)
+            names = list(dict.fromkeys(names))  # each once, in order
+            for name in names:
                 del entries[name]
-            self._lookup = None
-        return list(dropped)
+            self._retriever = None
+        return names
 
-    def search(self, photo: Source, top: int = 3) -> list[Match]:
-        """Up to `top` verified matches of a file or an array, most inliers first. Often none."""
-        if not isinstance(top, Integral) or top < 1:
-            raise InputError(f"top must be a whole number of 1 or more, not {top!r}.")
-        with single_threaded_libraries():
-            for look in _PHOTO_LOOKS:
-                keypoints = find_keypoints(photo, look)
-                with self._lock.reading():
-                    fits = self._built_lookup().fits(keypoints, _COVERAGE, top + _SPARE)
-                    matches = [self._match(name, fit, keypoints) for name, fit in fits.items()]
-                if matches:
-                    return sorted(matches, key=lambda match: -match.inliers)[:top]
-        return []
+    # The indexed pictures
 
-    def duplicates(self) -> list[list[str]]:
-        """The groups of `find_duplicates`, with a warning about pictures that were left out."""
-        found = self.find_duplicates()
-        for warning in found.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return found.groups
+    def __len__(self) -> int:
+        return len(self._contents.entries)
 
-    def find_duplicates(self) -> Duplicates:
-        """The indexed pictures that are copies of each other, with a score for each pair."""
+    @property
+    def paths(self) -> list[str]:
+        """The full path of each indexed picture, or the name that it was added under."""
         with self._lock.reading():
-            return find_duplicates(self._contents, self.n_jobs)
+            return list(self._contents.entries)
 
-    def _match(self, name: str, fit: Fit, photo: Keypoints) -> Match:
-        in_reference = fit.in_reference * max(self.size(name))
-        side = max(photo.size)
-        return Match(name, len(in_reference), fit.outline * side, in_reference, fit.in_photo * side)
+    @property
+    def files(self) -> list[Path]:
+        """The files that the indexed pictures were read from."""
+        with self._lock.reading():
+            entries = self._contents.entries.values()
+            return [Path(entry.original) for entry in entries if isinstance(entry.original, str)]
 
-    def _built_lookup(self) -> Lookup:
-        with self._building:
-            if self._lookup is None:
-                self._lookup = Lookup(self._contents.vocabulary, self._contents.entries)
-            return self._lookup
+    def size(self, path: str) -> tuple[int, int]:
+        """An indexed picture's width and height."""
+        return self._contents.entries[path].keypoints.size
+
+    def pixels(self, path: str) -> Source:
+        """An indexed picture's file, or the JPEG that was kept of an array."""
+        return original_of(self._contents.entries[path])
+
+    def is_too_plain(self, path: str) -> bool:
+        """Whether an indexed picture is too small, or has too few keypoints, to be found."""
+        keypoints = self._contents.entries[path].keypoints
+        return len(keypoints.codes) < MIN_INLIERS or max(keypoints.size) < _MIN_REFERENCE_SIDE
+
+    def is_current(self, path: str) -> bool:
+        """Whether an indexed file is still there, and unchanged."""
+        return is_unchanged(self._contents.entries[path])
+
+    # Saving and loading
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the index to one file. An earlier file stays until the new one is whole."""
+        with self._lock.reading():
+            save_contents(self._contents, path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], n_jobs: int | None = -1) -> Self:
+        """Read an index that `save` or `bovw index` wrote."""
+        index = cls(n_jobs)
+        index._contents = load_contents(path)
+        return index
+
+    def __getstate__(self) -> tuple[int | None, Contents]:
+        """Pickle the contents alone: locks cannot be pickled, and the retriever is built again."""
+        with self._lock.reading():
+            return self.n_jobs, replace(self._contents, entries=dict(self._contents.entries))
+
+    def __setstate__(self, state: tuple[int | None, Contents]) -> None:
+        n_jobs, contents = state
+        PictureIndex.__init__(self, n_jobs)
+        self._contents = contents
 
 
-def _several(pictures: Paths) -> list[str]:
+def _new_entry(name: str, source: Source, old: Entry | None) -> Entry | None:
+    """Describe a picture, as yet without words. Return None if its `old` entry still holds."""
+    digest = digest_of(source)
+    if old is not None and old.digest == digest and has_original(old, source):
+        return None
+    keypoints = find_keypoints(source, _REFERENCE_SETTINGS, _SMALL_REFERENCE_SETTINGS)
+    no_words = np.empty(0, np.uint16)
+    return Entry(keypoints, no_words, digest, original_to_keep(name, source))
+
+
+def _with_new_vocabulary(entries: dict[str, Entry], n_jobs: int | None) -> Contents:
+    """Learn a vocabulary from all the entries, and give them its words."""
+    codes = [entry.keypoints.codes for entry in entries.values()]
+    with stage("Learning the vocabulary"):
+        vocabulary = learn_vocabulary(codes)
+    entries = _with_words(entries, vocabulary, n_jobs)
+    return Contents(entries, vocabulary, fresh_for=sum(map(len, codes)))
+
+
+def _with_words(
+    entries: dict[str, Entry], vocabulary: Vocabulary, n_jobs: int | None
+) -> dict[str, Entry]:
+    """The same entries, with each keypoint's nearest word in this vocabulary."""
+
+    def assign_words(entry: Entry) -> Entry:
+        return entry._replace(words=nearest_words(entry.keypoints.codes, vocabulary))
+
+    assigned = parallel_map(assign_words, list(entries.values()), n_jobs, "Finding words")
+    return dict(zip(entries, assigned, strict=True))
+
+
+def _sources_by_name(
+    pictures: Paths | Mapping[str, Source], on_error: Callable[[InputError], object]
+) -> dict[str, Source]:
+    """The pictures to add. A file that was given no name is known by its full path."""
+    if isinstance(pictures, Mapping):
+        return {str(name): source for name, source in pictures.items()}
+    files = pictures_at(map(Path, _as_strings(pictures)), on_error)
+    return {os.path.abspath(file): file for file in files}
+
+
+def _names_at(path: str, entries: Mapping[str, Entry]) -> list[str]:
+    """The entry with this name or path, or else all the entries in this folder."""
+    full_path = os.path.abspath(path)
+    for name in (path, full_path):
+        if name in entries:
+            return [name]
+    folder = os.path.join(full_path, "")
+    names = [name for name in entries if name.startswith(folder)]
+    if not names:
+        raise InputError(f"The index has no picture at or in {full_path}; check the path.")
+    return names
+
+
+def _as_strings(pictures: Paths) -> list[str]:
+    """One path or several, as a list of strings."""
     paths = [pictures] if isinstance(pictures, str | os.PathLike) else list(pictures)
     if not all(isinstance(path, str | os.PathLike) and os.fspath(path) for path in paths):
         raise InputError("Give paths or names. To add arrays, name them: add({'cover': array}).")
     return [os.fspath(path) for path in paths]
-
-
-def _named(
-    pictures: Paths | Mapping[str, Source], on_error: Callable[[InputError], object]
-) -> dict[str, Source]:
-    if isinstance(pictures, Mapping):
-        return {str(name): source for name, source in pictures.items()}
-    files = pictures_at(map(Path, _several(pictures)), on_error)
-    return {os.path.abspath(file): file for file in files}

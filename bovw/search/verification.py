@@ -1,160 +1,215 @@
-"""Whether two pictures show the same thing: do their keypoints agree on one homography?"""
+"""Geometric verification: two pictures show one thing if their keypoints agree on a homography.
 
+A correspondence is a keypoint of the photo with the reference's keypoint that has the nearest
+code. An inlier is a correspondence whose position, size and angle the homography predicts.
+Lengths are fractions of a picture's longer side, as in `Keypoints`.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from bovw.features.keypoints import Keypoints
+from bovw.features.keypoints import ANGLE, DIAMETER, POSITION, Keypoints
 from bovw.search.hamming import two_nearest
+from bovw.search.homography import is_plausible_view, jacobians, transform
 
-FEWEST_INLIERS = 10
-#: An enlarged thumbnail has many vague keypoints, of which more agree by chance.
-_FEWEST_IF_SMALL = 13
+MIN_INLIERS = 10
+#: A small reference is enlarged and has many vague keypoints, of which more agree by chance.
+_MIN_INLIERS_IF_SMALL = 13
+#: With fewer correspondences than this, no fit is tried.
+_MIN_TO_FIT = 5
 
-_FEWEST_PAIRS = 5
-#: A pair is distinctive if its distance is below this share of the runner-up's (Lowe 2004).
-_RATIO = 0.85
-_MOST_BITS = 72
-#: How far a keypoint may be from where a fit puts it: in the photo's longer side; as the logarithm
-#: of a ratio of sizes; and in radians.
-_PLACE, _SIZE, _ANGLE = 0.008, 0.45, 0.45
-#: The most that a view may squeeze one direction against another, or one corner against another.
-_SQUEEZE, _PERSPECTIVE = 4, 5
-#: For `Fit.coverage`, in the reference's longer side.
-_NEAR, _SQUARE = 0.12, 0.1
+#: Codes that differ in more bits than this do not correspond.
+_MAX_HAMMING_DISTANCE = 72
+#: The ratio test (Lowe 2004): a distinctive code's distance is below this share of the runner-up's.
+_MAX_DISTANCE_RATIO = 0.85
 
-#: A pair is a row of a keypoint's frame in the reference, then its match's in the photo.
-_FROM, _FROM_SIZE, _FROM_ANGLE = slice(0, 2), 2, 3
-_TO, _TO_SIZE, _TO_ANGLE = slice(4, 6), 6, 7
+#: How far an inlier may be from what the homography predicts.
+_POSITION_TOLERANCE = 0.008
+_LOG_SIZE_TOLERANCE = 0.45
+_ANGLE_TOLERANCE = 0.45  # radians
+#: The first fits are rough, so the position's tolerance is multiplied by each of these in turn.
+_SLACKS = (3, 2, 1)
+
+#: A consistent group is looked for around each of this many of the nearest correspondences.
+_GROUP_CENTRES = 50
+#: The tolerances within a group are this much wider, since its centre has an error of its own.
+_GROUP_SLACK = 1.3
+
+#: A keypoint is covered if it is this close to an inlier.
+_COVERAGE_RADIUS = 0.12
+#: The side of the grid cells in which coverage is counted.
+_COVERAGE_CELL = 0.1
 
 
-class Fit(NamedTuple):
-    """Points are in the units of `Keypoints`."""
+class HomographyFit(NamedTuple):
+    """How a reference lies in a photo, with the evidence for it."""
 
     #: The reference's corners (4, 2) in the photo.
     outline: np.ndarray
-    #: The inliers (n, 2) in each picture. No place occurs twice.
+    #: The inliers' positions (n, 2) in each picture. No position occurs twice.
     in_reference: np.ndarray
     in_photo: np.ndarray
     #: Of the reference's area that has keypoints and is in view, the share near an inlier.
     coverage: float
 
 
-def verify(reference: Keypoints, photo: Keypoints) -> Fit | None:
-    """How the reference lies in the photo, or None if it is not there."""
-    if min(len(reference.codes), len(photo.codes)) < FEWEST_INLIERS:
+@dataclass(frozen=True)
+class _Correspondences:
+    """The `Keypoints.frames` (n, 4) of both pictures, with corresponding keypoints in one row."""
+
+    reference: np.ndarray
+    photo: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.reference)
+
+    def __getitem__(self, rows: np.ndarray) -> _Correspondences:
+        return _Correspondences(self.reference[rows], self.photo[rows])
+
+    def positions(self) -> tuple[np.ndarray, np.ndarray]:
+        """The points (n, 2) in the reference and in the photo, contiguous as OpenCV needs."""
+        return self.reference[:, POSITION].copy(), self.photo[:, POSITION].copy()
+
+
+def verify(reference: Keypoints, photo: Keypoints) -> HomographyFit | None:
+    """Find how the reference lies in the photo, or return None if it is not there."""
+    if min(len(reference.codes), len(photo.codes)) < MIN_INLIERS:
         return None
-    pairs, is_distinctive = _pairs(reference, photo)
-    seeds = _turned_alike(_one_to_one(pairs[is_distinctive]))
-    if len(seeds) < _FEWEST_PAIRS:
+    pairs, is_distinctive = _match_codes(reference, photo)
+    seeds = _largest_consistent_group(_one_to_one(pairs[is_distinctive]))
+    if len(seeds) < _MIN_TO_FIT:
         return None
-    # Three pairs give an affine map, so chance finds one among few good pairs. It then vouches
-    # for pairs that were not distinctive, and those give the perspective.
-    homography = _affine(seeds)
-    for slack in (3, 2, 1):
-        inliers = _one_to_one(pairs[_agree(pairs, homography, slack * _PLACE)])
-        if len(inliers) < _FEWEST_PAIRS:
+
+    # An affine map needs only three correspondences, so RANSAC finds it even if few are right.
+    # It then vouches for some that were not distinctive, and those give the perspective.
+    homography = _fit_affine(seeds)
+    for slack in _SLACKS:
+        inliers = _one_to_one(pairs[_are_inliers(pairs, homography, slack)])
+        if len(inliers) < _MIN_TO_FIT:
             return None
-        homography = _refitted(inliers, reference.corners)
-    fewest = _FEWEST_IF_SMALL if reference.is_small else FEWEST_INLIERS
-    if len(inliers) < fewest or not _is_a_view(homography, reference.corners):
+        homography = _fit_homography(inliers, reference.corners)
+
+    min_inliers = _MIN_INLIERS_IF_SMALL if reference.is_small else MIN_INLIERS
+    if len(inliers) < min_inliers or not is_plausible_view(homography, reference.corners):
         return None
-    coverage = _coverage(reference, photo, homography, inliers[:, _FROM])
-    outline = _mapped(reference.corners, homography)
-    return Fit(outline, inliers[:, _FROM], inliers[:, _TO], coverage)
+    in_reference, in_photo = inliers.positions()
+    coverage = _coverage(reference, photo, homography, in_reference)
+    return HomographyFit(transform(reference.corners, homography), in_reference, in_photo, coverage)
 
 
-def _pairs(reference: Keypoints, photo: Keypoints) -> tuple[np.ndarray, np.ndarray]:
-    """Closest codes first; and which of them are distinctive."""
-    distances, rows = two_nearest(photo.codes, reference.codes)
-    close = np.flatnonzero(distances[:, 0] <= _MOST_BITS)
-    close = close[np.argsort(distances[close, 0], kind="stable")]
-    pairs = np.hstack([reference.frames[rows[close, 0]], photo.frames[close]]).astype(float)
-    return pairs, distances[close, 0] < _RATIO * distances[close, 1]
-
-
-def _turned_alike(pairs: np.ndarray) -> np.ndarray:
-    """The largest group of pairs with about the same turn and change of size."""
-    turns, growths = (
-        pairs[:, _TO_ANGLE] - pairs[:, _FROM_ANGLE],
-        np.log(pairs[:, _TO_SIZE] / pairs[:, _FROM_SIZE]),
+def _match_codes(reference: Keypoints, photo: Keypoints) -> tuple[_Correspondences, np.ndarray]:
+    """Find the correspondences, nearest codes first, and which of them (n,) are distinctive."""
+    distances, neighbours = two_nearest(photo.codes, reference.codes)
+    nearest, runner_up = distances.T
+    photo_rows = np.flatnonzero(nearest <= _MAX_HAMMING_DISTANCE)
+    photo_rows = photo_rows[np.argsort(nearest[photo_rows], kind="stable")]
+    reference_rows = neighbours[photo_rows, 0]
+    pairs = _Correspondences(
+        reference.frames[reference_rows].astype(float), photo.frames[photo_rows].astype(float)
     )
-    best = slice(50)  # a group is looked for around each of the closest pairs
-    alike = np.cos(turns[best, None] - turns) > np.cos(1.3 * _ANGLE)
-    alike &= np.abs(growths[best, None] - growths) < 1.3 * _SIZE
-    return pairs[alike[alike.sum(axis=1).argmax()]] if len(pairs) else pairs
+    return pairs, nearest[photo_rows] < _MAX_DISTANCE_RATIO * runner_up[photo_rows]
 
 
-def _one_to_one(pairs: np.ndarray) -> np.ndarray:
-    """The first pair at each place, in both pictures. SIFT finds some places at several angles."""
-    for side in (_FROM, _TO):
-        places = pairs[:, side] @ (1, 1j)
-        pairs = pairs[np.sort(np.unique(places, return_index=True)[1])]
-    return pairs
+def _one_to_one(pairs: _Correspondences) -> _Correspondences:
+    """Keep the first correspondence at each position. SIFT finds some at several angles."""
+    pairs = pairs[_first_at_each_position(pairs.reference)]
+    return pairs[_first_at_each_position(pairs.photo)]
 
 
-def _affine(pairs: np.ndarray) -> np.ndarray:
-    """By RANSAC, as a homography. Where there is none, all points go to one."""
-    points = pairs[:, _FROM].copy(), pairs[:, _TO].copy()
-    affine = cv2.estimateAffine2D(*points, None, cv2.RANSAC, 2 * _PLACE, 500)[0]
-    return np.vstack([np.zeros((2, 3)) if affine is None else affine, [0, 0, 1]])
+def _first_at_each_position(frames: np.ndarray) -> np.ndarray:
+    _, rows = np.unique(_as_complex(frames[:, POSITION]), return_index=True)
+    return np.sort(rows)
 
 
-def _refitted(pairs: np.ndarray, corners: np.ndarray) -> np.ndarray:
-    """A homography, unless the pairs are too few or too bunched to give a possible one."""
-    if len(pairs) >= FEWEST_INLIERS:
-        points = pairs[:, _FROM].copy(), pairs[:, _TO].copy()
-        homography = cv2.findHomography(*points, cv2.USAC_FAST, _PLACE, maxIters=100)[0]
-        if homography is not None and _is_a_view(homography, corners):
+def _as_complex(points: np.ndarray) -> np.ndarray:
+    """Points (n, 2) as numbers x + iy (n,), which NumPy sorts much faster than rows."""
+    return points @ (1, 1j)
+
+
+def _largest_consistent_group(pairs: _Correspondences) -> _Correspondences:
+    """The largest group of correspondences with about the same rotation and scaling."""
+    if len(pairs) == 0:
+        return pairs
+    rotations = pairs.photo[:, ANGLE] - pairs.reference[:, ANGLE]
+    scalings = np.log(pairs.photo[:, DIAMETER] / pairs.reference[:, DIAMETER])
+    # These have a row for each group's centre, and a column for each correspondence.
+    rotation_errors = rotations[:_GROUP_CENTRES, None] - rotations
+    scaling_errors = scalings[:_GROUP_CENTRES, None] - scalings
+    is_member = _is_small_angle(rotation_errors, _GROUP_SLACK * _ANGLE_TOLERANCE)
+    is_member &= np.abs(scaling_errors) < _GROUP_SLACK * _LOG_SIZE_TOLERANCE
+    largest = is_member.sum(axis=1).argmax()
+    return pairs[is_member[largest]]
+
+
+def _is_small_angle(angles: np.ndarray, tolerance: float) -> np.ndarray:
+    """Whether each angle is within the tolerance of 0, or of any number of full circles."""
+    return np.cos(angles) > np.cos(tolerance)
+
+
+def _fit_affine(pairs: _Correspondences) -> np.ndarray:
+    """Fit an affine map by RANSAC, and return it as a homography (3, 3)."""
+    affine, _ = cv2.estimateAffine2D(
+        *pairs.positions(),
+        method=cv2.RANSAC,
+        ransacReprojThreshold=2 * _POSITION_TOLERANCE,
+        maxIters=500,
+    )
+    if affine is None:
+        affine = np.zeros((2, 3))  # it maps everything to one point, and so has no inliers
+    return np.vstack([affine, [0, 0, 1]])
+
+
+def _fit_homography(pairs: _Correspondences, corners: np.ndarray) -> np.ndarray:
+    """Fit a homography (3, 3), or an affine map if the points are too few or too bunched."""
+    if len(pairs) >= MIN_INLIERS:
+        homography, _ = cv2.findHomography(
+            *pairs.positions(),
+            method=cv2.USAC_FAST,
+            ransacReprojThreshold=_POSITION_TOLERANCE,
+            maxIters=100,
+        )
+        if homography is not None and is_plausible_view(homography, corners):
             return homography
-    return _affine(pairs)
+    return _fit_affine(pairs)
 
 
-def _mapped(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
-    return cv2.perspectiveTransform(points.astype(float)[None], homography)[0]
+def _are_inliers(pairs: _Correspondences, homography: np.ndarray, slack: float) -> np.ndarray:
+    """Which correspondences (n,) have the position, size and angle that the homography predicts."""
+    in_reference, in_photo = pairs.positions()
+    errors = np.linalg.norm(transform(in_reference, homography) - in_photo, axis=1)
+    has_position = errors < slack * _POSITION_TOLERANCE
 
+    # Close to a keypoint the homography is the matrix [[a, b], [c, d]]. Its determinant scales
+    # areas, and is negative in a mirror.
+    a, b, c, d = jacobians(in_reference, homography).reshape(-1, 4).T
+    size_ratios = pairs.reference[:, DIAMETER] / pairs.photo[:, DIAMETER]
+    area_errors = (a * d - b * c) * size_ratios**2
+    max_area_error = np.exp(2 * _LOG_SIZE_TOLERANCE)
+    has_size = (area_errors > 1 / max_area_error) & (area_errors < max_area_error)
 
-def _jacobians(points: np.ndarray, homography: np.ndarray) -> np.ndarray:
-    """The linear map (n, 2, 2) that the homography is, close to each point."""
-    depths = points @ homography[2, :2] + homography[2, 2]
-    bends = _mapped(points, homography)[:, :, None] * homography[2, :2]
-    return (homography[:2, :2] - bends) / np.where(depths, depths, 1e-9)[:, None, None]
+    # A keypoint's angle is that of a gradient, which follows the matrix's inverse transpose.
+    x, y = np.cos(pairs.reference[:, ANGLE]), np.sin(pairs.reference[:, ANGLE])
+    predicted_angles = np.arctan2(a * y - b * x, d * x - c * y)
+    has_angle = _is_small_angle(predicted_angles - pairs.photo[:, ANGLE], _ANGLE_TOLERANCE)
 
-
-def _agree(pairs: np.ndarray, homography: np.ndarray, reach: float) -> np.ndarray:
-    """Which pairs have the place, size and angle that the homography predicts."""
-    misses = np.linalg.norm(_mapped(pairs[:, _FROM], homography) - pairs[:, _TO], axis=1)
-    a, b, c, d = _jacobians(pairs[:, _FROM], homography).reshape(-1, 4).T
-    growths = (a * d - b * c) * (
-        pairs[:, _FROM_SIZE] / pairs[:, _TO_SIZE]
-    ) ** 2  # of area; negative if mirrored
-    # An angle is a gradient's, which follows the inverse transpose.
-    x, y = np.cos(pairs[:, _FROM_ANGLE]), np.sin(pairs[:, _FROM_ANGLE])
-    angles = np.arctan2(a * y - b * x, d * x - c * y)
-    is_sized = (growths > np.exp(-2 * _SIZE)) & (growths < np.exp(2 * _SIZE))
-    return (misses < reach) & is_sized & (np.cos(angles - pairs[:, _TO_ANGLE]) > np.cos(_ANGLE))
-
-
-def _is_a_view(homography: np.ndarray, corners: np.ndarray) -> bool:
-    """Whether a camera could see the reference so: not folded, mirrored or nearly edge-on."""
-    depths = corners @ homography[2, :2] + homography[2, 2]
-    if depths.min() <= 0 or depths.max() > _PERSPECTIVE * depths.min():
-        return False
-    middle = _jacobians(corners.mean(axis=0, keepdims=True), homography)[0]
-    long, short = np.linalg.svd(middle, compute_uv=False)
-    return bool(np.linalg.det(middle) > 0 and long < _SQUEEZE * short)
+    return has_position & has_size & has_angle
 
 
 def _coverage(
     reference: Keypoints, photo: Keypoints, homography: np.ndarray, inliers: np.ndarray
 ) -> float:
-    places = reference.frames[:, :2].astype(float)
-    seen = _mapped(places, homography)
-    shown = places[((seen >= 0) & (seen <= photo.corners[2])).all(axis=1)]
-    nearest = np.abs((shown @ (1, 1j))[:, None] - inliers @ (1, 1j)).min(axis=1)
-    # Each square counts once, or a crisp logo's many keypoints would outweigh the artwork's few.
-    _, squares, crowds = np.unique(
-        shown // _SQUARE @ (1, 1j), return_inverse=True, return_counts=True
-    )
-    return float((1 / crowds[squares])[nearest < _NEAR].sum() / max(len(crowds), 1))
+    """The share of the reference's textured, visible area that is near an inlier (n, 2)."""
+    positions = reference.frames[:, POSITION].astype(float)
+    in_photo = transform(positions, homography)
+    is_visible = ((in_photo >= 0) & (in_photo <= photo.extent)).all(axis=1)
+    visible = positions[is_visible]
+    distances = np.abs(_as_complex(visible)[:, None] - _as_complex(inliers))
+    is_covered = distances.min(axis=1) < _COVERAGE_RADIUS
+    # Each cell counts once, or a crisp logo's many keypoints would outweigh the artwork's few.
+    cells = _as_complex(visible // _COVERAGE_CELL)
+    _, cell_of_keypoint, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    weights = 1 / counts[cell_of_keypoint]
+    return float(weights[is_covered].sum() / max(len(counts), 1))
