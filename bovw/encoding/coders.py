@@ -1,4 +1,9 @@
-"""The four ways to summarise the points that fall near each visual word."""
+"""The four encoders: histograms, soft assignment, VLAD and Fisher vectors.
+
+Each summarises the points that fall near each visual word, where a point is a descriptor after
+`Projection`. It takes three steps: `vote` assigns points to words, `spatial.pool` adds up the votes
+in each cell of the image, and `code` turns those sums into the cell's part of the image's vector.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,23 +13,36 @@ import numpy as np
 
 from bovw.encoding.search import best_words
 from bovw.encoding.settings import VocabularySettings
-from bovw.encoding.spatial import Votes, pool
+from bovw.encoding.spatial import Votes, sums_by_word
 from bovw.encoding.vocabulary import Vocabulary, k_means
 from bovw.support.jit import kernel
 
 f32 = np.float32
 
+#: In soft assignment, a point is shared between this many words.
+_SOFT_NEIGHBOURS = 5
+#: The inverse temperature of that sharing, for words whose total variance is 1.
+_SOFT_INVERSE_TEMPERATURE = 10
+#: In a Fisher vector, a point is shared between this many Gaussians.
+_FISHER_NEIGHBOURS = 3
+_EM_ITERATIONS = 10
+#: This share of the points' variance is added to each Gaussian's, so that none shrinks to a point.
+_VARIANCE_FLOOR = 0.01
+#: A word whose share of a point is below this, relative to the best word's, gets none.
+_MIN_SHARE = 1e-3
+
 
 class Coder(Protocol):
-    """Turns points into votes, and the votes pooled in each cell into a code."""
+    """The interface of an encoder: from points to votes, and from pooled votes to a code."""
 
     #: Whether the code needs the sums of x (1), of x and x² (2), or neither (0).
     moments: ClassVar[int]
+    #: Whether pooling keeps each word's largest vote, in place of the sum of its votes.
     use_max: ClassVar[bool]
 
     @property
     def words(self) -> np.ndarray:
-        """The centres (K, d)."""
+        """The visual words (K, d)."""
 
     @classmethod
     def learn(cls, points: np.ndarray, settings: VocabularySettings) -> Self:
@@ -32,17 +50,17 @@ class Coder(Protocol):
 
     @staticmethod
     def shapes(n_words: int, width: int) -> dict[str, tuple[int, ...]]:
-        """Of its arrays in a model file, where -1 allows any length."""
+        """The shapes of this encoder's arrays in a model file, where -1 allows any length."""
 
     def vote(self, points: np.ndarray) -> Votes:
         """Assign points (n, d) to words."""
 
     def code(self, sums: np.ndarray) -> np.ndarray:
-        """The code (cells, K, any), a linear function of what `spatial.pool` returns."""
+        """Turn the sums from `spatial.pool` into a code (cells, K, any), by a linear function."""
 
 
 class Histogram(Vocabulary):
-    """Counts the points nearest to each word (Csurka et al. 2004)."""
+    """The bag of words, which counts the points nearest to each word (Csurka et al. 2004)."""
 
     moments: ClassVar[int] = 0
     use_max: ClassVar[bool] = False
@@ -56,33 +74,36 @@ class Histogram(Vocabulary):
 
 
 class SoftAssignment(Histogram):
-    """Shares a point between 5 near words and keeps each word's largest share (Liu et al. 2011)."""
+    """Shares a point between near words, and keeps each word's largest share (Liu et al. 2011)."""
 
     use_max: ClassVar[bool] = True
 
     def vote(self, points: np.ndarray) -> Votes:
-        words, scores = self.nearest(points, count=5)
-        return Votes(points, words, _softmax(scores * self._sharpness))
+        words, scores = self.nearest(points, count=_SOFT_NEIGHBOURS)
+        return Votes(points, words, _softmax(scores * self._inverse_temperature))
 
     @cached_property
-    def _sharpness(self) -> np.float32:
+    def _inverse_temperature(self) -> np.float32:
         # Relative to the spread of the words, so that descriptors of any scale work.
-        return f32(10 / (self.words.var(axis=0).sum() + 1e-12))
+        return f32(_SOFT_INVERSE_TEMPERATURE / (self.words.var(axis=0).sum() + 1e-12))
 
 
 class Vlad(Histogram):
-    """Sums each point's offset from its nearest word (Jégou et al. 2010)."""
+    """VLAD, which sums each point's offset from its nearest word (Jégou et al. 2010)."""
 
     moments: ClassVar[int] = 1
 
     def code(self, sums: np.ndarray) -> np.ndarray:
-        return sums[..., 1:] - sums[..., :1] * self.words
+        counts = sums[..., :1]
+        point_sums = sums[..., 1:]
+        return point_sums - counts * self.words
 
 
 @dataclass(frozen=True)
 class Fisher:
-    """Gradients of a Gaussian mixture by its means and deviations (Perronnin et al. 2010).
+    """The Fisher vector, whose words are the Gaussians of a mixture (Perronnin et al. 2010).
 
+    The code is the gradient of the points' log-likelihood by each mean and deviation.
     Departure from the paper: a point votes for its 3 likeliest Gaussians only.
     """
 
@@ -97,25 +118,29 @@ class Fisher:
     def learn(
         cls, points: np.ndarray, settings: VocabularySettings, signs: np.ndarray | None = None
     ) -> Self:
-        """Expectation-maximisation from k-means, with the same votes that encoding uses.
+        """Fit the mixture to points (n, d) by expectation-maximisation, starting from k-means.
 
-        Given the `signs` that mirror a point, the later half of the words mirror the first.
+        `signs` (d,) are what mirroring the image multiplies a point by. If they are given, the
+        second half of the words are the mirror images of the first.
         """
-        size, spread = settings.words, points.var(axis=0) + f32(1e-12)
-        means = k_means(points, size, settings.seed)
+        n_words = settings.words
+        mean_variance = (points.var(axis=0) + f32(1e-12)).mean()
+        means = k_means(points, n_words, settings.seed)
         if signs is not None:
-            means[size // 2 :] = means[: size // 2] * signs
-        even = np.full(size, 1 / size, f32)
-        mixture = cls(means, np.full_like(means, spread.mean() / 2), even)
-        anywhere = np.zeros((len(points), 2), f32)
-        for _ in range(10):
-            sums = pool(mixture.vote(points), anywhere, 1, size, cls.moments, cls.use_max)[0]
+            means[n_words // 2 :] = means[: n_words // 2] * signs
+        variances = np.full_like(means, mean_variance / 2)
+        mixture = cls(means, variances, priors=np.full(n_words, 1 / n_words, f32))
+        for _ in range(_EM_ITERATIONS):
+            # Expectation: share the points between the Gaussians, just as encoding does.
+            sums = sums_by_word(mixture.vote(points), n_words, cls.moments)
             if signs is not None:
-                sums += np.roll(sums, size // 2, axis=0) * np.r_[1, signs, abs(signs)].astype(f32)
-            mass = sums[:, :1] + f32(1e-3)
-            means, squares = np.split(sums[:, 1:] / mass, 2, axis=1)
-            variances = np.maximum(squares - means**2, 0) + f32(0.01) * spread.mean()
-            mixture = cls(means.copy(), variances, mass[:, 0] / mass.sum())
+                sums += _mirrored_sums(sums, signs)
+            # Maximisation: fit each Gaussian to its share.
+            mass = sums[:, :1] + f32(1e-3)  # a Gaussian may have won no point
+            means, mean_squares = np.split(sums[:, 1:] / mass, 2, axis=1)
+            variances = np.maximum(mean_squares - means**2, 0)
+            variances += f32(_VARIANCE_FLOOR) * mean_variance
+            mixture = cls(means.copy(), variances, priors=mass[:, 0] / mass.sum())
         return mixture
 
     @staticmethod
@@ -123,7 +148,8 @@ class Fisher:
         return {"words": (n_words, width), "variances": (n_words, width), "priors": (n_words,)}
 
     def vote(self, points: np.ndarray) -> Votes:
-        words, scores = best_words(_with_squares(points), *self._log_density, 3)
+        weights, biases = self._log_density
+        words, scores = best_words(_with_squares(points), weights, biases, _FISHER_NEIGHBOURS)
         return Votes(points, words, _softmax(scores))
 
     def code(self, sums: np.ndarray) -> np.ndarray:
@@ -131,19 +157,30 @@ class Fisher:
 
     @cached_property
     def _log_density(self) -> tuple[np.ndarray, np.ndarray]:
-        """Weights and biases that make log(prior × density) linear in (x, x²)."""
+        """The weights (K, 2d) and biases (K,) that give log(prior × density) from (x, x²)."""
         weights = np.hstack([self.words / self.variances, -0.5 / self.variances])
         constant = (self.words**2 / self.variances + np.log(self.variances)).sum(axis=1)
         return weights, np.log(self.priors) - constant / 2
 
 
+def _mirrored_sums(sums: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The sums (K, 1 + 2d) that the mirror images of the same points would give."""
+    of_mirror_words = np.roll(sums, len(sums) // 2, axis=0)
+    # Mirroring changes the sign of some of x, and leaves the weights and x² as they are.
+    factors = np.concatenate([[1], signs, np.ones_like(signs)]).astype(f32)
+    return of_mirror_words * factors
+
+
 @kernel
 def _with_squares(points: np.ndarray) -> np.ndarray:
+    """Each point followed by its squares: (n, 2d) from (n, d)."""
     count, width = points.shape
     both = np.empty((count, 2, width), f32)
     for i in range(count):
         for k in range(width):
-            both[i, 0, k], both[i, 1, k] = points[i, k], points[i, k] * points[i, k]
+            value = points[i, k]
+            both[i, 0, k] = value
+            both[i, 1, k] = value * value
     return both.reshape(count, 2 * width)
 
 
@@ -151,16 +188,18 @@ def _with_squares(points: np.ndarray) -> np.ndarray:
 def _gradients(
     sums: np.ndarray, means: np.ndarray, variances: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
-    """By each mean, then by each deviation, from the sums of weight, weight × x and weight × x²."""
+    """The Fisher code (cells, K, 2d), from the sums of w, w x and w x² over votes of weight w.
+
+    by the mean μ:        Σ w (x - μ) / σ           / √prior
+    by the deviation σ:   Σ w ((x - μ)² / σ² - 1)   / √(2 prior)
+    """
     n_words, width = means.shape
     code = np.empty((len(sums), n_words, 2, width), f32)
     for cell in range(len(sums)):
         for word in range(n_words):
-            mass, first, second = (
-                sums[cell, word, 0],
-                sums[cell, word, 1:],
-                sums[cell, word, 1 + width :],
-            )
+            mass = sums[cell, word, 0]
+            first = sums[cell, word, 1:]
+            second = sums[cell, word, 1 + width :]
             scale = f32(1) / np.sqrt(priors[word])
             for k in range(width):
                 mean, variance = means[word, k], variances[word, k]
@@ -172,9 +211,10 @@ def _gradients(
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
-    """Softmax of each column, whose first row is its largest. Shares too small to matter are 0."""
+    """Turn each column of scores (t, n), whose first row is the largest, into shares of 1."""
+    # The floor changes no result, but keeps clear of numbers so tiny that they are slow.
     shares = np.exp(np.maximum(scores - scores[0], -20))
-    shares *= shares > 1e-3
+    shares *= shares > _MIN_SHARE  # this zeroes the rest, many times faster than np.where
     return shares / shares.sum(axis=0)
 
 

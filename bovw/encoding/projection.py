@@ -1,6 +1,12 @@
-"""Preparing descriptors for k-means: square root, PCA, and a share for each vocabulary."""
+"""Projecting descriptors to the shorter points that k-means clusters.
+
+A descriptor's square root is taken if the settings say so, and principal component analysis (PCA)
+keeps the directions in which descriptors vary most. With several vocabularies, each gets its own
+share of those dimensions.
+"""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -11,19 +17,25 @@ from bovw.support.jit import kernel
 
 f32 = np.float32
 
+#: PCA learns from at most this many descriptors.
 _PCA_SAMPLE = 25_000
+#: Whitening takes each variance to be at least this share of the largest, lest it magnify noise.
+_VARIANCE_FLOOR = 1e-4
 #: This many descriptors at a time stay in the processor's cache.
 _BLOCK = 1024
 
 
 def point_width(length: int, settings: VocabularySettings) -> int:
-    """How many dimensions each vocabulary gets from descriptors of this length."""
+    """The number of dimensions that each vocabulary gets from descriptors of this length."""
     return min(settings.dimensions or length, length) // settings.vocabularies
 
 
 @dataclass(frozen=True)
 class Projection:
-    """points = (descriptors - mean) @ matrix, cut into parts that are each scaled to length 1."""
+    """The linear map from descriptors to points: (descriptors - mean) @ matrix.
+
+    The result is cut into a part for each vocabulary. After PCA, each is scaled to length 1.
+    """
 
     mean: np.ndarray  # (d,)
     matrix: np.ndarray  # (d, dimensions)
@@ -32,41 +44,42 @@ class Projection:
     def learn(
         cls, sample: np.ndarray, settings: VocabularySettings, mirror: np.ndarray | None = None
     ) -> Self:
-        """PCA, half whitened: each component is divided by the square root of its deviation.
+        """Fit PCA to descriptors (n, d), unless `settings.dimensions` is 0.
 
-        With `Extractor.mirror`, it is the PCA of the sample and its mirror image together.
+        It is half whitened: each component is divided by the square root of its deviation.
+        `mirror` (d,) is the order of a descriptor's entries in the mirrored image. If it is given,
+        this is the PCA of the sample and its mirror image together.
         """
-        parts, length = settings.vocabularies, sample.shape[1]
+        parts = settings.vocabularies
+        length = sample.shape[1]
         dimensions = parts * point_width(length, settings)
-        if not dimensions:
+        if dimensions == 0:
             raise InputError(
                 f"{parts} vocabularies need at least {parts} dimensions; lower vocabularies."
             )
-        if not settings.dimensions:
+        if settings.dimensions == 0:
             return cls(np.zeros(length, f32), np.eye(length, dimensions, dtype=f32))
-        rows = _as_floats(_plain(sample[:: -(-len(sample) // _PCA_SAMPLE)]), settings.root)
-        mean = rows.mean(axis=0, dtype=np.float64).astype(f32)
-        if mirror is not None:
-            mean = (mean + mean[mirror]) / 2
-        rows -= mean
-        covariance = (rows.T @ rows).astype(np.float64) / len(rows)
-        if mirror is not None:
-            # The nudge parts axes of equal variance into those that a mirror keeps and reverses.
-            nudge = 1e-9 * (covariance.trace() + 1e-9) * np.eye(length)[mirror]
-            covariance = (covariance + covariance[mirror][:, mirror]) / 2 + nudge
-        variances, axes = np.linalg.eigh(covariance)
-        # Dealt out like cards, so that every vocabulary gets strong and weak components.
-        order = length - 1 - np.arange(dimensions).reshape(-1, parts).T.ravel()
-        floor = 1e-4 * variances[-1] + 1e-20
-        matrix = axes[:, order] / np.maximum(variances[order], floor) ** 0.25
+        stride = ceil(len(sample) / _PCA_SAMPLE)
+        rows = _as_floats(_kernel_input(sample[::stride]), settings.root)
+        mean, covariance = _mean_and_covariance(rows, mirror)
+        variances, axes = np.linalg.eigh(covariance)  # weakest first
+        # The components are dealt out like cards, so every vocabulary gets strong and weak ones.
+        ranks = np.concatenate([np.arange(part, dimensions, parts) for part in range(parts)])
+        chosen = length - 1 - ranks
+        floor = _VARIANCE_FLOOR * variances[-1] + 1e-20
+        matrix = axes[:, chosen] / np.maximum(variances[chosen], floor) ** 0.25
         return cls(mean, np.ascontiguousarray(matrix, f32))
 
     def signs(self, mirror: np.ndarray) -> np.ndarray:
-        """What mirroring multiplies each dimension by, if it was learned with this `mirror`."""
-        return np.where((self.matrix * self.matrix[mirror]).sum(axis=0) < 0, f32(-1), f32(1))
+        """The factor (dimensions,), 1 or -1, that mirroring the image multiplies a point by.
+
+        The projection must have been learned with this `mirror`.
+        """
+        is_reversed = (self.matrix * self.matrix[mirror]).sum(axis=0) < 0
+        return np.where(is_reversed, f32(-1), f32(1))
 
     def apply(self, descriptors: np.ndarray, settings: VocabularySettings) -> np.ndarray:
-        """The points (vocabularies, n, dimensions each) of descriptors (n, d)."""
+        """Project descriptors (n, d) to points (vocabularies, n, dimensions of each)."""
         if descriptors.shape[1] != len(self.mean):
             raise InputError(
                 f"These descriptors have {descriptors.shape[1]} numbers each, but the vocabulary "
@@ -74,27 +87,48 @@ class Projection:
             )
         parts = settings.vocabularies
         points = np.empty((parts, len(descriptors), self.matrix.shape[1] // parts), f32)
-        offset, to_unit_length = self.mean @ self.matrix, settings.dimensions > 0
+        offset = self.mean @ self.matrix
+        uses_pca = settings.dimensions > 0
         for start in range(0, len(descriptors), _BLOCK):
-            rows = _as_floats(_plain(descriptors[start : start + _BLOCK]), settings.root)
-            _deal_out(
-                rows @ self.matrix if to_unit_length else rows,
-                offset,
-                to_unit_length,
-                points,
-                start,
-            )
+            rows = _as_floats(_kernel_input(descriptors[start : start + _BLOCK]), settings.root)
+            if uses_pca:
+                rows = rows @ self.matrix
+            _split_into_parts(rows, offset, points, start, to_unit_length=uses_pca)
         return points
 
 
-def _plain(descriptors: np.ndarray) -> np.ndarray:
-    """One of the two array types that the kernels are compiled for."""
-    return np.require(descriptors, np.uint8 if descriptors.dtype == np.uint8 else f32, ["C", "W"])
+def _mean_and_covariance(
+    rows: np.ndarray, mirror: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean (d,) and covariance (d, d) of rows (n, d), which are centred in place.
+
+    With a `mirror`, they are those of the rows and their mirror images together.
+    """
+    mean = rows.mean(axis=0, dtype=np.float64).astype(f32)
+    if mirror is not None:
+        mean = (mean + mean[mirror]) / 2
+    rows -= mean
+    covariance = (rows.T @ rows).astype(np.float64) / len(rows)
+    if mirror is not None:
+        # Axes of equal variance could mix. The nudge separates those that a mirror keeps from
+        # those that it reverses.
+        nudge = 1e-9 * (covariance.trace() + 1e-9) * np.eye(len(mean))[mirror]
+        covariance = (covariance + covariance[mirror][:, mirror]) / 2 + nudge
+    return mean, covariance
+
+
+def _kernel_input(descriptors: np.ndarray) -> np.ndarray:
+    """The descriptors as contiguous uint8 or float32, so that only two kernels are compiled."""
+    dtype = np.uint8 if descriptors.dtype == np.uint8 else f32
+    return np.require(descriptors, dtype, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
 @kernel
 def _as_floats(descriptors: np.ndarray, root: bool) -> np.ndarray:
-    """With `root`: sign(x) √(|x| / Σ|x|) (Arandjelović and Zisserman 2012)."""
+    """Copy descriptors (n, d) to float32.
+
+    With `root`, each becomes sign(x) √(|x| / Σ|x|): RootSIFT (Arandjelović and Zisserman 2012).
+    """
     count, length = descriptors.shape
     rows = np.empty((count, length), f32)
     for i in range(count):
@@ -110,19 +144,21 @@ def _as_floats(descriptors: np.ndarray, root: bool) -> np.ndarray:
 
 
 @kernel
-def _deal_out(
-    block: np.ndarray, offset: np.ndarray, to_unit_length: bool, points: np.ndarray, start: int
+def _split_into_parts(
+    block: np.ndarray, offset: np.ndarray, points: np.ndarray, start: int, to_unit_length: bool
 ) -> None:
-    """Write each vocabulary's share of the rows, less the offset, from row `start` on."""
+    """Write each vocabulary's columns of `block - offset` into `points`, from row `start` on."""
     parts, _, width = points.shape
     for part in range(parts):
-        first, out = np.uint64(part * width), points[part, start:]
+        # Unsigned indices spare Numba its check for negative ones, so the loop vectorises.
+        first = np.uint64(part * width)
+        out = points[part, start:]
         for i in range(len(block)):
-            energy = f32(1e-30)
+            squared_length = f32(1e-30)
             for k in range(width):
                 value = block[i, first + np.uint64(k)] - offset[first + np.uint64(k)]
                 out[i, k] = value
-                energy += value * value
-            scale = f32(1) / np.sqrt(energy) if to_unit_length else f32(1)
+                squared_length += value * value
+            scale = f32(1) / np.sqrt(squared_length) if to_unit_length else f32(1)
             for k in range(width):
                 out[i, k] *= scale

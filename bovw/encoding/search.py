@@ -1,6 +1,7 @@
 """Finding, for each point, the words with the highest linear score: weights·point + bias.
 
-The nearest word c is such a search, with the score c·x - |c|²/2. So is the likeliest Gaussian.
+Finding the word c that is nearest to a point x is such a search, with the score c·x - |c|²/2.
+So is finding the likeliest Gaussian of a mixture.
 """
 
 import numpy as np
@@ -8,32 +9,40 @@ import numpy as np
 from bovw.support.jit import kernel
 
 #: Points are handled this many at a time, so that their scores stay in the processor's cache.
-BLOCK = 256
+_BLOCK = 256
 
 
 @kernel
 def best_words(
     points: np.ndarray, weights: np.ndarray, biases: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` best words of each point and their scores, both (count, n), best first."""
+    """Find the `count` best words of each point (n, d), by `weights` (K, d) and `biases` (K,).
+
+    Returns the words and their scores, both (count, n), best first.
+    """
     words = np.empty((count, len(points)), np.int32)
     scores = np.empty((count, len(points)), np.float32)
-    for start in range(0, len(points), BLOCK):
+    for start in range(0, len(points), _BLOCK):
         # With a row a word, the comparisons below run over many points at once.
-        products = np.dot(weights, points[start : start + BLOCK].T)
+        products = np.dot(weights, points[start : start + _BLOCK].T)
         size = products.shape[1]
         for rank in range(count):
-            word, score = words[rank, start:], scores[rank, start:]
+            best_word = words[rank, start:]
+            best_score = scores[rank, start:]
             for i in range(size):
-                word[i], score[i] = 0, -np.inf
+                best_word[i] = 0
+                best_score[i] = -np.inf
             for k in range(len(weights)):
-                bias, index = biases[k], np.int32(k)
+                bias = biases[k]
+                word = np.int32(k)
+                # Both results are always written, since an `if` would keep this from vectorising.
                 for i in range(size):
-                    value, best, holder = products[k, i] + bias, score[i], word[i]
-                    word[i] = index if value > best else holder
-                    score[i] = value if value > best else best
+                    score = products[k, i] + bias
+                    old_score, old_word = best_score[i], best_word[i]
+                    best_word[i] = word if score > old_score else old_word
+                    best_score[i] = score if score > old_score else old_score
             for i in range(size):
-                products[word[i], i] = -np.inf
+                products[best_word[i], i] = -np.inf  # so that the next rank finds another
     return words, scores
 
 
@@ -46,31 +55,36 @@ def best_listed_words(
     biases: np.ndarray,
     count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `best_words`, but point i tries only the words `lists[branch[i]]`.
+    """Find the `count` best words of each point (n, d), among those on its branch's short list.
 
-    `weights` (branches, listed, d) and `biases` (branches, listed) are those of the listed words.
+    Point i tries the words `lists[branch[i]]`. `weights` (branches, listed, d) and `biases`
+    (branches, listed) are those of the listed words. Returns words and scores, both (count, n).
     """
-    total, width = points.shape
+    n_points, width = points.shape
     # A counting sort puts each branch's points side by side, for one matrix product a branch.
-    ends = np.zeros(len(lists) + 1, np.int64)
-    for i in range(total):
-        ends[branch[i] + 1] += 1
+    next_slot = np.zeros(len(lists) + 1, np.int64)
+    for i in range(n_points):
+        next_slot[branch[i] + 1] += 1
     for b in range(len(lists)):
-        ends[b + 1] += ends[b]
-    order, grouped = np.empty(total, np.int64), np.empty((total, width), np.float32)
-    for i in range(total):
-        slot = ends[branch[i]]
-        ends[branch[i]] += 1
+        next_slot[b + 1] += next_slot[b]
+    order = np.empty(n_points, np.int64)
+    grouped = np.empty((n_points, width), np.float32)
+    for i in range(n_points):
+        slot = next_slot[branch[i]]
+        next_slot[branch[i]] += 1
         order[slot] = i
         for k in range(width):
             grouped[slot, k] = points[i, k]
-    words, scores = np.empty((count, total), np.int32), np.empty((count, total), np.float32)
+
+    words = np.empty((count, n_points), np.int32)
+    scores = np.empty((count, n_points), np.float32)
     start = 0
     for b in range(len(lists)):
-        listed, best = best_words(grouped[start : ends[b]], weights[b], biases[b], count)
+        end = next_slot[b]
+        places_on_list, best_scores = best_words(grouped[start:end], weights[b], biases[b], count)
         for rank in range(count):
-            for j in range(ends[b] - start):
-                words[rank, order[start + j]] = lists[b, listed[rank, j]]
-                scores[rank, order[start + j]] = best[rank, j]
-        start = ends[b]
+            for j in range(end - start):
+                words[rank, order[start + j]] = lists[b, places_on_list[rank, j]]
+                scores[rank, order[start + j]] = best_scores[rank, j]
+        start = end
     return words, scores

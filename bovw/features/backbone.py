@@ -1,4 +1,7 @@
-"""A frozen network from transformers, as maps of local features. It needs PyTorch."""
+"""Loading a pretrained network with transformers, and reading the features inside it.
+
+The network is called a backbone, and is never trained here. This module needs PyTorch.
+"""
 
 import hashlib
 import inspect
@@ -22,83 +25,88 @@ from bovw.support.hub import hub_file
 from bovw.support.parallel import thread_pools
 from bovw.support.progress import stage
 
+#: The files of a backbone's folder or repository.
 _FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 _loading = threading.Lock()
 
 
 class Backbone:
-    """A vision transformer, or a convolutional network such as a ResNet."""
+    """A vision transformer (ViT), or a convolutional network such as a ResNet.
+
+    `backbone` makes one, and keeps it for the next call.
+    """
 
     def __init__(self, folder: Path, precision: str) -> None:
-        with (folder / "model.safetensors").open("rb") as file:
-            self.digest = hashlib.file_digest(file, "sha256").hexdigest()
-        facts = json.loads((folder / "preprocessor_config.json").read_text("utf-8"))
-        self.mean, self.deviation = (
-            255 * np.float32(facts[n]) for n in ("image_mean", "image_std")
-        )
-        self.levels = f"{facts['image_mean']} and {facts['image_std']}"
-        with _quietly():
-            self.network = _network(folder)
-        with one_at_a_time:
-            self.device = chosen_device("auto")
-            self.network.to(self.device)
-        if precision == "int8" and self.device.type == "cpu":
-            if _has_int8():
-                _quantise(self.network)
-            else:
-                warnings.warn("This PyTorch cannot run int8, so float32 is used.", stacklevel=1)
-        config, asks = self.network.config, inspect.signature(self.network.forward).parameters
+        #: The SHA-256 of the weights.
+        self.digest = _sha256(folder / "model.safetensors")
+        preprocessor = json.loads((folder / "preprocessor_config.json").read_text("utf-8"))
+        #: The mean (3,) and deviation (3,) that normalise the network's input, in 8-bit levels.
+        self.mean = 255 * np.float32(preprocessor["image_mean"])
+        self.deviation = 255 * np.float32(preprocessor["image_std"])
+        #: Those two as text, which a saved model records.
+        self.levels = f"{preprocessor['image_mean']} and {preprocessor['image_std']}"
+        self.network = _read_network(folder)
+        self.device = _move_to_device(self.network, precision)
         #: The length of each block's features.
-        self.widths = (
-            getattr(config, "hidden_sizes", None) or [config.hidden_size] * config.num_hidden_layers
-        )
-        self.options = {name: True for name in ["interpolate_pos_encoding"] if name in asks}
+        self.widths = _block_widths(self.network.config)
+        self._forward_options = _forward_options(self.network)
 
     def features(self, image: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each block, its summary (d,) and its map (rows, columns, d) of an RGB picture."""
-        pixels = torch.from_numpy((image - self.mean) / self.deviation).permute(2, 0, 1)[None]
-        # PyTorch sets a thread's count on first use, which would undo the limit.
-        torch.get_num_threads()
-        turn = one_at_a_time if self.device.type == "mps" else nullcontext()
-        with turn, torch.inference_mode(), thread_pools().limit(limits=1, user_api="openmp"):
-            output = self.network(pixels.to(self.device), output_hidden_states=True, **self.options)
-            # The first state is the embedding, and the last lacks the final normalisation.
-            states = [
-                state[0].cpu().numpy()
-                for state in (*output.hidden_states[1:-1], output.last_hidden_state)
-            ]
-        if states[0].ndim == 3:
+        """Run the network on an RGB image (H, W, 3).
+
+        Returns, for each block, a summary (d,) of the image and a feature map (rows, columns, d).
+        """
+        states = self._hidden_states(image)
+        if states[0].ndim == 3:  # a convolutional network's state is (d, rows, columns)
             return [(state.mean(axis=(1, 2)), state.transpose(1, 2, 0)) for state in states]
+        # A transformer's state is (tokens, d). The class token is first, and the patches are last.
         rows, columns = np.floor_divide(image.shape[:2], self.network.config.patch_size)
         return [(state[0], state[-rows * columns :].reshape(rows, columns, -1)) for state in states]
 
+    def _hidden_states(self, image: np.ndarray) -> list[np.ndarray]:
+        """The output of each block, computed on this thread alone."""
+        pixels = torch.from_numpy((image - self.mean) / self.deviation).permute(2, 0, 1)[None]
+        # PyTorch sets a thread's count on first use, which would undo the limit.
+        torch.get_num_threads()
+        lock = one_at_a_time if self.device.type == "mps" else nullcontext()
+        with lock, torch.inference_mode(), thread_pools().limit(limits=1, user_api="openmp"):
+            output = self.network(
+                pixels.to(self.device), output_hidden_states=True, **self._forward_options
+            )
+            # The first hidden state is the embedding, and the last lacks the final normalisation.
+            batches = [*output.hidden_states[1:-1], output.last_hidden_state]
+            return [batch[0].cpu().numpy() for batch in batches]
+
 
 def backbone(name: str, precision: str) -> Backbone:
-    """The network in a folder or a Hugging Face repository. It is loaded once."""
+    """Load the network in a folder or a Hugging Face repository, unless it is loaded already."""
     folder = Path(name).expanduser()
     with _loading:
         if not folder.is_dir():
             if folder.is_absolute() or name.startswith((".", "~")):
                 raise InputError(f"The backbone's folder {name} does not exist; check the path.")
             folder = _downloaded(name)
-        if missing := [file for file in _FILES if not (folder / file).is_file()]:
-            raise InputError(f"The backbone's folder {name} lacks {missing[0]}; add it.")
+        for file in _FILES:
+            if not (folder / file).is_file():
+                raise InputError(f"The backbone's folder {name} lacks {file}; add it.")
         changed = max((folder / file).stat().st_mtime_ns for file in _FILES)
         return _loaded(folder, precision, changed, default_device())
 
 
 @lru_cache(maxsize=8)
 def _downloaded(repository: str) -> Path:
+    """The folder in Hugging Face's cache that has this repository's files."""
     advice = (
         "give a folder that exists: as backbone to train, or in BOVW_BACKBONE for a saved model"
     )
     with stage("Finding the backbone"):
-        return [hub_file(repository, name, advice) for name in _FILES][-1].parent
+        files = [hub_file(repository, name, advice) for name in _FILES]
+    return files[-1].parent
 
 
 @lru_cache(maxsize=2)
 def _loaded(folder: Path, precision: str, _changed: int, _device: str) -> Backbone:
-    """The last two arguments only tell the cache when to load it again."""
+    """Load a backbone. The last two arguments only tell the cache when to load it again."""
     try:
         with stage("Loading the backbone"), torch.random.fork_rng(devices=[]):
             return Backbone(folder, precision)
@@ -111,28 +119,65 @@ def _loaded(folder: Path, precision: str, _changed: int, _device: str) -> Backbo
         ) from error
 
 
-def _network(folder: Path) -> Any:
-    safely: dict[str, Any] = {
-        "use_safetensors": True,
-        "trust_remote_code": False,
-        "local_files_only": True,
-    }
-    network, report = AutoModel.from_pretrained(folder, output_loading_info=True, **safely)
-    # transformers fills missing weights with noise. A ViT's pooler is never used.
-    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
-        raise InputError(f"{folder} lacks weights such as {missing[0]}; download it again.")
-    is_plain = hasattr(network.config, "hidden_sizes") or hasattr(
-        network.config, "num_hidden_layers"
-    )
-    if (
-        network.main_input_name != "pixel_values"
-        or not is_plain
-        or hasattr(network.config, "window_size")
-    ):
-        raise InputError(
-            f"{folder} is not a plain ViT or ResNet; try backbone=facebook/dinov2-small."
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read_network(folder: Path) -> Any:
+    """Build the network from its files, running no code of theirs, and check that it will do."""
+    with _quietly():
+        network, report = AutoModel.from_pretrained(
+            folder,
+            output_loading_info=True,
+            use_safetensors=True,
+            trust_remote_code=False,
+            local_files_only=True,
         )
-    return network.float().eval()
+        # transformers fills missing weights with noise. A ViT's pooler is never used.
+        missing = [key for key in report["missing_keys"] if not key.startswith("pooler.")]
+        if missing:
+            raise InputError(f"{folder} lacks weights such as {missing[0]}; download it again.")
+        if not _is_vit_or_resnet(network):
+            raise InputError(
+                f"{folder} is not a plain ViT or ResNet; try backbone=facebook/dinov2-small."
+            )
+        return network.float().eval()
+
+
+def _is_vit_or_resnet(network: Any) -> bool:
+    config = network.config
+    takes_pixels = network.main_input_name == "pixel_values"
+    has_blocks = hasattr(config, "hidden_sizes") or hasattr(config, "num_hidden_layers")
+    has_windows = hasattr(config, "window_size")  # as Swin has, whose tokens are no one grid
+    return takes_pixels and has_blocks and not has_windows
+
+
+def _block_widths(config: Any) -> list[int]:
+    """The length of each block's features. A ResNet lists them, and a ViT's are all the same."""
+    if getattr(config, "hidden_sizes", None):
+        return config.hidden_sizes
+    return [config.hidden_size] * config.num_hidden_layers
+
+
+def _forward_options(network: Any) -> dict[str, bool]:
+    """The keywords that let the network take another size of image than it was trained on."""
+    if "interpolate_pos_encoding" in inspect.signature(network.forward).parameters:
+        return {"interpolate_pos_encoding": True}
+    return {}
+
+
+def _move_to_device(network: torch.nn.Module, precision: str) -> torch.device:
+    """Move the network to the default device, and return that. Only a CPU runs it in int8."""
+    with one_at_a_time:
+        device = chosen_device("auto")
+        network.to(device)
+    if precision == "int8" and device.type == "cpu":
+        if _has_int8():
+            _quantise(network)
+        else:
+            warnings.warn("This PyTorch cannot run int8, so float32 is used.", stacklevel=1)
+    return device
 
 
 def _quantise(network: torch.nn.Module) -> None:
@@ -157,7 +202,9 @@ def _has_int8() -> bool:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    """Silence warnings, and the logs and progress bars of transformers, inside this block."""
+    verbosity = logging.get_verbosity()
+    had_bars = logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:

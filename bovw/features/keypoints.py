@@ -29,7 +29,7 @@ UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _SMALL_SIDE = 300
 #: SIFT's contrast threshold is meant for pictures with this deviation of grey levels. It is scaled
 #: for others, so that exposure hardly matters, but is at most `_MAX_GAIN` times lower.
-_STANDARD_DEVIATION = 60
+_NOMINAL_DEVIATION = 60
 _MAX_GAIN = 4
 _CONTRAST_THRESHOLD = 0.02
 #: The blur of SIFT's first scale, and its number of scales for each doubling.
@@ -127,7 +127,7 @@ def find_keypoints(
 def _sift(grey: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Detect up to `count` keypoints. Return frames (n, 4) in pixels, and descriptors (n, 128)."""
     _, deviation = cv2.meanStdDev(grey)
-    gain = min(_STANDARD_DEVIATION / max(deviation.item(), 1), _MAX_GAIN)
+    gain = min(_NOMINAL_DEVIATION / max(deviation.item(), 1), _MAX_GAIN)
     sift = cv2.SIFT.create(
         nfeatures=count,
         nOctaveLayers=_LAYERS_PER_OCTAVE,

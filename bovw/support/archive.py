@@ -1,6 +1,7 @@
-"""The container of every model file: a NumPy .npz of plain arrays and one JSON header.
+"""Reading and writing archives, the container of every saved model, detector and index.
 
-Loading runs no code.
+An archive is a NumPy .npz of plain arrays and one JSON header, so loading it runs no code. The
+header names the archive's kind, such as "bovw index", and the version of that format.
 """
 
 import json
@@ -16,47 +17,54 @@ import numpy as np
 from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 
+#: An archive that would unpack to more than this is refused, in case it fills the memory.
 MAX_BYTES = 16 * 2**30
 #: The format of what `bovw embed` writes, which is for other programs and so has no header.
 VECTORS = "bovw vector file"
+#: An .npz is a zip file, and those start with these bytes.
+_ZIP_SIGNATURE = b"PK"
 
 
 class ModelFileError(InputError):
-    """A file that is not a model that this version can use."""
+    """The error for a file that this version cannot use as a model, a detector or an index."""
 
 
 @dataclass(frozen=True)
 class Archive:
-    """An open model file."""
+    """The header and the arrays of an open archive."""
 
     header: dict[str, Any]
     arrays: Mapping[str, np.ndarray]
 
     def array(self, name: str, *shape: int, dtype: type = np.float32) -> np.ndarray:
-        """The named array, checked because compiled kernels trust it. -1 allows any length."""
+        """Read an array, which must be finite and have this shape. -1 allows any length.
+
+        The check matters, since compiled kernels do not check their indices.
+        """
         found: np.ndarray = np.ascontiguousarray(self.arrays[name], dtype)
         fits = all(size in (-1, got) for size, got in zip(shape, found.shape, strict=True))
-        if not fits or (found.dtype.kind == "f" and not np.isfinite(found).all()):
+        is_finite = found.dtype.kind != "f" or np.isfinite(found).all()
+        if not (fits and is_finite):
             raise ValueError(f"{name} has the shape {found.shape}, or is not finite")
         return found
 
 
 def as_number(value: object, low: float = -1e30, high: float = 1e30) -> float:
-    """A header's value, which must be a number in this range. By default, one that fits float32."""
+    """Check that a header's value is a number in this range. The default range fits float32."""
     if not (isinstance(value, int | float) and low <= value <= high):
         raise ValueError(f"{value!r} is not a number from {low} to {high}")
     return float(value)
 
 
 def as_whole(value: object, low: int, high: int = 2**62) -> int:
-    """A header's value, which must be a whole number in this range."""
+    """Check that a header's value is a whole number in this range."""
     if not (isinstance(value, int) and low <= value <= high):
         raise ValueError(f"{value!r} is not a whole number from {low} to {high}")
     return value
 
 
 def as_texts(value: object) -> list[str]:
-    """A header's value, which must be a list of strings."""
+    """Check that a header's value is a list of strings."""
     if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
         raise ValueError(f"{value!r} is not a list of strings")
     return value
@@ -69,14 +77,14 @@ def write_archive(
     header: Mapping[str, Any],
     arrays: dict[str, Any],
 ) -> None:
-    """Write to exactly this path, replacing an earlier file only once the new one is whole."""
+    """Write an archive to exactly this path. An earlier file stays until the new one is whole."""
     text = json.dumps({"format": kind, "version": version, **header})
     with atomic_write(Path(path)) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
 def kind_of(path: Path) -> str | None:
-    """The format of an .npz file, if it is one of this package's."""
+    """The kind of a file that this package wrote, such as `VECTORS`, or None for any other."""
     # Any other file fails in its own way.
     with suppress(Exception), path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
         if sorted(arrays.files) == ["paths", "vectors"]:
@@ -89,29 +97,21 @@ def kind_of(path: Path) -> str | None:
 def reading_archive(
     path: str | os.PathLike[str], kind: str, newest: int, *others: tuple[str, int]
 ) -> Iterator[Archive]:
-    """Open a file of this kind and at most this version, or of the `others`.
+    """Open an archive of this kind, whose version is at most `newest`.
 
-    Whatever goes wrong inside the block is reported as damage.
+    `others` are further kinds that will do, each with its newest version. Whatever goes wrong
+    inside the block is reported as damage to the file.
     """
-    versions = dict([(kind, newest), *others])
-    foreign = ModelFileError(f"{path} is not a bovw model or index; give a file that bovw made.")
+    newest_by_kind = dict([(kind, newest), *others])
     try:
         with open(path, "rb") as file:
-            if file.read(2) != b"PK":
-                raise foreign
+            if file.read(len(_ZIP_SIGNATURE)) != _ZIP_SIGNATURE:
+                raise _not_an_archive(path)
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-                if "header" not in arrays.files or not arrays.zip:
-                    raise foreign
-                if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
-                    raise ModelFileError(f"{path} is over the limit of 16 GB.")
-                header = json.loads(arrays["header"].tobytes())
-                if header["format"] not in versions:
+                header = _read_header(arrays, path)
+                if header["format"] not in newest_by_kind:
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
-                if as_whole(header["version"], 1) > (newest := versions[header["format"]]):
-                    raise ModelFileError(
-                        f"{path} has format version {header['version']}, and this bovw reads up "
-                        f"to {newest}; upgrade bovw."
-                    )
+                _check_version(header["version"], newest_by_kind[header["format"]], path)
                 yield Archive(header, arrays)
     except ModelFileError, ModuleNotFoundError, MemoryError:
         raise
@@ -121,3 +121,23 @@ def reading_archive(
         raise ModelFileError(
             f"{path} is damaged or cut short; copy it again or make it anew."
         ) from error
+
+
+def _read_header(arrays: np.lib.npyio.NpzFile, path: str | os.PathLike[str]) -> dict[str, Any]:
+    if "header" not in arrays.files or not arrays.zip:
+        raise _not_an_archive(path)
+    if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_BYTES:
+        raise ModelFileError(f"{path} is over the limit of 16 GB.")
+    return json.loads(arrays["header"].tobytes())
+
+
+def _check_version(version: object, newest: int, path: str | os.PathLike[str]) -> None:
+    if as_whole(version, 1) > newest:
+        raise ModelFileError(
+            f"{path} has format version {version}, and this bovw reads up to {newest}; "
+            "upgrade bovw."
+        )
+
+
+def _not_an_archive(path: str | os.PathLike[str]) -> ModelFileError:
+    return ModelFileError(f"{path} is not a bovw model or index; give a file that bovw made.")

@@ -1,4 +1,4 @@
-"""Where a network runs."""
+"""Choosing the device that PyTorch runs a network on, and sharing PyTorch with the caller."""
 
 import os
 import threading
@@ -22,7 +22,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def default_device() -> str:
-    """The name in `BOVW_DEVICE`, or else that of a GPU if there is one."""
+    """The name of the device to use: `BOVW_DEVICE`, or else a GPU if there is one, or the CPU."""
     name = os.environ.get("BOVW_DEVICE") or "auto"
     if name != "auto":
         return name
@@ -32,10 +32,11 @@ def default_device() -> str:
 
 
 def chosen_device(name: str) -> torch.device:
-    """`auto` is the default device. Any other name is PyTorch's, such as cpu, cuda:1 or mps."""
+    """Check that a device works, and return it. Its name is `auto`, or such as cpu or cuda:1."""
     advice = "try --device cpu"
     if name == "auto":
-        name, advice = default_device(), "set BOVW_DEVICE=cpu"
+        name = default_device()
+        advice = "set BOVW_DEVICE=cpu"
     try:
         torch.zeros(1, device=name).item()
     except RuntimeError, AssertionError, ImportError:
@@ -44,13 +45,13 @@ def chosen_device(name: str) -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """Half precision on CUDA where it is safe. On a CPU it would mostly be slower."""
+    """A context that uses half precision on CUDA where it is safe. A CPU seldom gains by it."""
     return torch.autocast(device.type, torch.float16, enabled=device.type == "cuda")
 
 
 @contextmanager
 def borrowed_pytorch(n_jobs: int | None) -> Iterator[None]:
-    """Run on this many threads, then put PyTorch's threads and random state back as they were."""
+    """Give PyTorch `n_jobs` threads for this block, then restore its threads and random state."""
     threads = torch.get_num_threads()
     torch.set_num_threads(worker_count(n_jobs))
     try:

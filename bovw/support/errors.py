@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Bad data or settings. The message is one line that names the cause and the fix."""
+    """The error for bad data or settings. Its message is one line with the cause and the fix."""
 
 
 @contextmanager
 def naming(place: object) -> Iterator[None]:
-    """Errors from reading a user's text file inside this block name the file or line."""
+    """Make the errors from reading a text file in this block name `place`, its file or line."""
     try:
         yield
     except InputError as error:

@@ -12,11 +12,12 @@ from typing import BinaryIO
 
 lazy from filelock import FileLock
 
+#: A file is written under a temporary name with this ending, and then renamed.
 _DRAFT_SUFFIX = ".part"
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise OSError for what a rename would replace all the same, such as a read-only file."""
+    """Raise OSError unless `path` is absent or a writable file. A rename would not check that."""
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -76,17 +77,18 @@ def write_all_or_none(texts: Mapping[Path, str]) -> None:
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
-    """Keep other processes from changing `path` between this one's reading and replacing it."""
+    """A lock that keeps other processes from changing `path` while this one updates it."""
     target = path.resolve()  # so that every link to it shares the lock
     return FileLock(target.with_name(f".{target.name}.lock"))
 
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Name `path` in an OSError that names no file, as a full disk's does, or only a draft."""
+    """Make an OSError in this block name `path`, if it names no file or only a temporary one."""
     try:
         yield
     except OSError as error:
+        # The error of a full disk, for one, has no file name.
         if error.filename is not None and not str(error.filename).endswith(_DRAFT_SUFFIX):
             raise
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

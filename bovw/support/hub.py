@@ -1,4 +1,4 @@
-"""Files from Hugging Face: downloaded once, and then read with no connection."""
+"""Fetching files from Hugging Face. Each is downloaded once, and then read with no connection."""
 
 from pathlib import Path
 
@@ -17,12 +17,15 @@ REVISIONS = {
 
 
 def hub_file(repository: str, name: str, advice: str) -> Path:
-    """A repository's file in the local cache. `advice` says how to do without the hub."""
+    """The local path of a repository's file, which is downloaded if need be.
+
+    `advice` ends the error if that fails, and says how to do without the hub.
+    """
     revision = REVISIONS.get(repository)
     try:
-        held = try_to_load_from_cache(repository, name, revision=revision)
-        if isinstance(held, str):
-            return Path(held)
+        cached = try_to_load_from_cache(repository, name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
         return Path(hf_hub_download(repository, name, revision=revision))
     except ImportError:  # the library is missing, which has its own advice
         raise

@@ -1,5 +1,6 @@
-"""The one way in which this package compiles a kernel.
+"""The `kernel` decorator, which compiles a numerical function to machine code with Numba.
 
+Such a function is called a kernel here; it has nothing to do with an SVM's kernel.
 Whatever is private to Numba is optional here, so a release that changes it costs only time.
 """
 
@@ -28,8 +29,12 @@ with suppress(ImportError, AttributeError):  # Windows has no fork
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile on first use, keep the machine code on disk, and release the GIL while running."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    """Compile a function on first use, keep the code on disk, and run it without the GIL."""
+    options: dict[str, Any] = {
+        "nogil": True,
+        "error_model": "numpy",  # division by zero is not checked for, so loops can vectorise
+        "no_cfunc_wrapper": True,  # nothing calls it from C, and that saves compiling
+    }
     compiled: Any = numba.njit(function, fastmath=set(_FAST_MATH), **options)
     # With no folder that can be written, or another Numba, it is compiled anew in each process.
     with suppress(Exception):

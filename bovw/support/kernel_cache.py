@@ -1,4 +1,7 @@
-"""Compiled kernels on disk. It builds on Numba's private classes, so any of it may fail."""
+"""Keeping compiled kernels on disk, so that each process need not compile them again.
+
+This builds on Numba's private classes, so any of it may fail. The kernel is then compiled anew.
+"""
 
 import hashlib
 import pickle
@@ -13,7 +16,7 @@ from numba.extending import is_jitted
 
 
 class KernelCache(caching.FunctionCache):
-    """Numba's cache, but a fault in it costs only time, and a change in a callee is noticed."""
+    """A Numba cache that survives damage, and notices a change in a kernel that another calls."""
 
     def __init__(self, function: Any, options: object) -> None:
         super().__init__(function)
@@ -52,6 +55,7 @@ class KernelCache(caching.FunctionCache):
             self._cache_file.save(key, entry)
 
     def _key(self, sig: Any, codegen: Any) -> str:
+        """A hash of the argument types, the processor, the options and the source."""
         ingredients = list(_ingredients(self._py_func, set()))
         described = ascii((self._index_key(sig, codegen), self._options, ingredients))
         return hashlib.sha256(described.encode()).hexdigest()
@@ -62,7 +66,7 @@ def _checksum(key: str, code: bytes) -> bytes:
 
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:
-    """All that is compiled into a kernel: its code, its constants, and those of its callees."""
+    """Yield all that is compiled into a kernel: its code and constants, and its callees' too."""
     seen.add(function)
     yield function.__defaults__
     names: list[str] = []
@@ -70,9 +74,11 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:
         names += code.co_names
         yield code.co_code, code.co_names
         yield [value for value in code.co_consts if not isinstance(value, CodeType)]
+    # A name may be a global, or an attribute of a module that is a global.
     used: list[Any] = [function.__globals__.get(name) for name in names]
     modules = [value for value in used if isinstance(value, ModuleType) and value is not np]
-    used += [vars(module).get(name) for module in modules for name in names]
+    for module in modules:
+        used += [vars(module).get(name) for name in names]
     for value in used:
         if is_jitted(value) and value.py_func not in seen:
             yield from _ingredients(value.py_func, seen)
@@ -83,6 +89,7 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:
 
 
 def _code_blocks(code: CodeType) -> Iterator[CodeType]:
+    """Yield a function's code, and that of the functions that are nested in it."""
     yield code
     for value in code.co_consts:
         if isinstance(value, CodeType):

@@ -10,35 +10,39 @@ import numpy as np
 
 from bovw.support.files import writing_to
 
+#: A larger matrix is a memory-mapped file.
 MAX_MEMORY_BYTES = 2 * 2**30
+#: While such a file is filled, its memory is released after every so many rows.
+_ROWS_PER_RELEASE = 256
 
 
 def stack(vectors: Iterable[np.ndarray], count: int) -> np.ndarray:
-    """`count` vectors as a float32 matrix, without ever holding them twice."""
+    """Stack `count` vectors (D,) into a float32 matrix (count, D), without holding them twice."""
     matrix = np.empty((0, 0), np.float32)
     for row, vector in enumerate(vectors):
         if row == 0:
             matrix = _empty(count, len(vector))
         matrix[row] = vector
-        if row % 256 == 255:
+        if (row + 1) % _ROWS_PER_RELEASE == 0:
             _release(matrix)
     return matrix
 
 
 def take(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A copy of some rows. Reading a file's rows this way does not fill the memory."""
+    """Copy some rows of a matrix. Reading a mapped file this way does not fill the memory."""
     taken = np.asarray(matrix[rows])
     _release(matrix)
     return taken
 
 
 def _empty(count: int, length: int) -> np.ndarray:
-    size = 4 * count * length
-    if size <= MAX_MEMORY_BYTES:
+    """An unfilled float32 matrix (count, length), in memory or in a temporary file."""
+    n_bytes = count * length * np.dtype(np.float32).itemsize
+    if n_bytes <= MAX_MEMORY_BYTES:
         return np.empty((count, length), np.float32)
     with writing_to(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as file:
         if hasattr(os, "posix_fallocate"):  # a full disk would otherwise be a crash
-            os.posix_fallocate(file.fileno(), 0, size)
+            os.posix_fallocate(file.fileno(), 0, n_bytes)
         return np.memmap(file, np.float32, "w+", shape=(count, length))
 
 

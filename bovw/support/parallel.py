@@ -1,4 +1,8 @@
-"""Parallel over items, serial inside: the reason that results do not depend on the worker count."""
+"""Running a function over many items on threads, with the same results for any number of them.
+
+The work on one item is always serial: libraries that would start threads of their own, and so
+round their sums differently, are held to one thread meanwhile.
+"""
 
 import os
 import sys
@@ -23,13 +27,19 @@ from bovw.support.progress import stage
 # each picture's arrays are faulted in anew, which takes an eighth of a scan.
 np.empty(31 * 2**20, np.uint8)
 
+#: Each worker may be this many items ahead of the consumer of the results.
+_ITEMS_AHEAD = 4
+
+#: Guards the two below. The libraries' settings are process-wide, so this state is too.
 _lock = threading.RLock()
+#: Closing it restores the libraries' own settings.
 _limits = ExitStack()
 #: The thread of each block that now holds the libraries to one thread.
 _holders: list[int] = []
 
 
 def _forget_other_threads() -> None:
+    """In a forked child, drop the holders that stayed in the parent."""
     _holders[:] = [thread for thread in _holders if thread == threading.get_ident()]
     _lock.release()
 
@@ -42,13 +52,13 @@ if hasattr(os, "register_at_fork"):
 
 
 def thread_pools() -> ThreadpoolController:
-    """The BLAS and OpenMP libraries that are loaded now."""
+    """The controller of the BLAS and OpenMP libraries that are loaded now."""
     return _find_thread_pools(len(sys.modules))
 
 
 @lru_cache(maxsize=1)
 def _find_thread_pools(_modules_imported: int) -> ThreadpoolController:
-    # The search takes longer than classifying an image, and only an import can change its answer.
+    # The search takes longer than classifying a picture, and only an import can change its answer.
     return ThreadpoolController()
 
 
@@ -83,7 +93,9 @@ def worker_count(n_jobs: int | None) -> int:
         return 1
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
-    return n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    if n_jobs > 0:
+        return n_jobs
+    return max(1, _cores() + 1 + n_jobs)
 
 
 @cache
@@ -97,9 +109,10 @@ def parallel_map[Item, Output](
     n_jobs: int | None,
     name: str | None = None,
 ) -> Generator[Output]:
-    """Yield `function(item)` in order, as the stage `name`.
+    """Yield `function(item)` for each item, in order, computed on `n_jobs` threads.
 
-    Workers run only a few items ahead of the consumer, so memory stays flat.
+    With a `name`, it is shown as a stage of progress. Workers run only a few items ahead of the
+    consumer, so memory stays flat.
     """
     workers = min(worker_count(n_jobs), len(items)) if len(items) > 1 else 1
     counter = stage(name, len(items)) if name else nullcontext(lambda done: None)
@@ -118,7 +131,7 @@ def _on_threads[Item, Output](
     try:
         for item in items:
             running.append(pool.submit(function, item))
-            if len(running) > 4 * workers:
+            if len(running) > _ITEMS_AHEAD * workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

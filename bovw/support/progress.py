@@ -1,10 +1,11 @@
-"""Named stages of work, which stay silent until a caller listens to them."""
+"""Marking named stages of work, so that a caller can show their progress or time them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from time import perf_counter
 
+#: Is called with the number of steps that were just done.
 Advance = Callable[[int], object]
 #: Given a stage's name and its number of steps, opens a display and yields its step counter.
 Display = Callable[[str, int], AbstractContextManager[Advance]]
@@ -15,7 +16,7 @@ _seconds: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=No
 
 @contextmanager
 def shown_by(display: Display | None) -> Iterator[None]:
-    """Send the stages inside this block to `display`, or to nowhere."""
+    """Show the stages inside this block on `display`. With None, they are not shown."""
     token = _display.set(display)
     try:
         yield
@@ -37,9 +38,14 @@ def timed() -> Iterator[dict[str, float]]:
 @contextmanager
 def stage(name: str, steps: int = 1) -> Iterator[Advance]:
     """Mark a stage of work. Call what this yields with each number of steps done."""
-    display, seconds = _display.get(), _seconds.get()
+    display = _display.get() or _no_display
+    seconds = _seconds.get()
     start = perf_counter()
-    with display(name, steps) if display else nullcontext(lambda done: None) as advance:
+    with display(name, steps) as advance:
         yield advance
     if seconds is not None:
         seconds[name] = seconds.get(name, 0) + perf_counter() - start
+
+
+def _no_display(name: str, steps: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda done: None)

@@ -6,14 +6,20 @@ from threading import Condition, Lock
 
 
 class SharedLock:
-    """A writer that is waiting goes before readers that come later. It is not re-entrant."""
+    """A readers-writer lock, which is not re-entrant.
+
+    A writer that is waiting goes before readers that come later.
+    """
 
     def __init__(self) -> None:
-        self._entrance, self._changed, self._readers = Lock(), Condition(), 0
+        # Readers only pass through the entrance. A writer holds it, and so keeps new ones out.
+        self._entrance = Lock()
+        self._readers = 0
+        self._changed = Condition()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Nothing is written during this block."""
+        """Hold the lock as a reader: nothing is written during this block."""
         with self._entrance, self._changed:
             self._readers += 1
         try:
@@ -25,8 +31,8 @@ class SharedLock:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Nothing else is read or written during this block."""
+        """Hold the lock as the writer: nothing else is read or written during this block."""
         with self._entrance:
             with self._changed:
-                self._changed.wait_for(lambda: not self._readers)
+                self._changed.wait_for(lambda: self._readers == 0)
             yield

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens safely."""
+"""Writing CSV that a spreadsheet opens safely."""
 
 import csv
 import io
@@ -9,14 +9,17 @@ from bovw.support.files import write_text
 
 
 def csv_line(cells: Iterable[object]) -> str:
-    """One row. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Format one row as a line of CSV, with no line ending."""
     line = io.StringIO()
-    csv.writer(line).writerow(f"'{cell}" if _is_formula(cell) else cell for cell in cells)
+    csv.writer(line).writerow(_escaped(cell) for cell in cells)
     return line.getvalue().removesuffix("\r\n")
 
 
-def _is_formula(cell: object) -> bool:
-    return isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+def _escaped(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{cell}"
+    return cell
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:

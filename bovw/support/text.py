@@ -1,44 +1,69 @@
-"""Showing users' file and class names, whatever they contain."""
+"""Formatting text for people, including file and class names with any characters in them."""
 
 import unicodedata
 
+#: The Unicode categories of control characters, and of the surrogates that stand for a file
+#: name's undecodable bytes.
+_UNPRINTABLE = ("Cc", "Cs")
+#: The East Asian widths, wide and full-width, that take two columns.
+_DOUBLE_WIDTH = ("W", "F")
+
 
 def printable(text: str) -> str:
-    """Text with control characters and undecodable bytes spelt out, so that it stays text."""
+    """The text with its control characters and undecodable bytes written as escapes."""
     if text.isprintable():
         return text
-    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    return "".join(_escaped(character) for character in text)
+
+
+def _escaped(character: str) -> str:
+    if unicodedata.category(character) in _UNPRINTABLE:
+        return ascii(character).strip("'")
+    return character
 
 
 def width(text: str) -> int:
-    """The terminal columns that `text` takes."""
-    letters = (c for c in text if not unicodedata.combining(c))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
+    """The number of terminal columns that `text` takes."""
+    columns = 0
+    for character in text:
+        if unicodedata.combining(character):  # an accent shares its letter's column
+            continue
+        columns += 2 if unicodedata.east_asian_width(character) in _DOUBLE_WIDTH else 1
+    return columns
 
 
 def shortened(text: str, columns: int) -> str:
-    """`text` in at most this many columns. A longer one loses its middle."""
-    head, tail = text[: len(text) // 2], text[len(text) // 2 :]
+    """Fit text into at most this many columns, by replacing its middle with a tilde."""
+    middle = len(text) // 2
+    head, tail = text[:middle], text[middle:]
     while width(text) > columns:
-        head, tail = (head[:-1], tail) if len(head) > len(tail) else (head, tail[1:])
+        if len(head) > len(tail):
+            head = head[:-1]
+        else:
+            tail = tail[1:]
         text = f"{head}~{tail}"
     return text
 
 
 def pad(text: str, columns: int) -> str:
-    """`text` in exactly this many columns."""
+    """Fit text into exactly this many columns, by shortening it or adding spaces after it."""
     text = shortened(text, columns)
     return text + " " * (columns - width(text))
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as "1 error" and "2 errors"."""
-    plural = noun + ("es" if noun.endswith("s") else "s")
-    return f"{number} {noun if number == 1 else plural}"
+    """A number with its noun, such as "1 error" or "2 errors"."""
+    if number == 1:
+        return f"{number} {noun}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{number} {noun}{ending}"
 
 
 def listed(items: list[str], most: int = 5) -> str:
-    """Such as "a, b and c", or "a, b and 7 others"."""
+    """A list in words, such as "a, b and c", or "a, b and 7 others" if it has over `most`."""
     if len(items) > most:
-        items = [*items[: most - 1], f"{len(items) - most + 1} others"]
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
+        named = items[: most - 1]
+        items = [*named, f"{len(items) - len(named)} others"]
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"

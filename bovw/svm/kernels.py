@@ -1,10 +1,13 @@
-"""Kernel matrices.
+"""The kernels of an SVM, which measure the similarity of two vectors x and y.
 
 linear        x·y
 rbf           exp(-gamma |x - y|²)
 poly          (x·y + 1)^degree
 chi2          Σ 2 x y / (x + y)
 intersection  Σ min(x, y)
+
+The slow part of a kernel matrix is its base: the sum over the vectors' entries. The base of rbf and
+poly is the linear kernel. chi2 and intersection, the additive kernels, are their own.
 """
 
 from collections.abc import Sequence
@@ -19,8 +22,11 @@ from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 from bovw.svm.settings import ADDITIVE, SvmSettings
 
-# Blocks have a fixed size, so that rounding does not depend on the number of workers.
+#: A matrix is computed in square blocks. Their side is fixed, so that rounding does not depend on
+#: the number of workers.
 _BLOCK = 512
+#: This many entries of each vector at a time stay in the processor's cache.
+_STRIP = 1024
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Kernel:
 
     @property
     def base(self) -> str:
-        """Kernels with the same base share one `base_matrix`."""
+        """The name of this kernel's base. Kernels with the same one share a `base_matrix`."""
         return self.name if self.name in ADDITIVE else "linear"
 
     @classmethod
@@ -42,54 +48,65 @@ class Kernel:
         return cls(settings.kernel, settings.gamma, settings.degree)
 
     def matrix(self, a: np.ndarray, b: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-        """The kernel between each row of `a` and each row of `b`."""
+        """The kernel matrix (n, m) between the rows of `a` (n, D) and the rows of `b` (m, D)."""
         base = base_matrix(self.base, a, b, n_jobs)
         if self.name != "rbf":
             return self.from_base(base)
-        return self.from_base(base, [np.einsum("ij,ij->i", rows, rows) for rows in (a, b)])
+        return self.from_base(base, [_squared_lengths(a), _squared_lengths(b)])
 
     def from_base(self, base: np.ndarray, squares: Sequence[np.ndarray] = ()) -> np.ndarray:
-        """Finish the kernel matrix from `base_matrix`, which is the slow part.
+        """Turn a `base_matrix` (n, m) into this kernel's matrix.
 
-        rbf needs the squared lengths of both sides' rows, unless `base` has them on its diagonal.
+        rbf needs `squares`, the squared lengths (n,) and (m,) of the vectors on each side. Where
+        both sides are the same vectors, they are on the diagonal and may be left out.
         """
         if self.name == "poly":
             return (base + 1) ** self.degree
         if self.name == "rbf":
-            of_a, of_b = squares or [base.diagonal()] * 2
-            return np.exp(-self.gamma * np.maximum(of_a[:, None] - 2 * base + of_b, 0))
+            a_squares, b_squares = squares or (base.diagonal(), base.diagonal())
+            squared_distances = np.maximum(a_squares[:, None] - 2 * base + b_squares, 0)
+            return np.exp(-self.gamma * squared_distances)
         return base
 
 
 def base_matrix(base: str, a: np.ndarray, b: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
-    """The linear, chi2 or intersection kernel, as float64 (len(a), len(b))."""
+    """The linear, chi2 or intersection kernel (n, m) of `a` (n, D) and `b` (m, D), as float64."""
     if base in ADDITIVE and min(a.min(initial=0), b.min(initial=0)) < 0:
         raise InputError(f"The {base} kernel needs features of at least 0; use linear or rbf.")
     matrix = np.empty((len(a), len(b)))
+    is_symmetric = a is b
 
     def fill(corner: tuple[int, int]) -> None:
-        rows, columns = (slice(start, start + _BLOCK) for start in corner)
+        top, left = corner
+        rows = slice(top, top + _BLOCK)
+        columns = slice(left, left + _BLOCK)
         if base == "linear":
             matrix[rows, columns] = a[rows] @ b[columns].T
         else:
-            matrix[rows, columns] = _additive(a[rows], b[columns], base == "chi2")
-        if a is b and rows != columns:
+            matrix[rows, columns] = _additive(a[rows], b[columns], is_chi2=base == "chi2")
+        if is_symmetric and top != left:
             matrix[columns, rows] = matrix[rows, columns].T
 
-    corners = product(range(0, len(a), _BLOCK), range(0, len(b), _BLOCK))
-    list(parallel_map(fill, [(i, j) for i, j in corners if a is not b or i <= j], n_jobs))
+    corners = list(product(range(0, len(a), _BLOCK), range(0, len(b), _BLOCK)))
+    if is_symmetric:
+        corners = [(top, left) for top, left in corners if top <= left]
+    list(parallel_map(fill, corners, n_jobs))
     return matrix
+
+
+def _squared_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
 
 
 @jit.kernel
 def _additive(a: np.ndarray, b: np.ndarray, is_chi2: bool) -> np.ndarray:
+    """The chi2 kernel (n, m) of `a` (n, D) and `b` (m, D), or else the intersection kernel."""
     sums = np.zeros((len(a), len(b)))
-    # A strip of columns at a time stays in the processor's cache.
-    for start in range(0, a.shape[1], 1024):
+    for start in range(0, a.shape[1], _STRIP):
         for i in range(len(a)):
-            x = a[i, start : start + 1024]
+            x = a[i, start : start + _STRIP]
             for j in range(len(b)):
-                y = b[j, start : start + 1024]
+                y = b[j, start : start + _STRIP]
                 total = np.float32(0)
                 if is_chi2:
                     for k in range(len(x)):

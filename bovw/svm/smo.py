@@ -2,6 +2,7 @@
 
     minimise  ½ βᵀ K β − yᵀ β   with  Σ β = 0  and each β between 0 and y × cost
 
+K is the kernel matrix, y has the labels as 1 and -1, and β has a weight for each sample.
 It is LIBSVM's method (Fan, Chen and Lin 2005), with its tolerance and without its shrinking.
 Importing scikit-learn for it would take longer than the rest of a short run.
 """
@@ -11,16 +12,26 @@ import numpy as np
 from bovw.support.jit import kernel
 
 _TOLERANCE = 1e-3
-_MOST_STEPS = 10_000_000
+_MAX_STEPS = 10_000_000
+#: Two equal samples have no curvature between them, and a step divides by it.
+_MIN_CURVATURE = 1e-12
 
 
 def solve_hinge(gram: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
-    """The weights β (N,) and the bias, for labels of 1 and -1."""
-    low, high = np.minimum(signs * costs, 0), np.maximum(signs * costs, 0)
-    weights, residuals = np.zeros(len(signs)), signs.astype(float)
+    """Train one binary SVM, and return its weights β (N,) and its bias.
+
+    `gram` is the kernel matrix (N, N). Each sample has a label in `signs` and a C in `costs`.
+    """
+    low = np.minimum(signs * costs, 0)
+    high = np.maximum(signs * costs, 0)
+    weights = np.zeros(len(signs))
+    residuals = signs.astype(float)
     bias = _optimise(gram, gram.diagonal().copy(), low, high, weights, residuals)
+    # A sample whose weight is at neither bound lies on the margin, so its residual is the bias.
     is_free = (low < weights) & (weights < high)
-    return weights, float(residuals[is_free].mean()) if is_free.any() else bias
+    if is_free.any():
+        bias = float(residuals[is_free].mean())
+    return weights, bias
 
 
 @kernel
@@ -32,27 +43,48 @@ def _optimise(
     weights: np.ndarray,
     residuals: np.ndarray,
 ) -> float:
-    """Move weight between the pair that gains most, until none does. residuals = y − Kβ."""
-    largest = smallest = 0.0
-    for _ in range(_MOST_STEPS):
-        up, largest = 0, -np.inf
+    """Move weight between the two samples that gain most by it, until no two do.
+
+    `weights` and `residuals`, which are y − Kβ, change in place. Returns an estimate of the bias.
+    """
+    largest = 0.0
+    smallest = 0.0
+    for _ in range(_MAX_STEPS):
+        # Of the weights that can rise, choose the one with the largest residual.
+        up = 0
+        largest = -np.inf
         for n in range(len(weights)):
             if residuals[n] > largest and weights[n] < high[n]:
-                up, largest = n, residuals[n]
-        down, smallest, best_gain, step = 0, np.inf, 0.0, 0.0
+                up = n
+                largest = residuals[n]
+
+        # Of those that can fall, choose the one that improves the objective most with it.
+        down = 0
+        smallest = np.inf
+        best_gain = 0.0
+        step = 0.0
         for n in range(len(weights)):
             if weights[n] > low[n] and residuals[n] <= largest:
-                gap, curve = largest - residuals[n], diagonal[up] + diagonal[n] - 2 * gram[up, n]
-                curve = curve if curve > 1e-12 else 1e-12
-                smallest = residuals[n] if residuals[n] < smallest else smallest
-                if gap * gap > best_gain * curve:
-                    down, best_gain, step = n, gap * gap / curve, gap / curve
+                gap = largest - residuals[n]
+                curvature = diagonal[up] + diagonal[n] - 2 * gram[up, n]
+                curvature = curvature if curvature > _MIN_CURVATURE else _MIN_CURVATURE
+                if residuals[n] < smallest:
+                    smallest = residuals[n]
+                if gap * gap > best_gain * curvature:
+                    down = n
+                    best_gain = gap * gap / curvature
+                    step = gap / curvature
         if largest - smallest < _TOLERANCE:
             break
-        room_up, room_down = high[up] - weights[up], weights[down] - low[down]
+
+        # Take the step. A weight that reaches its bound is set to it exactly.
+        room_up = high[up] - weights[up]
+        room_down = weights[down] - low[down]
         step = min(step, room_up, room_down)
         weights[up] = high[up] if step == room_up else weights[up] + step
         weights[down] = low[down] if step == room_down else weights[down] - step
         for n in range(len(weights)):
             residuals[n] -= step * (gram[up, n] - gram[down, n])
-    return (largest + (smallest if smallest < np.inf else largest)) / 2
+    if smallest == np.inf:  # no weight could fall
+        return largest
+    return (largest + smallest) / 2
