@@ -10,60 +10,99 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import faiss
 import numpy as np
 
+MAX_SIDE = 640
+MAX_KEYPOINTS = 1000
+TRAINING_SAMPLE = 50_000
+#: A descriptor votes for those of its neighbours that are nearer than this share of the last.
+NEIGHBOURS = 6
+MAX_DISTANCE_RATIO = 0.9
+#: This many of the pictures with most votes are verified.
+SHORT_LIST = 10
+MIN_PAIRS = 6
+RANSAC_PIXELS = 6
+
 
 def root_sift(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """The positions (n, 2) and RootSIFT descriptors (n, 128) of a picture's keypoints."""
     image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-    if max(image.shape) > 640:
-        factor = 640 / max(image.shape)
-        image = cv2.resize(image, None, None, factor, factor, cv2.INTER_AREA)
-    keypoints, sift = cv2.SIFT.create(1000).detectAndCompute(image, None)
-    places = np.array([keypoint.pt for keypoint in keypoints], np.float32).reshape(-1, 2)
-    return places, cv2.sqrt(sift / sift.sum(axis=1)[:, None]) if keypoints else places[:, [0] * 128]
+    if max(image.shape) > MAX_SIDE:
+        factor = MAX_SIDE / max(image.shape)
+        image = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    keypoints, sift = cv2.SIFT.create(MAX_KEYPOINTS).detectAndCompute(image, None)
+    if not keypoints:
+        return np.empty((0, 2), np.float32), np.empty((0, 128), np.float32)
+    positions = np.array([keypoint.pt for keypoint in keypoints], np.float32)
+    return positions, cv2.sqrt(sift / sift.sum(axis=1)[:, None])
 
 
-class Peer:
-    def __init__(self, paths: list[Path], pool: ThreadPoolExecutor) -> None:
-        places, descriptors = zip(*pool.map(root_sift, paths), strict=True)
-        self.paths, self.places = paths, np.vstack(places)
-        self.picture_of = np.repeat(np.arange(len(paths)), list(map(len, places)))
-        rows = np.vstack(descriptors)
-        self.index = faiss.index_factory(128, "IVF1024,PQ32x4fs")
-        self.index.train(rows[np.random.default_rng(0).choice(len(rows), 50_000, replace=False)])
-        self.index.add(rows)
-        self.index.nprobe = 8
+class Peer(NamedTuple):
+    """A Faiss index of many pictures' descriptors, and where each descriptor came from."""
+
+    index: faiss.Index
+    paths: list[Path]
+    #: For each descriptor, the number of its picture (n,) and its position there (n, 2).
+    picture_of: np.ndarray
+    positions: np.ndarray
 
     def answer(self, photo: Path) -> str:
-        places, descriptors = root_sift(photo)
-        distances, ids = self.index.search(descriptors, 6)
-        asked, rank = np.nonzero((ids >= 0) & (distances < 0.9 * distances[:, [-1]]))
-        ids = ids[asked, rank]
-        voted = self.picture_of[ids]
-        short_list = np.bincount(voted, minlength=1).argsort()[::-1][:10]
-        support = [
-            inliers(self.places[ids[voted == n]], places[asked[voted == n]]) for n in short_list
-        ]
-        return str(self.paths[short_list[np.argmax(support)]])
+        """The path of the picture that has most inliers with the photo."""
+        positions, descriptors = root_sift(photo)
+        distances, ids = self.index.search(descriptors, NEIGHBOURS)
+        is_vote = (ids >= 0) & (distances < MAX_DISTANCE_RATIO * distances[:, [-1]])
+        voters, _ = np.nonzero(is_vote)
+        ids = ids[is_vote]
+        voted_for = self.picture_of[ids]
+        short_list = np.bincount(voted_for, minlength=1).argsort()[::-1][:SHORT_LIST]
+        inliers = []
+        for picture in short_list:
+            votes = voted_for == picture
+            inliers.append(count_inliers(self.positions[ids[votes]], positions[voters[votes]]))
+        return str(self.paths[short_list[np.argmax(inliers)]])
 
 
-def inliers(in_reference: np.ndarray, in_photo: np.ndarray) -> int:
+def build_peer(paths: list[Path], pool: ThreadPoolExecutor) -> Peer:
+    """Describe the pictures, and index their descriptors."""
+    positions, descriptors = zip(*pool.map(root_sift, paths), strict=True)
+    picture_of = np.repeat(np.arange(len(paths)), list(map(len, positions)))
+    rows = np.vstack(descriptors)
+    index = faiss.index_factory(128, "IVF1024,PQ32x4fs")
+    index.train(rows[np.random.default_rng(0).choice(len(rows), TRAINING_SAMPLE, replace=False)])
+    index.add(rows)
+    index.nprobe = 8
+    return Peer(index, paths, picture_of, np.vstack(positions))
+
+
+def count_inliers(in_reference: np.ndarray, in_photo: np.ndarray) -> int:
+    """The number of distinct points of the photo (n, 2) that agree on one homography."""
     pairs = np.unique(np.stack([in_reference, in_photo], axis=1), axis=0)
-    if len(pairs) < 6:
+    if len(pairs) < MIN_PAIRS:
         return 0
-    _, mask = cv2.findHomography(pairs[:, 0].copy(), pairs[:, 1].copy(), cv2.USAC_FAST, 6)
-    return 0 if mask is None else len(np.unique(pairs[mask[:, 0] == 1, 1], axis=0))
+    in_reference, in_photo = pairs[:, 0].copy(), pairs[:, 1].copy()
+    _, mask = cv2.findHomography(in_reference, in_photo, cv2.USAC_FAST, RANSAC_PIXELS)
+    if mask is None:
+        return 0
+    return len(np.unique(in_photo[mask[:, 0] == 1], axis=0))
+
+
+def jpegs_in(folder: str) -> list[Path]:
+    return sorted(Path(folder).rglob("*.jpg"))
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    photos, *folders = (sorted(Path(folder).rglob("*.jpg")) for folder in sys.argv[1:])
+    photos = jpegs_in(sys.argv[1])
+    references = []
+    for folder in sys.argv[2:]:
+        references += jpegs_in(folder)
     with ThreadPoolExecutor(2) as pool:
         start = time.perf_counter()
-        peer = Peer([path for paths in folders for path in paths], pool)
+        peer = build_peer(references, pool)
         indexed = time.perf_counter()
         answers = list(pool.map(peer.answer, photos))
     seconds = {"index_seconds": indexed - start, "search_seconds": time.perf_counter() - indexed}

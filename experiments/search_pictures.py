@@ -7,14 +7,20 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 
 def words(rng: random.Random, count: int) -> str:
-    letters = "etaoinshrdlucmfwypg"
-    return " ".join("".join(rng.choices(letters, k=rng.randint(2, 8))) for _ in range(count))
+    """A line of `count` nonsense words."""
+    line = []
+    for _ in range(count):
+        letters = rng.choices("etaoinshrdlucmfwypg", k=rng.randint(2, 8))
+        line.append("".join(letters))
+    return " ".join(line)
 
 
 def invoice(seed: int, same_items: bool = False) -> Image.Image:
-    """A4 at 120 dpi. With `same_items`, as for a subscription, only the figures differ."""
+    """Draw an A4 invoice at 120 dpi. With `same_items`, only its figures differ from others'."""
     page = Image.new("RGB", (992, 1403), "white")
-    draw, own, shared = ImageDraw.Draw(page), random.Random(seed), random.Random(-1)
+    draw = ImageDraw.Draw(page)
+    own = random.Random(seed)
+    shared = random.Random(-1)  # for the text that every invoice has
     small, font, large = map(ImageFont.load_default, (14, 18, 52))
     draw.ellipse((60, 50, 170, 160), "#1f4e8c")
     draw.text((200, 70), "Northwind Supplies Ltd", "#1f4e8c", large)
@@ -31,9 +37,10 @@ def invoice(seed: int, same_items: bool = False) -> Image.Image:
 
 
 def chat(seed: int) -> Image.Image:
-    """A few messages between a title bar and a keyboard."""
+    """Draw a phone's screen, with a few messages between a title bar and a keyboard."""
     screen = Image.new("RGB", (750, 1334), "#ece5dd")
-    draw, rng = ImageDraw.Draw(screen), random.Random(seed)
+    draw = ImageDraw.Draw(screen)
+    rng = random.Random(seed)
     font, large = map(ImageFont.load_default, (28, 42))
     draw.rectangle((0, 0, 750, 140), "#24527a")
     draw.text((30, 70), "<  Book club      Video  More", "white", large)
@@ -51,7 +58,7 @@ def chat(seed: int) -> Image.Image:
 
 
 def on_a_shelf(shelf: Image.Image, product: Image.Image, share: float) -> Image.Image:
-    """The product in the middle of the scene, with this share of its width and height."""
+    """Paste the product into the middle of the shelf, with this share of its width and height."""
     scene = shelf.convert("RGB")
     product = product.resize([round(share * side) for side in scene.size])
     scene.paste(product, ((scene.width - product.width) // 2, (scene.height - product.height) // 2))
@@ -59,7 +66,8 @@ def on_a_shelf(shelf: Image.Image, product: Image.Image, share: float) -> Image.
 
 
 def recompressed(picture: Image.Image, quality: int) -> Image.Image:
-    picture.save(file := io.BytesIO(), "JPEG", quality=quality)
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=quality)
     return Image.open(file)
 
 
@@ -72,6 +80,7 @@ def cropped(picture: Image.Image) -> Image.Image:
     return picture.crop((width // 5, height // 10, width - width // 12, height - height // 6))
 
 
+#: The ways to make a copy of a picture, by name.
 COPIES = {
     "halved": lambda picture: scaled(picture, 0.5),
     "enlarged": lambda picture: scaled(picture, 1.6),

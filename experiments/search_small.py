@@ -12,8 +12,9 @@ from experiments.search_pictures import recompressed
 
 
 def catalogue_picture(cover: Path, side: int, share: float) -> np.ndarray:
-    """A white square, of whose side the cover takes this share."""
-    thing, ground = Image.open(cover).convert("RGB"), Image.new("RGB", (side, side), "white")
+    """Shrink a cover onto a white square, so that it takes this share of the square's side."""
+    thing = Image.open(cover).convert("RGB")
+    ground = Image.new("RGB", (side, side), "white")
     thing.thumbnail((share * side, share * side))
     ground.paste(thing, ((side - thing.width) // 2, (side - thing.height) // 2))
     return np.array(recompressed(ground, 80))
@@ -22,14 +23,17 @@ def catalogue_picture(cover: Path, side: int, share: float) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds the data sets")
-    covers, rows = parser.parse_args().data / "covers", []
+    covers = parser.parse_args().data / "covers"
+    rows = []
     references = sorted((covers / "references").iterdir())
     for side, share in ((200, 1), (200, 0.5), (100, 0.5)):
-        index, right = PictureIndex(), 0
+        index = PictureIndex()
         index.add({path.name: catalogue_picture(path, side, share) for path in references})
+        right = 0
         for name in index.paths:
             matches = index.search(covers / "photos" / name, top=1)
-            right += [match.path for match in matches] == [name]
+            if matches and matches[0].path == name:
+                right += 1
         rows.append({"side": side, "share": share, "top1": 100 * right / len(index)})
     publish("search_small", rows)
 
