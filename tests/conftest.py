@@ -48,6 +48,18 @@ def shapes(tmp_path):
     return write_classes(tmp_path / "shapes")
 
 
+@pytest.fixture
+def hard(tmp_path):
+    """So noisy that settings make a difference."""
+    return write_classes(tmp_path / "hard", noise=170)
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """Two more pictures of each class of `shapes`."""
+    return write_classes(tmp_path / "fresh", count=2, first=100)
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

@@ -1,6 +1,9 @@
 """Generated pictures, and settings that are quick on them."""
 
 import json
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,7 +11,9 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 
+from bovw import BovwClassifier
 from bovw.classification.channels import build_channels, build_preprocessing
 from bovw.encoding.learning import draw_samples, join_samples, learn_vocabularies
 from bovw.encoding.vectoriser import Vectoriser
@@ -144,3 +149,65 @@ def validated(pictures, candidates, n_jobs, folds=5, repeats=5):
     """A trial for each of the settings."""
     with open_validator(pictures, folds, repeats, n_jobs=n_jobs) as validator:
         return validator.trials(candidates, "Validating")
+
+
+QUICK_AUTO = {"size": 64, "scales": (2, 3, 4, 6, 8), "step": 4, "words": 8, "sample": 3000}
+
+
+def auto(pictures, labels, **changes):
+    return BovwClassifier.from_preset("auto", **QUICK_AUTO | changes).fit(pictures, labels)
+
+
+def rotated(image, angle):
+    return cv2.warpAffine(
+        image, cv2.getRotationMatrix2D((32, 32), angle, 1), (64, 64), borderMode=2
+    )
+
+
+def glyph(text, seed, angle=0):
+    rng, image = np.random.default_rng(seed), texture(seed, 64, 64) // 3 + 150
+    place = rng.integers((14, 44), (22, 52)).tolist()
+    cv2.putText(image, text, place, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(1.3, 1.6), 0, 3)
+    return rotated(image, angle)
+
+
+def start_bovw(*arguments, flags=()):
+    command = [sys.executable, *flags, "-m", "bovw", *map(str, arguments)]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, env=environment)
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+
+
+def fold_errors(tuning):
+    return [trial.fold_errors.tolist() for curve in tuning.curves for trial in curve.trials]
+
+
+def counting(monkeypatch, owner, name):
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(1) or function(*a, **k))
+    return calls
+
+
+def write_picture(path, pixels):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+
+
+def report_text(path="reports/report.pdf"):
+    """A PDF's words, with one space between each two."""
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+
+
+def blobs(sizes, width=8, spread=0.3, seed=0):
+    centres = np.random.default_rng(0).random((len(sizes), width))
+    targets = np.arange(len(sizes)).repeat(sizes)
+    noise = np.random.default_rng(seed + 1).normal(0, spread, (len(targets), width))
+    return np.maximum(centres[targets] + noise, 0), targets
+
+
+def cloud(count, width=6, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, width)).astype(np.float32)

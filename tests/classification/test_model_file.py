@@ -169,3 +169,17 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         BovwClassifier.load("model.npz").save("model.npz")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [GOOD]
+
+
+@pytest.mark.parametrize("kind", ["one_class", "pretrained"])
+def test_earlier_files_keep_their_probabilities_and_novelty(kind, monkeypatch):
+    if kind == "pretrained":
+        pytest.importorskip("transformers")
+        monkeypatch.setenv("BOVW_BACKBONE", str(FIXTURES / "tiny_backbone"))
+        monkeypatch.setenv("BOVW_DEVICE", "cpu")
+    model = BovwClassifier.load(FIXTURES / f"v2_{kind}.npz")
+    with np.load(FIXTURES / "v2_predictions.npz") as expected:
+        for method in ("decision_function", "predict_proba", "novelty", "unknown"):
+            found = getattr(model, method)(expected["images"]).astype(float)
+            tolerance = 0.15 if method == "novelty" else 0.02
+            np.testing.assert_allclose(found, expected[f"{kind}.{method}"], atol=tolerance)

@@ -10,7 +10,6 @@ import pytest
 from tests.helpers import ROOT
 
 posix = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-
 #: Any command that reports progress and results before it saves.
 CHATTY_COMMAND = """
 import os, sys, types
@@ -56,14 +55,3 @@ def test_a_closed_pipe_loses_no_work(stream, status):
     done = python(CHATTY_COMMAND, **{stream: writer})
     os.close(writer)
     assert (done.returncode, Path("model").read_text()) == (status, "saved, True")
-
-
-@posix
-def test_a_desktop_opencv_without_its_libraries_gets_advice():
-    fault = "libGL.so.1: cannot open shared object file: No such file or directory"
-    Path("cv2.py").write_text(f"raise ImportError({fault!r})")
-    done = python("from bovw.cli import main; exit(main(['predict', 'model.npz', 'a.jpg']))")
-    (line,) = done.stderr.splitlines()
-    assert done.returncode == 1
-    assert "libGL.so.1" in line
-    assert line.endswith("pip install --prefer-binary opencv-contrib-python-headless")

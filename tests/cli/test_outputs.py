@@ -14,7 +14,12 @@ from bovw.detection.label_files import label_paths, write_labels
 from bovw.detection.result_files import result_paths
 from bovw.support.archive import VECTORS
 from bovw.support.errors import InputError
-from tests.helpers import ROOT, write_carts
+from tests.helpers import (
+    ROOT,
+    SET_SMALL,
+    write_carts,
+    write_classes,
+)
 
 FIXTURES = ROOT / "tests/fixtures"
 #: Files, each with its kind.
@@ -121,3 +126,35 @@ def test_classes_that_differ_in_case_get_their_own_numbers(order, pictures):
 def test_classes_that_differ_in_case_get_their_own_result_files():
     paths = result_paths(Path("r.txt"), ["A", "a", "b"])
     assert [path.name for path in paths] == ["r_A.txt", "r_a+2.txt", "r_b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("words", "victim"),
+    [
+        ("train shapes -o {}", "shapes/ring/001.png"),
+        ("train shapes --classes 1,3 -o {}", "shapes/ring/001.png"),
+        ("train shapes --config {} -o shapes/../{}", "own.toml"),
+        ("train shapes -o {}", "locked"),
+        ("run --data-path shapes --tune --config {}", "reports/tuning/chosen.toml"),
+        ("run --data-path shapes --report --config own.toml --notes {}", "reports/result.json"),
+        ("explain m shapes/ring/000.png -o {}", "shapes/ring/001.png"),
+    ],
+)
+def test_an_output_replaces_no_input_and_no_read_only_file(bovw, shapes, words, victim):
+    bovw("train", shapes, "-o", "m", "--folds", 0, *SET_SMALL)
+    Path("reports/tuning").mkdir(parents=True)
+    for name in ("own.toml", "locked", "reports/tuning/chosen.toml", "reports/result.json"):
+        Path(name).write_text("# mine")
+    Path("locked").chmod(0o444)
+    before, outcome = Path(victim).read_bytes(), bovw(*words.replace("{}", victim).split())
+    assert Path(victim).name in outcome.error
+    assert "vocabulary" not in outcome.err
+    assert Path(victim).read_bytes() == before
+
+
+def test_an_unwritable_folder_is_found_before_the_work(bovw, tmp_path):
+    root = write_classes(tmp_path / "many", [f"class {n:02}" for n in range(30)], count=2)
+    Path("taken").touch()
+    outcome = bovw("run", "--data-path", root, "--out", "taken")
+    assert "--out" in outcome.error
+    assert "vocabulary" not in outcome.err

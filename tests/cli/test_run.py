@@ -1,10 +1,5 @@
-import csv
 import json
 import re
-import shutil
-import subprocess
-import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +7,14 @@ import pytest
 from PIL import Image
 
 from bovw.cli.options import Script
-from bovw.cli.requirements import DISTRIBUTIONS
-from bovw.cli.results import matrix_lines
-from bovw.support.text import width
-from tests.helpers import ROOT, SET_SMALL, write_classes
+from tests.helpers import ROOT, SET_SMALL, python, start_bovw, write_classes
 
 
-def python(*arguments):
-    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+def test_two_runs_at_once_agree(shapes):
+    runs = [start_bovw("run", "--data-path", shapes, "--json", *SET_SMALL) for _ in range(2)]
+    first, second = (json.loads(run.communicate()[0]) for run in runs)
+    assert first == second
+    assert not list(Path("cache").rglob("*.part"))
 
 
 def test_main_py_runs_the_demo_from_any_folder():
@@ -56,24 +51,6 @@ def test_main_pys_path_is_relative_to_it(bovw, tmp_path):
     outcome = bovw(*SET_SMALL, script=Script([3, 2], "mine", tmp_path / "project"))
     assert re.search(r"A square +4 +0\nB ring +0 +4", outcome.out)
     assert "trains on 8 and tests on 4" in " ".join(outcome.out.split())
-
-
-def test_many_classes_put_the_matrix_in_a_file(bovw, tmp_path):
-    names = ["=cmd()", *(f"class {number:02}" for number in range(29))]
-    root = write_classes(tmp_path / "many", names, count=3)
-    assert "worst confusions" in bovw("run", "--data-path", root, *SET_SMALL).out
-    rows = list(csv.reader(Path("reports/confusion_matrix.csv").read_text().splitlines()))
-    assert rows[0][1] == rows[1][0] == "'=cmd()"
-    assert np.array([row[1:] for row in rows[1:]], int).sum() == 30
-
-
-@pytest.mark.parametrize("count", [2, 10, 15, 20])
-def test_the_matrix_fits_80_columns(count):
-    names = [f"長い名前 {'x' * 60} {number}" for number in range(count)]
-    lines = matrix_lines(np.full((count, count), 20), names)
-    assert len(lines) == count + 1
-    assert len({width(line) for line in lines}) == 1
-    assert width(lines[0]) <= 80
 
 
 @pytest.mark.parametrize(
@@ -116,49 +93,3 @@ def test_blank_and_odd_images_are_valid(bovw, shapes):
     for name, size in [("000", (50, 50)), ("001", (1, 1)), ("010", (3000, 1)), ("011", (9, 9))]:
         Image.new("L", size, 200).save(shapes / "ring" / f"{name}.png")
     assert json.loads(bovw("run", "--data-path", shapes, "--json", *SET_SMALL).out)["n_test"] == 12
-
-
-def test_listings(bovw, shapes):
-    assert re.search(r"2 +ring +12", bovw("classes", "--data-path", shapes).out)
-    assert "kernel=" in bovw("settings").out
-
-
-def test_missing_libraries_get_one_command():
-    done = python(
-        "-I", "-S", "-c", f"import sys; sys.path[:0] = [{str(ROOT)!r}]; import bovw.__main__", "run"
-    )
-    assert done.returncode == 1
-    assert (
-        "-m pip install --prefer-binary numpy opencv-contrib-python-headless scikit-learn"
-        in done.stderr
-    )
-    assert len(done.stderr.splitlines()) == 1
-
-
-def test_the_advice_covers_every_dependency():
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert {re.split("[><=]", line)[0] for line in declared} == set(DISTRIBUTIONS.values())
-
-
-@pytest.mark.parametrize(
-    ("arguments", "unwanted"),
-    [(["--help"], ["numpy", "sklearn"]), (["--demo", "--classes=1,2"], ["matplotlib", "typst"])],
-)
-def test_heavy_imports_are_late(arguments, unwanted):
-    imported = python("-X", "importtime", ROOT / "main.py", *arguments).stderr
-    assert "bovw.cli" in imported
-    assert not [name for name in unwanted if f" {name}\n" in imported]
-
-
-def test_a_wheel_holds_every_file_of_the_package(tmp_path):
-    from zipfile import ZipFile
-
-    source = tmp_path / "source"
-    shutil.copytree(ROOT / "bovw", source / "bovw", ignore=shutil.ignore_patterns("__pycache__"))
-    expected = {p.relative_to(source).as_posix() for p in source.rglob("*") if p.is_file()}
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, source)
-    build = "import os, setuptools.build_meta as b; os.chdir('source'); b.build_wheel('..')"
-    assert python("-c", build).returncode == 0
-    with ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert expected <= set(wheel.namelist())

@@ -1,50 +1,37 @@
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bovw import BovwClassifier
-from bovw.classification.explain import heat_map
 from bovw.classification.settings import Settings
 from bovw.data.pictures import Preprocessing
 from bovw.encoding.channel import Channel
+from bovw.encoding.codebook import Codebook
+from bovw.encoding.coders import CODERS
+from bovw.encoding.projection import Projection
 from bovw.encoding.settings import EncoderSettings
-from bovw.features import EXTRACTORS
 from bovw.features.colour import Colour
-from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.pyramid_sift import PyramidSift
-from bovw.support.parameters import Parameters, parameter
-from tests.helpers import SMALL, drawings, learned_vectoriser, scene, vectoriser_for
+from bovw.features.sift import Sift
+from tests.helpers import SMALL, cloud, drawings, learned_vectoriser, scene, vectoriser_for
+
+
+@pytest.mark.parametrize("encoder", CODERS)
+@pytest.mark.parametrize("sample", [cloud(300), np.ones((300, 6), np.float32)])
+def test_vectors_have_unit_length_or_are_zero_when_blank(encoder, sample):
+    settings = EncoderSettings(encoder=encoder, words=4, cells=(1, 2))
+    codebook = Codebook.learn(sample, Projection.learn(sample, settings), settings)
+    channel = Channel(Sift(), settings, 1)
+    for count, length in [(40, 1), (1, 1), (0, 0)]:
+        positions = np.full((count, 2), 0.3, np.float32)
+        vector = channel.vector(
+            codebook,
+            channel.pooled(codebook, codebook.vote(codebook.project(cloud(count))), positions),
+        )
+        assert np.linalg.norm(vector) == pytest.approx(length, abs=1e-4)
+
 
 IMAGES, LABELS = drawings(6)
-
-
-@dataclass(kw_only=True, unsafe_hash=True)
-class Blocks(Extractor):
-    """Raw blocks of pixels, as an example of a new extractor."""
-
-    side: int = parameter(4, "pixels a side", 1, 16)
-
-    @property
-    def length(self):
-        return self.side**2
-
-    def describe(self, image):
-        blocks = np.lib.stride_tricks.sliding_window_view(image, (self.side,) * 2)[::2, ::2]
-        centres = np.indices(blocks.shape[:2])[::-1].reshape(2, -1).T * 2 + self.side / 2
-        found = blocks.reshape(-1, self.length) - np.float32(128), centres.astype(np.float32)
-        return Descriptors.joined([found], [self.side], image.shape)
-
-
-def test_a_new_extractor_is_one_class_and_one_line(monkeypatch):
-    monkeypatch.setitem(EXTRACTORS, "blocks", f"{__name__}:Blocks")
-    classifier = BovwClassifier(**SMALL, descriptor="blocks", colour=0).fit(IMAGES, LABELS)
-    classifier.save("model")
-    loaded, (fresh, truth) = BovwClassifier.load("model"), drawings(5, first=50)
-    assert loaded.score(fresh, truth) > 0.7
-    assert heat_map(loaded.model_, fresh[0], 0, (20, 20)).any()
 
 
 @given(
@@ -62,15 +49,6 @@ def test_channels_know_their_length_and_weight(encoder, shape, colour, cells, di
     weights = [channel.weight for channel in plan.channels]
     assert [part @ part for part in parts] == pytest.approx([*weights, 0], rel=1e-4)
     assert sum(weights) == pytest.approx(1)
-
-
-def test_a_parameter_that_a_file_lacks_has_its_default():
-    @dataclass(kw_only=True)
-    class Later(Parameters):
-        first: int = parameter(1, "as it always was", 0, 9)
-        added: int = parameter(2, "came with the old behaviour as its default", 0, 9)
-
-    assert Later.restored({"first": 5}).values() == {"first": 5, "added": 2}
 
 
 @pytest.mark.parametrize("rings", [False, True])

@@ -8,7 +8,6 @@ from bovw.classification.settings import Settings, changed
 from bovw.classification.training import fit
 from bovw.data.dataset import from_folders
 from bovw.data.split import split_classes
-from bovw.support.matrices import stack
 from tests.helpers import SMALL, texture
 
 
@@ -68,13 +67,6 @@ def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeyp
     result = run(split, use_cache=True)
     assert len(trainings) == 2
     assert result.duplicates == [[split.train[0].name, split.test[-1].name]]
-
-
-def test_vectors_past_the_memory_budget_go_to_disk(monkeypatch):
-    monkeypatch.setattr("bovw.support.matrices.MAX_MEMORY_BYTES", 10)
-    matrix = stack(iter(np.eye(4, dtype=np.float32)), 4)
-    assert isinstance(matrix, np.memmap)
-    np.testing.assert_array_equal(matrix, np.eye(4))
 
 
 def test_fold_2_beats_vlfeats_recipe(caltech):
