@@ -12,8 +12,9 @@ import numpy as np
 from bovw.detection import Detections, Evaluation, load_detector, read_scenes
 from experiments.measure import publish, python
 
-#: dlib's 40-pixel window on a picture enlarged twice.
-SMALLEST, ZOOM = 20, 2
+#: dlib's 40-pixel window, on a picture enlarged twice, finds objects of 20 pixels and more.
+SMALLEST = 20
+ZOOM = 2
 MODELS = {
     "mean template": ["--stage", "mean"],
     "SVM, random negatives": ["--stage", "svm"],
@@ -30,12 +31,14 @@ def train_dlib(folder: Path, model: Path) -> None:
     import dlib
 
     def window(box):  # dlib refuses a box that its square window cannot match
-        centre, half = (box[:2] + box[2:]) / 2, max(*(box[2:] - box[:2]), SMALLEST) / 2
+        centre = (box[:2] + box[2:]) / 2
+        half = max(*(box[2:] - box[:2]), SMALLEST) / 2
         return dlib.rectangle(*(np.r_[centre - half, centre + half] * ZOOM).astype(int).tolist())
 
     scenes = read_scenes(folder).of_classes(["mandatory"])
     options = dlib.simple_object_detector_training_options()
-    options.C, options.num_threads = 5, 2
+    options.C = 5
+    options.num_threads = 2
     options.detection_window_size = (SMALLEST * ZOOM) ** 2
     boxes = [[window(box) for box in scene.boxes] for scene in scenes]
     dlib.train_simple_object_detector([*map(enlarged, scenes)], boxes, options).save(str(model))
@@ -57,13 +60,13 @@ def dlib_scanner(model: Path):
 
 
 def measured(name, training, scan, scenes):
-    scan(scenes[0])
+    """Time and score `scan` on the scenes. Returns the row of the published table."""
+    scan(scenes[0])  # loads the kernels
     start = time.perf_counter()
     found = [scan(scene) for scene in scenes]
     milliseconds = 1000 * (time.perf_counter() - start) / len(scenes)
-    return {"model": name, "ap": Evaluation(scenes, found).ap, "scan_ms": milliseconds} | {
-        f"train_{key}": value for key, value in training.costs().items()
-    }
+    costs = {f"train_{key}": value for key, value in training.costs().items()}
+    return {"model": name, "ap": Evaluation(scenes, found).ap, "scan_ms": milliseconds, **costs}
 
 
 def main() -> None:
@@ -73,14 +76,16 @@ def main() -> None:
     )
     parser.add_argument("--train-dlib", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    train, test = options.gtsdb / "train", options.gtsdb / "test"
+    train = options.gtsdb / "train"
+    test = options.gtsdb / "test"
     if options.train_dlib:
         return train_dlib(train, options.train_dlib)
     cv2.setNumThreads(1)
     scenes = read_scenes(test).of_classes(["mandatory"])
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        model, bovw = Path(scratch, "model"), ["-m", "bovw", "detect"]
+        model = Path(scratch, "model")
+        bovw = ["-m", "bovw", "detect"]
         python(*bovw, "train", train, "-n", "mandatory", "-r", model, "--stage", "mean")  # compile
         for name, flags in MODELS.items():
             run = python(*bovw, "train", train, "-n", "mandatory", "-r", model, *flags)

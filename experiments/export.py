@@ -10,18 +10,20 @@ from experiments.measure import SCRATCH, detect, publish
 
 
 def measured(title: str, data: Path, *options: str) -> dict:
+    """Train and test with these options. Returns the row of the published table."""
     model = SCRATCH / title.replace(" ", "_")
     training = detect("train", data, "-r", model, *options)
     facts = json.loads(detect("test", data, "-m", model, "--json").output)
-    detector, scenes = load_detector(model), read_scenes(data, purpose="test").scenes
-    detector.detect(scenes[0].path)
+    detector = load_detector(model)
+    scenes = read_scenes(data, purpose="test").scenes
+    detector.detect(scenes[0].path)  # loads the kernels
     start = time.perf_counter()
     detector.detect_all([scene.path for scene in scenes])
     milliseconds = 1000 * (time.perf_counter() - start) / len(scenes)
     classes = facts.get("classes", [facts])
-    hits, alarms, objects = (
-        sum(c[k] for c in classes) for k in ("hits", "false_alarms", "n_objects")
-    )
+    hits = sum(own["hits"] for own in classes)
+    alarms = sum(own["false_alarms"] for own in classes)
+    objects = sum(own["n_objects"] for own in classes)
     scores = {key: facts[key] for key in ("map", "map_coco")}
     scores |= {"precision": hits / (hits + alarms), "recall": hits / objects}
     return {"model": title, **scores, **training.costs(), "scan_ms": milliseconds}
@@ -33,7 +35,8 @@ def main() -> None:
     models = {"templates": [], "one class": ["-n", "black-rook"], "yolo": ["--method", "yolo"]}
     parser.add_argument("--models", nargs="+", choices=models, default=list(models))
     options = parser.parse_args()
-    publish("export", [measured(n, options.data, *models[n]) for n in options.models], ["model"])
+    rows = [measured(title, options.data, *models[title]) for title in options.models]
+    publish("export", rows, ["model"])
 
 
 if __name__ == "__main__":

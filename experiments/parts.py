@@ -18,10 +18,14 @@ from experiments.measure import SCRATCH, detect, publish
 
 
 def baseline_seconds(scenes):
+    """Time OpenCV's people detector on these scenes."""
+
     def scan(scene):
-        image, people = cv2.imread(str(scene.path)), cv2.HOGDescriptor()
+        image = cv2.imread(str(scene.path))
+        people = cv2.HOGDescriptor()
         people.setSVMDetector(people.getDefaultPeopleDetector())
-        return min(image.shape[:2]) < 128 or people.detectMultiScale(image, 0, (8, 8), scale=1.05)
+        if min(image.shape[:2]) >= 128:  # the height of its window
+            people.detectMultiScale(image, 0, (8, 8), scale=1.05)
 
     start = time.perf_counter()
     list(parallel_map(scan, scenes, -1))
@@ -29,6 +33,7 @@ def baseline_seconds(scenes):
 
 
 def read_results(path, scenes):
+    """Read each scene's detections from VOC result lines."""
     rows = np.loadtxt(path, ndmin=2)
     own = (rows[rows[:, 0] == int(scene.id)] for scene in scenes)
     return [Detections(each[:, 2:] - (1, 1, 0, 0), each[:, 1]) for each in own]
@@ -44,6 +49,7 @@ def found_again(theirs, ours, lowest):
 
 
 def tested(sets, model, name, results):
+    """Run `bovw detect test` down to the score at which FFLD's detections were kept."""
     words = ["-m", model, "-n", name, "-t=-1.1", "-r", results, "--json"]
     return detect("test", sets / "test.txt", *words)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bovw.detection import YoloSettings, evaluate, read_scenes, train_yolo
-from bovw.detection.validation import Split, hold_out
+from bovw.detection.validation import ValidationSplit, hold_out
 from experiments.measure import publish
 
 #: A short schedule on a frozen backbone, so that a row takes minutes.
@@ -27,6 +27,7 @@ DEPARTURES = {
 
 
 def fit(scenes):
+    """Show that the reference network can learn 16 scenes by heart."""
     start = time.perf_counter()
     rows = []
 
@@ -42,11 +43,13 @@ def fit(scenes):
 
 
 def ablation(scenes):
-    training, held, _ = Split.of(scenes, hold_out(scenes, np.arange(len(scenes)), 0.3, seed=0))
+    """Undo each departure from the reference in turn, and score held-out scenes."""
+    held = hold_out(scenes, groups=np.arange(len(scenes)), share=0.3, seed=0)
+    split = ValidationSplit.of(scenes, held)
     rows = []
     for name, change in DEPARTURES.items():
-        detector = train_yolo(training, YoloSettings(**SHORT | change))
-        judged = evaluate(detector, held)
+        detector = train_yolo(split.training, YoloSettings(**SHORT | change))
+        judged = evaluate(detector, split.validation)
         scores = {label: judged.by_class[label].ap for label in ("bicycle", "person")}
         rows.append({"setting": name, "map": judged.ap} | scores)
         print(rows[-1], flush=True)

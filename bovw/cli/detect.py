@@ -1,4 +1,4 @@
-"""`bovw detect show` and `demo`, and what `train` and `test` share."""
+"""The commands `bovw detect show` and `bovw detect demo`, and what `train` and `test` share."""
 
 from argparse import Namespace
 from collections.abc import Container, Iterable
@@ -29,14 +29,14 @@ def show(options: Namespace) -> None:
 
 
 def describe(detector: BaseDetector) -> str:
-    """One line on its classes and its make-up."""
+    """Describe a detector's classes and its model in one line."""
     return printable(f"{listed(detector.names)}: {detector.summary()}.")
 
 
-def given(
+def given_options(
     options: Namespace, names: Iterable[str], allowed: Container[str], whose: str
 ) -> dict[str, Any]:
-    """Those of these options that were typed. One of another method is refused, not ignored."""
+    """Collect those of these options that were typed. Another method's is refused."""
     values = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     for name in values:
         if name not in allowed:
@@ -45,7 +45,7 @@ def given(
 
 
 def scene_inputs(data: SceneSet, *others: Path | None) -> Inputs:
-    """The pictures, their annotations and these other files."""
+    """List what no output may replace: the pictures, their annotations and these `others`."""
     return Inputs([*filter(None, others), *data.files, *(scene.path for scene in data.scenes)])
 
 
@@ -57,5 +57,5 @@ def demo(options: Namespace) -> None:
     write_demo_scenes(folder / "train", 30, seed=0)
     write_demo_scenes(folder / "test", 20, seed=1)
     print(f"Generated scenes with round arrow signs are in {folder}. Try:")
-    for words in (["train", folder / "train", "-r"], ["test", folder / "test", "-m"]):
-        print("  " + command_line(["bovw", "detect", *map(str, words), "sign.npz"]))
+    print("  " + command_line(["bovw", "detect", "train", str(folder / "train"), "-r", "sign.npz"]))
+    print("  " + command_line(["bovw", "detect", "test", str(folder / "test"), "-m", "sign.npz"]))

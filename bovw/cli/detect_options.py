@@ -1,7 +1,8 @@
-"""The options of `bovw detect`."""
+"""The options of `bovw detect`, most of which are built from the methods' settings."""
 
 import argparse
-from functools import cache
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from bovw.cli import arguments
@@ -9,11 +10,18 @@ from bovw.detection.methods import DEFAULT, METHODS
 from bovw.support.parameters import Parameter, show
 
 _METHODS = METHODS.values()
-_PARAMETERS = list(dict.fromkeys(name for m in _METHODS for name in m.settings.rules()))
+
+
+def _distinct(groups: Iterable[Iterable[str]]) -> list[str]:
+    """The names in these groups, each once, in the order in which they first appear."""
+    return list(dict.fromkeys(chain.from_iterable(groups)))
+
+
+_PARAMETERS = _distinct(method.settings.rules() for method in _METHODS)
 #: The options that only some methods have: for training, and for a test.
-TRAINING = [*_PARAMETERS, *(name for m in _METHODS for name in (*m.switches, *m.files))]
-SEARCH = list(dict.fromkeys(name for m in _METHODS for name in m.search))
-#: FFLD's names.
+TRAINING = _PARAMETERS + _distinct([*method.switches, *method.files] for method in _METHODS)
+SEARCH = _distinct(method.search for method in _METHODS)
+#: The other names that options have in FFLD.
 _ALIASES = {
     "C": ["-c"],
     "J": ["-j"],
@@ -26,12 +34,12 @@ _ALIASES = {
     "datamine": ["-d"],
     "model": ["-m"],
 }
-_MODEL = "a trained detector, or one of FFLD's text models"
-_DATA = "a VOC, COCO, YOLO or GTSDB data set: its folder, yaml, JSON or image-set file"
+_MODEL_HELP = "a trained detector, or one of FFLD's text models"
+_DATA_HELP = "a VOC, COCO, YOLO or GTSDB data set: its folder, yaml, JSON or image-set file"
 
 
 def detect_options(parser: argparse.ArgumentParser) -> None:
-    """Add the subcommands."""
+    """Add the subcommands of `bovw detect`."""
     arguments.add_commands(
         parser,
         [
@@ -58,15 +66,17 @@ def _rules(name: str) -> dict[str, Parameter]:
 
 
 def _training_default(name: str) -> str:
+    """A parameter's default in words: one value, or one for each method where they differ."""
     defaults = {method: show(rule.default) for method, rule in _rules(name).items()}
-    usual = set(defaults.values())
-    if len(usual) > 1:
-        usual = {", ".join(f"{value} for {method}" for method, value in defaults.items())}
+    if len(set(defaults.values())) == 1:
+        usual = next(iter(defaults.values()))
+    else:
+        usual = ", ".join(f"{value} for {method}" for method, value in defaults.items())
     others = [m.other_defaults[name] for m in _METHODS if name in m.other_defaults]
-    return "; ".join([*usual, *others])
+    return "; ".join([usual, *others])
 
 
-def _setting(group: Any, name: str, default: str) -> None:
+def _add_parameter(group: Any, name: str, default: str) -> None:
     # Where methods share a parameter, the first allows the most; the chosen one checks it again.
     rule = next(iter(_rules(name).values()))
     flags = _flags(name)
@@ -79,11 +89,11 @@ def _setting(group: Any, name: str, default: str) -> None:
         group.add_argument(*flags, type=arguments.obeying(rule), metavar=metavar, **shared)
 
 
-def _path(group: Any, flags: str, metavar: str, about: str, **more: Any) -> None:
+def _add_path(group: Any, flags: str, metavar: str, about: str, **more: Any) -> None:
     group.add_argument(*flags.split(), type=arguments.path, metavar=metavar, help=about, **more)
 
 
-def _shared(parser: argparse.ArgumentParser, split: str) -> None:
+def _add_shared_options(parser: argparse.ArgumentParser, split: str) -> None:
     parser.add_argument(
         "--split", metavar="NAME", help=f"which of DATA's splits to use (default: {split})"
     )
@@ -101,22 +111,24 @@ def _shared(parser: argparse.ArgumentParser, split: str) -> None:
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect_train", "train"))
-    _path(parser, "data", "DATA", f"{_DATA}; or crops")
-    _path(parser, "-r --result --results", "MODEL", "file to write", required=True)
+    _add_path(parser, "data", "DATA", f"{_DATA_HELP}; or crops")
+    _add_path(parser, "-r --result --results", "MODEL", "file to write", required=True)
     kinds = ", ".join(f"a {m.title}" for m in _METHODS)
     parser.add_argument("--method", choices=METHODS, help=f"{kinds} (default: {DEFAULT.name})")
     crops = "scenes without the object; DATA is then a folder of crops that each show one"
-    _path(parser, "--negatives", "DIR", crops)
-    _shared(parser, "the training split")
+    _add_path(parser, "--negatives", "DIR", crops)
+    _add_shared_options(parser, "the training split")
 
-    @cache
+    groups: dict[tuple[str, ...], Any] = {tuple(METHODS): parser}
+
     def group(*methods: str) -> Any:
-        if len(methods) == len(METHODS):
-            return parser
-        return parser.add_argument_group("--method " + " or ".join(methods))
+        """The section of the help for the options that exactly these methods have."""
+        if methods not in groups:
+            groups[methods] = parser.add_argument_group("--method " + " or ".join(methods))
+        return groups[methods]
 
     for name in sorted(_PARAMETERS, key=lambda name: -len(_rules(name))):
-        _setting(group(*_rules(name)), name, _training_default(name))
+        _add_parameter(group(*_rules(name)), name, _training_default(name))
     for method in _METHODS:
         own = group(method.name)
         for name, about in method.switches.items():
@@ -127,19 +139,19 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
 
 def _test_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("scan", "test"))
-    _path(parser, "data", "DATA", f"a picture, a folder, {_DATA}")
-    _path(parser, "-m --model", "MODEL", _MODEL, required=True)
+    _add_path(parser, "data", "DATA", f"a picture, a folder, {_DATA_HELP}")
+    _add_path(parser, "-m --model", "MODEL", _MODEL_HELP, required=True)
     formats = "write the detections as VOC lines (.txt), a table (.csv) or COCO results (.json)"
-    _path(parser, "-r --result --results", "FILE", formats)
-    _path(parser, "-i --images", "DIR", "draw the detections here")
-    _path(parser, "--labels", "DIR", "write the shown detections here as YOLO label files")
+    _add_path(parser, "-r --result --results", "FILE", formats)
+    _add_path(parser, "-i --images", "DIR", "draw the detections here")
+    _add_path(parser, "--labels", "DIR", "write the shown detections here as YOLO label files")
     parser.add_argument(
         "-t",
         "--threshold",
         type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
         metavar="SCORE",
         help="lowest score kept and shown, instead of the model's own for each class "
-        + _limits("keep {kept} ({curve} for AP)"),
+        + _limits_help("keep {kept} ({curve} for AP)"),
     )
     parser.add_argument(
         "-v",
@@ -147,17 +159,19 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
         type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
         metavar="SHARE",
         help="drop a box that overlaps a better one by this much "
-        + _limits("{overlap} {measure}")
+        + _limits_help("{overlap} {measure}")
         + "; templates for crowded objects have their own",
     )
     parser.add_argument("--report", action="store_true", help="write detection_report.pdf")
     arguments.out_option(parser)
-    _shared(parser, "the test split, or else the validation split")
+    _add_shared_options(parser, "the test split, or else the validation split")
     for name in SEARCH:
-        _setting(parser, name, "; ".join(m.search[name] for m in _METHODS if name in m.search))
+        _add_parameter(
+            parser, name, "; ".join(m.search[name] for m in _METHODS if name in m.search)
+        )
 
 
-def _limits(pattern: str) -> str:
+def _limits_help(pattern: str) -> str:
     """The help's note on a default, with each method's `Limits` filled into `pattern`."""
     by_method = [f"for {m.name}, {pattern.format(**m.limits._asdict())}" for m in _METHODS]
     return f"(default: {'; '.join(by_method)})"
@@ -165,11 +179,11 @@ def _limits(pattern: str) -> str:
 
 def _show_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "show"))
-    _path(parser, "model", "MODEL", _MODEL)
-    _path(parser, "-o --output", "PNG", "default: MODEL_template.png, here")
+    _add_path(parser, "model", "MODEL", _MODEL_HELP)
+    _add_path(parser, "-o --output", "PNG", "default: MODEL_template.png, here")
 
 
 def _demo_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("detect", "demo"))
     about = "a new folder (default: demo_scenes)"
-    _path(parser, "folder", "DIR", about, nargs="?", default="demo_scenes")
+    _add_path(parser, "folder", "DIR", about, nargs="?", default="demo_scenes")

@@ -1,16 +1,18 @@
-"""`bovw detect train`."""
+"""The command `bovw detect train`: read the scenes, train a detector, and say how it went."""
 
 import json
 from argparse import Namespace
 from contextlib import suppress
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from bovw.cli.console import note
-from bovw.cli.detect import describe, given, scene_inputs
+from bovw.cli.detect import describe, given_options, scene_inputs
+from bovw.cli.detect_methods import TRAIN_AND_SAVE, side_file
 from bovw.cli.detect_options import TRAINING
+from bovw.cli.table import print_table
 from bovw.data.annotations import (
+    Scene,
     SceneSet,
     read_crops,
     read_scenes,
@@ -18,70 +20,52 @@ from bovw.data.annotations import (
     with_few_negatives,
 )
 from bovw.detection.base import BaseDetector
-from bovw.detection.drawing import Curve
-from bovw.detection.job import Job
 from bovw.detection.methods import DEFAULT, METHODS
-from bovw.detection.mirroring import find_twins
-from bovw.detection.options import Method
+from bovw.detection.mirroring import find_mirror_pairs
+from bovw.detection.options import DETECTOR_FORMAT, Method, TrainingSettings
 from bovw.detection.scoring import only_class
+from bovw.detection.templates.plan import FEWEST_TO_LEARN
 from bovw.detection.validation import FEWEST_OBJECTS
-from bovw.report.scene_pictures import save_picture
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
-lazy from bovw.report.training_curve import curve_picture
 
 
 def train(options: Namespace) -> None:
     """Train a detector and save it."""
-    job = _job(options, _method(options))
+    method = _chosen_method(options)
+    settings = _chosen_settings(options, method)
+    kind: type[BaseDetector] = resolve_name(method.detector)  # names a missing library at once
     data = _training_data(options)
-    validation = read_validation(options.data, data) if job.settings.validation else None
+    validation = read_validation(options.data, data) if settings.validation else None
     for line in data.summary() + (validation.summary() if validation else []):
         note(line)
-    inputs = scene_inputs(data, options.data, *job.inputs())
-    for path, kind in job.outputs().items():
-        inputs.check([path], "-r", kind)
-    if job.curve_file in job.outputs():
-        import bovw.report.training_curve  # noqa: F401  a missing library is named before the work
-    detector = _trained(options, job, data, validation)
-    history = detector.history
-    if job.looks_for_twins():
-        note(_mirroring(job, history))
+    _check_outputs(options, kind, settings, data)
+
+    detector = _trained(options, method, settings, data, validation)
+
+    if settings.looks_for_mirror_pairs():
+        note(_about_mirroring(method, detector.history))
     if options.json:
-        facts: dict[str, Any] = {"model": str(job.result), "name": listed(detector.names)}
-        thresholds = dict(zip(detector.names, detector.shown.tolist(), strict=True))
-        facts |= {"classes": detector.names, "split": data.split, "thresholds": thresholds}
-        print(json.dumps(facts | history))
-        return
-    objects, used = counted(history["objects"], "object"), counted(history["scenes"], "scene")
-    print(f"Trained on {objects} in {used}{f' of the split {data.split}' if data.split else ''}.")
-    print(*job.remarks(history), describe(detector), _thresholds(detector), sep="\n")
-    print(f"The detector is in {job.result}")
+        _print_json(options, detector, data)
+    else:
+        _print_summary(options, detector, data)
 
 
-def _method(options: Namespace) -> Method:
+def _chosen_method(options: Namespace) -> Method:
     if options.method:
         return METHODS[options.method]
-    implied = (m for m in METHODS.values() if any(getattr(options, n) for n in m.implied_by))
-    return next(implied, DEFAULT)
+    for method in METHODS.values():
+        if any(getattr(options, name) for name in method.implied_by):
+            return method
+    return DEFAULT
 
 
-def _job(options: Namespace, method: Method) -> Job:
-    own = {name: getattr(options, name) for name in (*method.switches, *method.files)}
-    allowed = [*method.settings.rules(), *own]
-    values = given(options, TRAINING, allowed, f"of --method {method.name}")
-    settings = method.settings(**{n: v for n, v in values.items() if n not in own}).checked()
-
-    def say(line: str) -> None:
-        if not options.json:
-            print(line)
-
-    kind: type[Job] = resolve_name(method.job)
-    return kind(settings, own, options.result, options.jobs, say, note, _draw)
-
-
-def _draw(curve: Curve, path: Path) -> None:
-    save_picture(path, curve_picture(curve))
+def _chosen_settings(options: Namespace, method: Method) -> TrainingSettings:
+    parameters = method.settings.rules()
+    allowed = [*parameters, *method.switches, *method.files]
+    given = given_options(options, TRAINING, allowed, f"of --method {method.name}")
+    values = {name: value for name, value in given.items() if name in parameters}
+    return method.settings(**values).checked()
 
 
 def _training_data(options: Namespace) -> SceneSet:
@@ -99,54 +83,124 @@ def _training_data(options: Namespace) -> SceneSet:
     return data
 
 
+def _check_outputs(
+    options: Namespace, kind: type[BaseDetector], settings: TrainingSettings, data: SceneSet
+) -> None:
+    """Refuse to write the model, or a file beside it, over anything that would be missed."""
+    first_model = kind.files(options.model) if options.model else []
+    inputs = scene_inputs(data, options.data, *first_model, *settings.input_files())
+    inputs.check([options.result], "-r", DETECTOR_FORMAT)
+    for ending, file_format in kind.method.side_files.items():
+        inputs.check([side_file(options, ending)], "-r", file_format)
+
+
 def _trained(
-    options: Namespace, job: Job, data: SceneSet, validation: SceneSet | None
+    options: Namespace,
+    method: Method,
+    settings: TrainingSettings,
+    data: SceneSet,
+    validation: SceneSet | None,
 ) -> BaseDetector:
-    learns_all = job.learns_every_class and not options.name
-    name = None if learns_all else options.name or only_class(data)
+    """Choose the classes and scenes that the options ask for, and train on them."""
+    name = options.name
+    if not name and not method.learns_every_class:
+        name = only_class(data)
     names = [name] if name else list(data.classes or {})
-    scenes, held = data.of_classes(names), []
-    if validation:
-        with suppress(InputError):  # it has none of these classes, so scenes are held out instead
-            held = with_few_negatives(validation.of_classes(names), options.nb_negatives)
-    twins = None
-    if job.looks_for_twins() and options.nb_negatives is not None:
-        # The scenes that -z leaves out may be the ones that show the class's twin.
-        twins = find_twins(scenes, options.jobs, as_one_class=not learns_all)
+    scenes = data.of_classes(names)
+    mirror_pairs = None
+    if settings.looks_for_mirror_pairs() and options.nb_negatives is not None:
+        # The scenes that -z leaves out may be the ones that show the class's mirror image.
+        mirror_pairs = find_mirror_pairs(scenes, options.jobs, as_one_class=bool(name))
     try:
-        return job.train(with_few_negatives(scenes, options.nb_negatives), held, name, twins)
+        return TRAIN_AND_SAVE[method.name](
+            options,
+            name or None,
+            scenes=with_few_negatives(scenes, options.nb_negatives),
+            settings=settings,
+            n_jobs=options.jobs,
+            mirror_pairs=mirror_pairs,
+            validation=with_few_negatives(_scenes_of(validation, names), options.nb_negatives),
+        )
     except KeyboardInterrupt:
-        if job.checkpoint in job.outputs() and job.checkpoint.exists():
-            note(f"The same command resumes from {job.checkpoint}")
+        checkpoint = side_file(options, ".checkpoint")
+        if ".checkpoint" in method.side_files and checkpoint.exists():
+            note(f"The same command resumes from {checkpoint}")
         raise
 
 
-def _thresholds(detector: BaseDetector) -> str:
+def _scenes_of(validation: SceneSet | None, names: list[str]) -> list[Scene]:
+    """The validation split's scenes, or none if it lacks these classes. Some are then held out."""
+    if validation:
+        with suppress(InputError):
+            return validation.of_classes(names)
+    return []
+
+
+def _print_json(options: Namespace, detector: BaseDetector, data: SceneSet) -> None:
+    facts = {
+        "model": str(options.result),
+        "name": listed(detector.names),
+        "classes": detector.names,
+        "split": data.split,
+        "thresholds": dict(zip(detector.names, detector.shown.tolist(), strict=True)),
+    }
+    print(json.dumps(facts | detector.history))
+
+
+def _print_summary(options: Namespace, detector: BaseDetector, data: SceneSet) -> None:
+    history = detector.history
+    if "validation_ap" in history:
+        _print_tuning(history["validation_ap"], history["C"])
+    objects = counted(history["objects"], "object")
+    scenes = counted(history["scenes"], "scene")
+    split = f" of the split {data.split}" if data.split else ""
+    print(f"Trained on {objects} in {scenes}{split}.")
+    if history.get("too_few"):
+        few = [f"{name} ({count})" for name, count in history["too_few"].items()]
+        print(f"Not learned, with fewer than {FEWEST_TO_LEARN} objects: {listed(few, 100)}.")
+    if history.get("left_out"):
+        print(f"Left out {history['left_out']} whose size or shape no window matches.")
+    if "best_iteration" in history:
+        best = history["best_iteration"]
+        curve = side_file(options, ".map.png")
+        print(f"The best network came at iteration {best}. The curve is in {curve}")
+    print(describe(detector))
+    print(_about_thresholds(detector))
+    print(f"The detector is in {options.result}")
+
+
+def _print_tuning(aps: dict[float, float], best: float) -> None:
+    rows = [["C", "validation AP", ""]]
+    for cost, ap in sorted(aps.items()):
+        rows.append([f"{cost:g}", f"{ap:.3f}", "<- best" if cost == best else ""])
+    print_table(rows, "<><")
+
+
+def _about_thresholds(detector: BaseDetector) -> str:
+    """Say how the detector did in validation, and which thresholds that chose."""
     if not detector.thresholds:
         return (
             f"The threshold is the usual {detector.limits.shown:g}, since fewer than "
             f"{FEWEST_OBJECTS} objects were set aside to choose one; a validation split would do."
         )
     history = detector.history
-    where = (
-        counted(history["held_out"], "held-out scene")
-        if history["held_out"]
-        else "the training scenes"
-    )
+    where = "the training scenes"
+    if history["held_out"]:
+        where = counted(history["held_out"], "held-out scene")
     low, high = min(detector.thresholds), max(detector.thresholds)
-    chosen = (
-        f"a threshold of {low:.2f}" if low == high else f"thresholds from {low:.2f} to {high:.2f}"
-    )
+    chosen = f"thresholds from {low:.2f} to {high:.2f}"
+    if low == high:
+        chosen = f"a threshold of {low:.2f}"
     return f"On {where} the mAP is {history['validation_map']:.3f}, and F1 is best with {chosen}."
 
 
-def _mirroring(job: Job, history: dict[str, Any]) -> str:
-    """What `--mirror auto` decided."""
-    if twins := history.get("twins"):
-        pairs = listed([f"{first} / {second}" for first, second in twins])
+def _about_mirroring(method: Method, history: dict[str, Any]) -> str:
+    """Say what `--mirror auto` decided."""
+    if history.get("twins"):
+        pairs = listed([f"{first} / {second}" for first, second in history["twins"]])
         return (
-            f"The classes {pairs} are each other's mirror images, so {job.spared} mirrored; "
-            f"--mirror {job.mirror_anyway} overrides this."
+            f"The classes {pairs} are each other's mirror images, so {method.unmirrored} mirrored; "
+            f"--mirror {method.mirror_anyway} overrides this."
         )
     if history["mirror"] == "none":
         return "Nothing was mirrored, as in the model that training went on from."

@@ -5,98 +5,97 @@ from typing import Any
 
 import numpy as np
 
+from bovw.cli.table import print_table
 from bovw.data.annotations import Scene
-from bovw.detection import result_files
 from bovw.detection.boxes import Detections
 from bovw.detection.evaluation import Evaluation
-from bovw.report.class_scores import (
-    CLASS_COLUMNS,
-    by_size,
-    class_facts,
-    class_row,
-    figure,
-    thresholds_in_words,
-)
-from bovw.support.text import counted, pad, printable, width
+from bovw.detection.result_files import ResultRow, result_rows
+from bovw.report.class_scores import CLASS_COLUMNS, by_size, class_row, figure, thresholds_in_words
+from bovw.support.text import counted, printable
 
 
-def print_scores(
-    evaluation: Evaluation, shown: np.ndarray, about: dict[str, Any], as_json: bool
-) -> None:
-    """A few sentences for one class, and a table for several. JSON also has the facts `about`."""
-    facts = class_facts(evaluation, shown)
-    coco = evaluation.coco
+def print_scores(evaluation: Evaluation, about: dict[str, Any], *, as_json: bool) -> None:
+    """Print sentences for one class, or a table for several. JSON has the facts `about` too."""
     if as_json:
-        has_objects = evaluation.n_objects > 0
-        aps = {"map": evaluation.ap, "map_voc07": evaluation.sampled_ap()}
-        means = {key: ap if has_objects else None for key, ap in aps.items()}
-        sizes = {f"map_coco_{size}".removesuffix("_all"): ap for size, ap in coco.items()}
-        by_class = facts[0] if len(facts) == 1 else {"classes": facts}
-        print(json.dumps(means | sizes | by_class | about))
+        print(json.dumps(_json_scores(evaluation) | about))
         return
-    if len(facts) == 1:
-        _print_class(**facts[0])
+    classes = evaluation.class_figures
+    if len(classes) == 1:
+        _print_class(classes[0])
     else:
-        _print_table(facts)
+        alignment = "<".ljust(len(CLASS_COLUMNS), ">")
+        print_table([CLASS_COLUMNS, *map(class_row, classes)], alignment)
         print(
             f"In {counted(len(evaluation.scenes), 'scene')}, the mean average precision (mAP) at "
             f"IoU 0.5 is {evaluation.ap:.3f}; by VOC2007's 11 points, "
             f"{evaluation.sampled_ap():.3f}."
         )
     if evaluation.n_objects:
-        print(f"COCO's AP at IoU 0.50 to 0.95 is {figure(coco['all'])}: {by_size(evaluation)}.")
+        coco = figure(evaluation.coco["all"])
+        print(f"COCO's AP at IoU 0.50 to 0.95 is {coco}: {by_size(evaluation)}.")
 
 
-def _print_table(facts: list[dict[str, Any]]) -> None:
-    rows = [CLASS_COLUMNS, *map(class_row, facts)]
-    column = min(max(width(printable(row[0])) for row in rows), 30)
-    for name, *cells in rows:
-        sized = (
-            f"{cell:>{max(len(head), 5)}}" for cell, head in zip(cells, rows[0][1:], strict=True)
-        )
-        print(pad(printable(name), column), *sized, sep="  ")
+def _json_scores(evaluation: Evaluation) -> dict[str, Any]:
+    scores: dict[str, Any] = {"map": None, "map_voc07": None}
+    if evaluation.n_objects:
+        scores = {"map": evaluation.ap, "map_voc07": evaluation.sampled_ap()}
+    for size, ap in evaluation.coco.items():
+        key = "map_coco" if size == "all" else f"map_coco_{size}"
+        scores[key] = ap
+    classes = evaluation.class_figures
+    if len(classes) == 1:
+        return scores | classes[0]
+    return scores | {"classes": classes}
 
 
-def _print_class(name: str, n_scenes: int, n_objects: int, hits: int, **rest: Any) -> None:
-    print(f"{printable(name)}: {counted(n_objects, 'object')} in {counted(n_scenes, 'scene')}")
+def _print_class(facts: dict[str, Any]) -> None:
+    objects = counted(facts["n_objects"], "object")
+    print(f"{printable(facts['name'])}: {objects} in {counted(facts['n_scenes'], 'scene')}")
+    hits = counted(facts["hits"], "hit")
+    missed = facts["n_objects"] - facts["hits"]
+    alarms = counted(facts["false_alarms"], "false alarm")
     print(
-        f"At scores of {rest['threshold']:g} or more: {counted(hits, 'hit')}, {n_objects - hits} "
-        f"missed, {counted(rest['false_alarms'], 'false alarm')}; precision "
-        f"{figure(rest['precision'])}, recall {figure(rest['recall'])}, "
-        f"Dice score {rest['dice']:.3f}."
+        f"At scores of {facts['threshold']:g} or more: {hits}, {missed} missed, {alarms}; "
+        f"precision {figure(facts['precision'])}, recall {figure(facts['recall'])}, "
+        f"Dice score {facts['dice']:.3f}."
     )
-    if n_objects:
+    if facts["n_objects"]:
         print(
-            f"The average precision (AP) is {rest['ap']:.3f}; by VOC2007's 11 points, "
-            f"{rest['ap_voc07']:.3f}."
+            f"The average precision (AP) is {facts['ap']:.3f}; by VOC2007's 11 points, "
+            f"{facts['ap_voc07']:.3f}."
         )
 
 
 def print_detections(
     scenes: list[Scene],
     found: list[Detections],
-    names: list[str],
-    shown: np.ndarray,
+    thresholds: np.ndarray,
     about: dict[str, Any],
+    *,
     as_json: bool,
 ) -> None:
-    """A line for each detection, with its class if there are several."""
-    rows = list(result_files.rows(scenes, found))
+    """Print a row for each detection. `thresholds` has one for each class that was looked for."""
+    rows = list(result_rows(scenes, found))
     if as_json:
         records = [
-            {"path": str(scene.path), "class": names[index], "score": score, "box": box}
-            for scene, index, score, box in rows
+            {"path": str(row.scene.path), "class": row.name, "score": row.score, "box": row.box}
+            for row in rows
         ]
         print(json.dumps({"detections": records} | about))
         return
-    labels = ["class", *map(printable, names)]
-    column = min(max(map(width, labels)), 30)
-    heading, *labels = (pad(label, column) + "  " if len(names) > 1 else "" for label in labels)
     if rows:
-        print(f" score   left    top  right bottom  {heading}path")
-    for scene, index, score, box in rows:
-        edges = "".join(f"{edge:7.0f}" for edge in box)
-        print(f"{score:6.2f}{edges}  {labels[index]}{printable(str(scene.path))}")
+        _print_rows(rows, with_classes=len(thresholds) > 1)
+    detections = counted(len(rows), "detection")
     pictures = counted(len(scenes), "picture")
-    least = thresholds_in_words(shown)
-    print(f"{counted(len(rows), 'detection')} scoring {least} or more in {pictures}")
+    print(f"{detections} scoring {thresholds_in_words(thresholds)} or more in {pictures}")
+
+
+def _print_rows(rows: list[ResultRow], with_classes: bool) -> None:
+    table = [["score", "left", "top", "right", "bottom", "class", "path"]]
+    for row in rows:
+        edges = [f"{edge:.0f}" for edge in row.box]
+        table.append([f"{row.score:.2f}", *edges, row.name, str(row.scene.path)])
+    if with_classes:
+        print_table(table, ">>>>><<")
+    else:
+        print_table([[*numbers, path] for *numbers, _, path in table], ">>>>><")

@@ -12,26 +12,33 @@ import numpy as np
 
 from bovw.data.copies import Fingerprints
 from bovw.data.pictures import Source, source_pixels
-from bovw.detection import checkpoint
 from bovw.detection.boxes import Detections
 from bovw.detection.drawing import Panels
-from bovw.detection.options import Limits, Method
+from bovw.detection.options import (
+    CHECKPOINT_FORMAT,
+    CHECKPOINT_VERSION,
+    DETECTOR_FORMAT,
+    Limits,
+    Method,
+)
 from bovw.support.archive import Archive, as_number, as_texts, reading_archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
+#: The most that templates or a part model report for one picture.
 MAX_DETECTIONS = 1000
+FORMAT = DETECTOR_FORMAT
 #: Version 2 adds networks; version 3, templates of several classes, and thresholds.
-FORMAT, VERSION = "bovw detector", 3
+VERSION = 3
 
 
 def reading_detector(path: Path) -> AbstractContextManager[Archive]:
     """Open a detector's archive, or a checkpoint, which may hold a detector too."""
-    return reading_archive(path, FORMAT, VERSION, (checkpoint.FORMAT, checkpoint.VERSION))
+    return reading_archive(path, FORMAT, VERSION, (CHECKPOINT_FORMAT, CHECKPOINT_VERSION))
 
 
 def stored_classes(value: object) -> list[str]:
-    """A header's class names, of which there must be some, and all different."""
+    """Check a header's class names: there must be some, and all different."""
     classes = as_texts(value)
     if not classes or len(set(classes)) < len(classes):
         raise ValueError("the classes are missing or repeated")
@@ -39,18 +46,19 @@ def stored_classes(value: object) -> list[str]:
 
 
 def stored_fields(archive: Archive) -> dict[str, Any]:
-    """The fields of `BaseDetector`, from an archive."""
+    """Read the fields of `BaseDetector` from an archive."""
     history = dict(archive.header["history"] or {})
-    # These entries are used. The others are only shown.
+    # Only these two entries are used, so only they are checked.
     as_texts(history.get("label_order", []))
     as_texts([history.get("stage", "")])
     thresholds = [as_number(value) for value in archive.header.get("thresholds", [])]
-    return {"history": history, "thresholds": thresholds, "prints": Fingerprints.stored(archive)}
+    fingerprints = Fingerprints.stored(archive)
+    return {"history": history, "thresholds": thresholds, "fingerprints": fingerprints}
 
 
 @dataclass(frozen=True, kw_only=True)
 class BaseDetector(ABC):
-    """A threshold or an overlap of None means one of those in `limits`."""
+    """The interface of every detector. A subclass finds objects, saves, loads and draws itself."""
 
     method: ClassVar[Method]
     #: Whether its file says which class it finds.
@@ -64,47 +72,44 @@ class BaseDetector(ABC):
     thresholds: Sequence[float] = ()
 
     def __post_init__(self) -> None:
-        if (
-            len(self.thresholds) not in (0, len(self.names))
-            or not np.isfinite(self.thresholds).all()
-        ):
+        has_right_length = len(self.thresholds) in (0, len(self.names))
+        if not has_right_length or not np.isfinite(self.thresholds).all():
             raise InputError(
                 f"There must be a threshold for each of the {len(self.names)} classes."
             )
 
     @property
     def shown(self) -> np.ndarray:
-        """For each class, the lowest score that is worth showing."""
-        return np.array(
-            self.thresholds if len(self.thresholds) else [self.limits.shown] * len(self.names),
-            float,
-        )
+        """The lowest score (classes,) that is worth showing for each class."""
+        if len(self.thresholds):
+            return np.array(self.thresholds, float)
+        return np.full(len(self.names), self.limits.shown, float)
 
     @property
     def limits(self) -> Limits:
-        """Its default thresholds and overlap."""
+        """This detector's default thresholds and overlap limit."""
         return self.method.limits
 
     @property
     @abstractmethod
     def names(self) -> list[str]:
-        """The classes that it finds."""
+        """The names of the classes that this detector finds."""
 
     @abstractmethod
     def summary(self) -> str:
-        """Its make-up, in a few words."""
+        """Describe the model in a few words."""
 
     def description(self) -> str:
-        """Its make-up, as a paragraph of the report."""
+        """Describe the model in a paragraph, for the report."""
         return f"The detector is {self.summary()}."
 
     @abstractmethod
     def panels(self) -> Panels:
-        """Pictures of what it has learned."""
+        """Draw what the model has learned."""
 
     @abstractmethod
     def save(self, path: Path) -> None:
-        """Write it as docs/model-files.md describes."""
+        """Write the detector as docs/model-files.md describes."""
 
     @classmethod
     @abstractmethod
@@ -118,27 +123,34 @@ class BaseDetector(ABC):
 
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
-        """Ready for a test on `n_jobs` workers, with these values of `method.search`."""
+        """Give a copy that runs on `n_jobs` workers, with these values of `method.search`."""
         yield replace(self, **changes)
 
     @abstractmethod
-    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections: ...
+    def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
+        """Find the objects in an RGB image (height, width, 3), best first."""
 
     def detect(
         self, source: Source, threshold: float | None = None, overlap: float | None = None
     ) -> Detections:
-        """The objects in a picture (a path or an RGB array), best first, with classes and parts."""
+        """Find the objects in a picture, which is a path or an RGB array. The best come first.
+
+        Detections below `threshold` are dropped, and so are those that overlap a better one by
+        `overlap`. Both default to this detector's `limits`.
+        """
+        if threshold is None:
+            threshold = min(self.limits.kept, *self.shown)
+        if overlap is None:
+            overlap = self.limits.overlap
         image = source_pixels(source, colour=True)
-        threshold = min(self.limits.kept, *self.shown) if threshold is None else threshold
-        overlap = self.limits.overlap if overlap is None else overlap
         with single_threaded_libraries():
             try:
-                return self._find(image, threshold, overlap)
+                found = self._find(image, threshold, overlap)
             except InputError as error:
                 place = "" if isinstance(source, np.ndarray) else f"{source}: "
                 raise InputError(f"{place}{error}") from None
-
-    find = detect
+        found.source = source
+        return found
 
     def detect_all(
         self,
@@ -147,7 +159,8 @@ class BaseDetector(ABC):
         overlap: float | None = None,
         n_jobs: int | None = -1,
     ) -> list[Detections]:
-        """`detect` for each picture, on worker threads, by default down to the score AP needs."""
-        threshold = min(self.limits.curve, *self.shown) if threshold is None else threshold
+        """Run `detect` on each picture, by default down to the low scores that AP needs."""
+        if threshold is None:
+            threshold = min(self.limits.curve, *self.shown)
         detect = partial(self.detect, threshold=threshold, overlap=overlap)
         return list(parallel_map(detect, sources, n_jobs, "Scanning scenes"))

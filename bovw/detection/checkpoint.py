@@ -5,65 +5,60 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bovw.data.annotations import Scene
-from bovw.support.archive import Archive, as_whole, reading_archive, write_archive
+from bovw.detection.options import CHECKPOINT_FORMAT, CHECKPOINT_VERSION
+from bovw.detection.preparation import PreparedScenes
+from bovw.detection.validation import ValidationSplit
+from bovw.support.archive import Archive, as_texts, as_whole, reading_archive, write_archive
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters
 
-FORMAT, VERSION = "bovw checkpoint", 1
-
 
 def scenes_digest(scenes: Sequence[Scene]) -> str:
-    """From names and sizes, not whole paths, so that a run survives a move to another machine."""
-    contents = [
-        (s.path.name, s.path.stat().st_size, [(o.label, o.box, o.difficult) for o in s.objects])
-        for s in scenes
-    ]
+    """A hash of the scenes' file names, sizes and objects, which a move to another folder keeps."""
+    contents = []
+    for scene in scenes:
+        objects = [(item.label, item.box, item.difficult) for item in scene.objects]
+        contents.append((scene.path.name, scene.path.stat().st_size, objects))
     return hashlib.sha256(json.dumps(contents).encode()).hexdigest()
 
 
-def stored_held(archive: Archive, n_scenes: int) -> list[int] | None:
-    """The numbers of the scenes that a run holds out. Older runs do not say."""
-    if "held" not in archive.header:
-        return None
-    return [as_whole(index, 0, n_scenes - 1) for index in archive.header["held"]]
-
-
+@dataclass(frozen=True)
 class Checkpoint:
-    """Belongs to one run: its scenes, its settings and other `facts`. Without a path, does nothing.
+    """The checkpoint file of one run of training. Without a `path`, nothing is saved.
 
     Another run's checkpoint is neither resumed nor, until that run has finished, replaced.
     """
 
-    def __init__(
-        self,
-        path: str | os.PathLike[str] | None,
-        scenes: Sequence[Scene],
-        settings: Parameters,
-        **facts: str,
-    ) -> None:
-        self.path = None if path is None else Path(path)
-        self.run = {"scenes": scenes_digest(scenes), **facts, **settings.values()}
-        self._before = {name: rule.before for name, rule in settings.rules().items()}
+    path: str | os.PathLike[str] | None
+    #: With the `settings`, what tells this run from another: its method, and hashes of its inputs.
+    identity: Mapping[str, str]
+    settings: Parameters
+
+    @property
+    def _run(self) -> dict[str, Any]:
+        return {**self.identity, **self.settings.values()}
 
     def is_resumable(self) -> bool:
         """Whether this run was begun and not finished."""
-        if not self.path or not self.path.exists():
+        if not self.path or not Path(self.path).exists():
             return False
         with self.reading() as archive:
             if as_whole(archive.header["finished"], 0, 1):
                 return False
-            # A parameter that the file lacks came later, and the run has its old behaviour.
             saved = dict(archive.header["run"])
-            saved |= {name: value for name, value in self._before.items() if name not in saved}
             is_older_than_auto = "twins" not in archive.header
-        if is_older_than_auto and saved.get("mirror") != "none":
+        for name, rule in self.settings.rules().items():
+            saved.setdefault(name, rule.default)  # a parameter that came after the file
+        run = self._run
+        if is_older_than_auto and saved["mirror"] != "none":
             # Such a run mirrored everything, and goes on so unless it is now told not to.
-            saved["mirror"] = "auto" if self.run["mirror"] == "none" else self.run["mirror"]
-        changed = [name for name, value in saved.items() if self.run.get(name) != value]
+            saved["mirror"] = "auto" if run["mirror"] == "none" else run["mirror"]
+        changed = [name for name, value in saved.items() if run.get(name) != value]
         if changed:
             raise InputError(
                 f"{self.path} is an unfinished run that differs in {', '.join(changed[:4])}; "
@@ -72,13 +67,33 @@ class Checkpoint:
         return True
 
     def reading(self) -> AbstractContextManager[Archive]:
-        """Open what `save` wrote."""
-        return reading_archive(self.path or "", FORMAT, VERSION)
+        """Open the checkpoint's archive."""
+        return reading_archive(self.path or "", CHECKPOINT_FORMAT, CHECKPOINT_VERSION)
 
     def save(
-        self, header: Mapping[str, Any], arrays: dict[str, Any], finished: bool = False
+        self,
+        data: PreparedScenes,
+        header: Mapping[str, Any],
+        arrays: dict[str, Any],
+        finished: bool = False,
     ) -> None:
-        """Replace the last checkpoint, once this one is whole."""
+        """Save what was decided about the scenes, and the method's own `header` and `arrays`."""
         if self.path:
-            header = {"run": self.run, "finished": finished, **header}
-            write_archive(self.path, FORMAT, VERSION, header, arrays)
+            choices = {"twins": data.mirror_pairs, "held": data.split.held}
+            header = {"run": self._run, "finished": finished, **header, **choices}
+            write_archive(self.path, CHECKPOINT_FORMAT, CHECKPOINT_VERSION, header, arrays)
+
+
+def with_stored_choices(
+    data: PreparedScenes, archive: Archive, default_held: list[int]
+) -> PreparedScenes:
+    """Take over a checkpoint's mirror pairs and held-out scenes, so that its run goes on as it was.
+
+    An older checkpoint has no mirror pairs, and held out the scenes at `default_held`.
+    """
+    pairs = [(first, second) for first, second in map(as_texts, archive.header.get("twins", []))]
+    last = len(data.scenes) - 1
+    held = [as_whole(index, 0, last) for index in archive.header.get("held", default_held)]
+    if held != data.split.held:
+        data = replace(data, split=ValidationSplit.of(data.scenes, held))
+    return replace(data, mirror_pairs=pairs)

@@ -24,7 +24,8 @@ def load_detector(path: str | os.PathLike[str]) -> BaseDetector:
 
 
 def _method_of(path: Path) -> Method:
-    # Opening it as an archive says why a file cannot be read.
+    """Recognise which method a model file belongs to."""
+    # If the file cannot be read, opening it as an archive says why.
     with suppress(OSError), path.open("rb") as file:
         start = file.read(256)
         for method in METHODS.values():

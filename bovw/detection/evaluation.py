@@ -1,49 +1,45 @@
-"""Scoring detections by the PASCAL VOC rules (Everingham et al. 2010)."""
+"""The figures of a test on annotated scenes: AP, precision, recall, confusions and Dice score.
 
-from collections.abc import Callable, Sequence
+They follow PASCAL VOC (Everingham et al. 2010), except for `Evaluation.coco`.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from bovw.data.annotations import Scene
+from bovw.data.decode import read_image
 from bovw.data.names import class_key, spelt_alike
-from bovw.detection.boxes import Detections, Thresholds, covered, iou
+from bovw.detection.boxes import Detections, Thresholds, iou
 from bovw.detection.coco_scores import SIZES, coco_ap
+from bovw.detection.drawing import BLUE, GREEN, GREY, RED, line_thickness, outline
+from bovw.detection.matching import (
+    ENOUGH_OVERLAP,
+    FALSE_ALARM,
+    HIT,
+    IGNORED,
+    SceneMatch,
+    count_objects,
+    match,
+)
 from bovw.support.errors import InputError
-from bovw.support.text import listed
+from bovw.support.text import counted, listed
 
-HIT, FALSE_ALARM, IGNORED = 1, 0, -1
-_ENOUGH_OVERLAP = 0.5
-
-
-def match(found: Detections, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
-    """Each detection's verdict (n,), and the score at which each object is found (-inf if never).
-
-    From the best score down, a detection claims the object that it overlaps most, if by 0.5 or
-    more. A second claim is a false alarm, and a claim on a difficult object is ignored. As in COCO,
-    a detection that is no hit is ignored too if half of its own area lies in a crowd.
-    """
-    verdicts = np.full(len(found.scores), FALSE_ALARM)
-    found_at = np.full(len(scene.objects), -np.inf)
-    overlaps = iou(found.boxes, scene.boxes)
-    overlaps[:, [item.crowd for item in scene.objects]] = 0
-    for index in np.argsort(-found.scores, kind="stable"):
-        if overlaps[index].max(initial=0) >= _ENOUGH_OVERLAP:
-            claimed = overlaps[index].argmax()
-            if scene.objects[claimed].difficult:
-                verdicts[index] = IGNORED
-            elif found_at[claimed] == -np.inf:
-                verdicts[index] = HIT
-                found_at[claimed] = found.scores[index]
-    verdicts[(verdicts == FALSE_ALARM) & in_a_crowd(found.boxes, scene)] = IGNORED
-    return verdicts, found_at
+#: What the colours of `Evaluation.draw` mean.
+LEGEND = "green: hit, red: false alarm, blue: ground truth, grey: difficult"
+_COLOURS = {HIT: GREEN, FALSE_ALARM: RED, IGNORED: GREY}
 
 
-def in_a_crowd(boxes: np.ndarray, scene: Scene) -> np.ndarray:
-    """Which boxes (n,) have half of their area or more in one of the scene's crowds."""
-    crowds = scene.boxes[[item.crowd for item in scene.objects]]
-    return covered(crowds, boxes).max(axis=0, initial=0) >= _ENOUGH_OVERLAP
+class _Mistake(NamedTuple):
+    """A false alarm with its score, or a missed object, and the index of its class."""
+
+    label: int
+    box: np.ndarray
+    score: float = -np.inf
 
 
 @dataclass(frozen=True)
@@ -57,73 +53,81 @@ class Evaluation:
 
     scenes: Sequence[Scene]
     detections: Sequence[Detections]
+    #: The lowest score that tables count and drawings show, for all classes or for each.
+    threshold: Thresholds = -np.inf
 
     @cached_property
     def by_class(self) -> dict[str, Evaluation]:
-        """Each of the detector's classes by itself."""
+        """An evaluation of each of the detector's classes by itself, under its name."""
         names = self.detections[0].names if self.detections else ["object"]
         if len(names) == 1:
             return {names[0]: self}
-        apart = spelt_alike(names)
         labels = sorted({item.label for scene in self.scenes for item in scene.objects})
         if labels and set(map(class_key, labels)).isdisjoint(map(class_key, names)):
             raise InputError(
                 f"The scenes show {listed(labels)}, and the detector finds {listed(names, 100)}; "
                 "give scenes with one of its classes."
             )
-        return {
-            name: Evaluation(
-                [scene.labelled(name, apart) for scene in self.scenes],
-                [found.of_class(index) for found in self.detections],
-            )
-            for index, name in enumerate(names)
-        }
+        apart = spelt_alike(names)
+        thresholds = np.broadcast_to(self.threshold, len(names)).tolist()
+        evaluations = {}
+        for index, name in enumerate(names):
+            scenes = [scene.labelled(name, apart) for scene in self.scenes]
+            detections = [found.of_class(index) for found in self.detections]
+            evaluations[name] = Evaluation(scenes, detections, thresholds[index])
+        return evaluations
 
     @cached_property
-    def _scored(self) -> list[Evaluation]:
-        """The classes that have objects, or all if none has."""
-        classes = list(self.by_class.values())
-        return [own for own in classes if own._n_countable] or classes
+    def _scored(self) -> dict[str, Evaluation]:
+        """The classes that count in means and sums: those with objects, or all if none has any."""
+        classes = self.by_class
+        return {name: own for name, own in classes.items() if count_objects(own.scenes)} or classes
 
-    def _mean(self, figure: Callable[[Evaluation], float]) -> float:
-        return float(np.mean([figure(own) for own in self._scored]))
+    def _scored_at(self, threshold: Thresholds) -> list[tuple[Evaluation, float]]:
+        """Each class that counts, with its threshold."""
+        thresholds = np.broadcast_to(threshold, len(self.by_class)).tolist()
+        by_name = dict(zip(self.by_class, thresholds, strict=True))
+        return [(own, by_name[name]) for name, own in self._scored.items()]
 
     @cached_property
-    def matches(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """`match` for each scene, of one class."""
-        return [match(*pair) for pair in zip(self.detections, self.scenes, strict=True)]
+    def matches(self) -> list[SceneMatch]:
+        """How each scene's detections match its objects, in an evaluation of one class."""
+        return list(map(match, self.detections, self.scenes, strict=True))
 
-    @property
-    def _n_countable(self) -> int:
-        return sum(int((~scene.difficult).sum()) for scene in self.scenes)
-
-    @property
+    @cached_property
     def n_objects(self) -> int:
-        """Those that are not difficult."""
-        return sum(own._n_countable for own in self._scored)
+        """The number of objects that are to be found. Difficult ones do not count."""
+        return sum(count_objects(own.scenes) for own in self._scored.values())
 
     @cached_property
     def curve(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Score, recall and precision after each detection that counts, best score first."""
-        scores = np.concatenate([found.scores for own in self._scored for found in own.detections])
-        verdicts = np.concatenate([verdicts for own in self._scored for verdicts, _ in own.matches])
+        """The score, recall and precision (n,) after each detection that counts, best first."""
+        classes = self._scored.values()
+        scores = np.concatenate([found.scores for own in classes for found in own.detections])
+        verdicts = np.concatenate([matched.verdicts for own in classes for matched in own.matches])
         order = np.argsort(-scores, kind="stable")
         order = order[verdicts[order] != IGNORED]
         hits = np.cumsum(verdicts[order] == HIT)
-        return scores[order], hits / max(self.n_objects, 1), hits / np.arange(1, len(hits) + 1)
+        recall = hits / max(self.n_objects, 1)
+        precision = hits / np.arange(1, len(hits) + 1)
+        return scores[order], recall, precision
 
     @property
     def ap(self) -> float:
-        """The area under the curve, with precision raised to its best at any higher recall."""
+        """The average precision (AP): the area under the precision-recall curve.
+
+        Each precision is first raised to the best at any higher recall.
+        """
         if len(self.by_class) > 1:
-            return self._mean(lambda own: own.ap)
+            return float(np.mean([own.ap for own in self._scored.values()]))
         _, recall, precision = self.curve
-        return float(np.diff(recall, prepend=0) @ np.maximum.accumulate(precision[::-1])[::-1])
+        best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
+        return float(np.diff(recall, prepend=0) @ best_from_here)
 
     def sampled_ap(self, points: int = 11) -> float:
-        """The mean of that precision at evenly spaced recalls; VOC2007 uses 11."""
+        """The average precision, sampled at evenly spaced recalls. VOC2007 uses 11 points."""
         if len(self.by_class) > 1:
-            return self._mean(lambda own: own.sampled_ap(points))
+            return float(np.mean([own.sampled_ap(points) for own in self._scored.values()]))
         _, recall, precision = self.curve
         levels = np.arange(points) / (points - 1)
         return float(np.mean([precision[recall >= level].max(initial=0) for level in levels]))
@@ -132,26 +136,19 @@ class Evaluation:
     def coco(self) -> dict[str, float | None]:
         """COCO's AP over IoU 0.50 to 0.95, of `all`, `small`, `medium` and `large` objects."""
         if len(self.by_class) == 1:
-            aps = zip(SIZES, coco_ap(self.scenes, self.detections).tolist(), strict=True)
-            return {size: None if np.isnan(ap) else ap for size, ap in aps}
+            return coco_ap(self.scenes, self.detections)
         means = {}
         for size in SIZES:
-            known = [ap for own in self._scored if (ap := own.coco[size]) is not None]
+            aps = [own.coco[size] for own in self._scored.values()]
+            known = [ap for ap in aps if ap is not None]
             means[size] = float(np.mean(known)) if known else None
         return means
 
-    def _at(self, threshold: Thresholds) -> list[tuple[Evaluation, float]]:
-        """Each scored class, with its threshold."""
-        each = np.broadcast_to(threshold, len(self.by_class)).tolist()
-        scored = set(map(id, self._scored))
-        return [
-            pair for pair in zip(self.by_class.values(), each, strict=True) if id(pair[0]) in scored
-        ]
-
     def counts(self, threshold: Thresholds) -> tuple[int, int]:
-        """The hits and false alarms that score at least `threshold`."""
-        hits = alarms = 0
-        for own, least in self._at(threshold):
+        """The numbers of hits and of false alarms that score at least `threshold`."""
+        hits = 0
+        alarms = 0
+        for own, least in self._scored_at(threshold):
             scores, recall, _ = own.curve
             own_hits = round(recall[scores >= least].max(initial=0) * own.n_objects)
             hits += own_hits
@@ -159,64 +156,140 @@ class Evaluation:
         return hits, alarms
 
     def rates(self, threshold: Thresholds) -> tuple[float | None, float | None]:
-        """Precision and recall at `threshold`; None without detections, and without objects."""
+        """The precision and recall at `threshold`: None without detections, or without objects."""
         hits, alarms = self.counts(threshold)
         precision = hits / (hits + alarms) if hits + alarms else None
-        return precision, hits / self.n_objects if self.n_objects else None
+        recall = hits / self.n_objects if self.n_objects else None
+        return precision, recall
 
     def confusion(self, threshold: Thresholds) -> np.ndarray:
-        """Counts with a row for each true class and a column for each found one; background last.
+        """The confusion matrix (classes + 1, classes + 1), in which the background comes last.
 
-        Hits are on the diagonal. Any other detection counts with a missed object of another class
-        that it overlaps by 0.5, or else with the background.
+        Rows are true classes and columns found ones, so hits are on the diagonal. Any other
+        detection counts with a missed object of another class that it overlaps by 0.5, or else
+        with the background.
         """
         background = len(self.by_class)
         matrix = np.zeros((background + 1, background + 1), int)
-        each = np.broadcast_to(threshold, background)
+        thresholds = np.broadcast_to(threshold, len(self.by_class))
         for number in range(len(self.scenes)):
-            missed, alarms = [], []
-            for index, own in enumerate(self.by_class.values()):
-                scene, found = own.scenes[number], own.detections[number]
-                verdicts, found_at = own.matches[number]
-                matrix[index, index] += (found_at >= each[index]).sum()
-                missed += [
-                    (index, box) for box in scene.boxes[(found_at < each[index]) & ~scene.difficult]
-                ]
-                wrong = found.take(verdicts == FALSE_ALARM).above(each[index])
-                alarms += [(score, index, box) for box, score in zip(*wrong, strict=True)]
-            for _, index, box in sorted(alarms, key=lambda alarm: -alarm[0]):
-                overlaps = [
-                    iou(box[None], at[None])[0, 0] * (truth != index) for truth, at in missed
-                ]
-                is_confused = max(overlaps, default=0) >= _ENOUGH_OVERLAP
-                truth = missed.pop(int(np.argmax(overlaps)))[0] if is_confused else background
-                matrix[truth, index] += 1
-            for truth, _ in missed:
-                matrix[truth, background] += 1
+            misses = []
+            alarms = []
+            for label, own in enumerate(self.by_class.values()):
+                scene = own.scenes[number]
+                matched = own.matches[number]
+                is_found = matched.is_found(thresholds[label])
+                matrix[label, label] += is_found.sum()
+                for box in scene.boxes[~is_found & ~scene.difficult]:
+                    misses.append(_Mistake(label, box))
+                wrong = own.detections[number].take(matched.verdicts == FALSE_ALARM)
+                for box, score in zip(*wrong.above(thresholds[label]), strict=True):
+                    alarms.append(_Mistake(label, box, score))
+            for truth, found in _confusions(misses, alarms, background):
+                matrix[truth, found] += 1
         return matrix
 
     def dice(self, threshold: Thresholds) -> float:
-        """2 |D ∩ T| / (|D| + |T|), for the pixels under detections and under objects.
+        """The Dice score 2 |D ∩ T| / (|D| + |T|) of the pixels under detections and objects.
 
         Pixels that only difficult objects cover count neither way.
         """
         if len(self.by_class) > 1:
-            return float(np.mean([own.dice(least) for own, least in self._at(threshold)]))
-        shared = total = 0.0
+            return float(np.mean([own.dice(least) for own, least in self._scored_at(threshold)]))
+        shared = 0.0
+        total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
             layers = [found.above(threshold).boxes, scene.boxes[~scene.difficult], scene.boxes]
-            (detected, true, annotated), areas = _coverage(layers)
+            masks, areas = _coverage(layers)
+            detected, true, annotated = masks
             shared += areas[detected & true].sum()
             total += areas[detected & (true | ~annotated)].sum() + areas[true].sum()
         return float(2 * shared / total) if total else 0.0
 
+    @cached_property
+    def class_figures(self) -> list[dict[str, Any]]:
+        """Each class's figures as plain data, counted at its `threshold`."""
+        rows = []
+        for name, own in self.by_class.items():
+            threshold = np.asarray(own.threshold, float).item()
+            hits, alarms = own.counts(threshold)
+            precision, recall = own.rates(threshold)
+            rows.append(
+                {
+                    "name": name,
+                    "n_scenes": len(own.scenes),
+                    "n_objects": own.n_objects,
+                    "ap": own.ap if own.n_objects else None,
+                    "ap_voc07": own.sampled_ap() if own.n_objects else None,
+                    "ap_coco": own.coco["all"],
+                    "dice": own.dice(threshold),
+                    "threshold": threshold,
+                    "precision": precision,
+                    "recall": recall,
+                    "hits": hits,
+                    "false_alarms": alarms,
+                }
+            )
+        return rows
+
+    def to_frame(self) -> pd.DataFrame:
+        """Make a table with a row for each class, and the columns of `bovw detect test --json`."""
+        frame = pd.DataFrame(self.class_figures).set_index("name").rename_axis("class")
+        return frame.apply(pd.to_numeric)  # a column of None becomes one of NaN
+
+    def draw(self, number: int) -> np.ndarray:
+        """Draw `scenes[number]` as an RGB array (height, width, 3), in the colours of `LEGEND`."""
+        image = read_image(self.scenes[number].path, colour=True).copy()
+        found = self.detections[number]
+        verdicts = np.zeros(len(found.scores), int)
+        for label, own in enumerate(self.by_class.values()):
+            verdicts[found.classes == label] = own.matches[number].verdicts
+            for item in own.scenes[number].objects:
+                outline(image, item.box, GREY if item.difficult else BLUE, line_thickness(image))
+        is_shown = found.reaches(self.threshold)
+        colours = [_COLOURS[verdict] for verdict in verdicts[is_shown]]
+        return found.take(is_shown).draw(image, colours)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {counted(len(self.scenes), 'scene')}>"
+
+    def _repr_html_(self) -> str:
+        """Show the mean AP above the table of classes, in a notebook."""
+        table = self.to_frame().round(3)._repr_html_() or ""
+        return f"<p>The mAP at IoU 0.5 is {self.ap:.3f}.</p>{table}"
+
+
+def _confusions(
+    misses: list[_Mistake], alarms: list[_Mistake], background: int
+) -> list[tuple[int, int]]:
+    """The true and the found class of each mistake in a scene. An alarm may explain one miss."""
+    misses = list(misses)
+    pairs = []
+    for alarm in sorted(alarms, key=lambda alarm: -alarm.score):
+        overlaps = np.zeros(len(misses))
+        for index, miss in enumerate(misses):
+            if miss.label != alarm.label:
+                overlaps[index] = iou(alarm.box[None], miss.box[None]).item()
+        if overlaps.max(initial=0) >= ENOUGH_OVERLAP:
+            pairs.append((misses.pop(overlaps.argmax()).label, alarm.label))
+        else:
+            pairs.append((background, alarm.label))
+    return pairs + [(miss.label, background) for miss in misses]
+
 
 def _coverage(layers: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Cut the plane along every box edge: which pieces each layer covers, and their areas."""
+    """Cut the plane into rectangles along every edge of these layers of boxes.
+
+    Returns a mask (layers, rows, columns) of the rectangles that each layer covers, and the
+    rectangles' areas (rows, columns).
+    """
     everything = np.concatenate([np.zeros((1, 4)), *layers])
-    xs, ys = np.unique(everything[:, ::2]), np.unique(everything[:, 1::2])
+    xs = np.unique(everything[:, ::2])
+    ys = np.unique(everything[:, 1::2])
     masks = np.zeros((len(layers), len(ys) - 1, len(xs) - 1), bool)
     for mask, boxes in zip(masks, layers, strict=True):
         for box in boxes:
-            mask[slice(*ys.searchsorted(box[1::2])), slice(*xs.searchsorted(box[::2]))] = True
+            left, right = xs.searchsorted(box[::2])
+            top, bottom = ys.searchsorted(box[1::2])
+            mask[top:bottom, left:right] = True
     return masks, np.outer(np.diff(ys), np.diff(xs))

@@ -9,7 +9,7 @@ import numpy as np
 from bovw.data.annotations import Scene, scene_ids
 from bovw.data.decode import read_size
 from bovw.data.names import class_key
-from bovw.detection.boxes import Detections, sides
+from bovw.detection.boxes import Detections, centres, sides
 from bovw.support.errors import InputError
 from bovw.support.files import write_all_or_none
 from bovw.support.text import printable
@@ -18,16 +18,21 @@ CLASS_LIST = "classes.txt"
 
 
 def label_paths(folder: Path, scenes: Sequence[Scene]) -> dict[Path, Path]:
-    """Each picture's file, which must be new: one that exists may hold somebody's corrections."""
+    """Name each picture's label file. It must be new, or it may hold somebody's corrections."""
     names = scene_ids([scene.path for scene in scenes], with_folders=True)
-    owners: dict[Path, Path] = {folder / CLASS_LIST: Path("the list of classes")}
+    owners = {folder / CLASS_LIST: Path("the list of classes")}
+    places = {}
     for scene, name in zip(scenes, names, strict=True):
         place = (folder / name).with_name(f"{scene.path.stem}.txt")
         if owners.setdefault(place, scene.path) != scene.path:
             raise InputError(f"{scene.path} and {owners[place]} would share {place}; rename one.")
-    if taken := next(filter(os.path.lexists, owners), None):
-        raise InputError(f"{taken} exists, and may hold corrections; give --labels another folder.")
-    return {picture: place for place, picture in list(owners.items())[1:]}
+        places[scene.path] = place
+    for place in owners:
+        if os.path.lexists(place):
+            raise InputError(
+                f"{place} exists, and may hold corrections; give --labels another folder."
+            )
+    return places
 
 
 def write_labels(
@@ -37,7 +42,7 @@ def write_labels(
     found: Sequence[Detections],
     order: Sequence[str],
 ) -> None:
-    """A line of class, centre and size for each box. A picture without any gets an empty file.
+    """Write a line of class, centre and size for each box. Without any, the file is empty.
 
     Classes keep their numbers in `order`, so that the files can join the data set that has it.
     """
@@ -46,8 +51,8 @@ def write_labels(
     listing, numbers = _numbered(found[0].names, order)
     texts = {}
     for scene, own in zip(scenes, found, strict=True):
-        centres = (own.boxes[:, :2] + own.boxes[:, 2:]) / 2
-        shares = np.hstack([centres, sides(own.boxes)]) / np.tile(read_size(scene.path), 2)
+        shares = np.hstack([centres(own.boxes), sides(own.boxes)])
+        shares = shares / np.tile(read_size(scene.path), 2)
         lines = (
             f"{numbers[index]} {x:.6f} {y:.6f} {width:.6f} {height:.6f}\n"
             for index, (x, y, width, height) in zip(own.classes, shares, strict=True)
@@ -58,14 +63,15 @@ def write_labels(
 
 
 def _numbered(names: Sequence[str], order: Sequence[str]) -> tuple[list[str], list[int]]:
-    """`order` with the names that it lacks added, and each name's place in that list.
+    """Add to `order` the names that it lacks. Returns that list, and each name's place in it.
 
     Another spelling stands for a name only where neither side has two that are alike.
 
     >>> _numbered(["stop sign", "A", "a"], ["a", "Stop_sign"])
     (['a', 'Stop_sign', 'A'], [1, 2, 0])
     """
-    listing, numbers = list(order), []
+    listing = list(order)
+    numbers = []
     for name in names:
         theirs = [other for other in order if class_key(other) == class_key(name)]
         ours = [other for other in names if class_key(other) == class_key(name)]

@@ -1,9 +1,13 @@
-"""Finding the classes that mirroring would mislabel, such as "turn left" and "turn right"."""
+"""Finding mirror pairs: two classes that are each other's mirror image.
+
+A mirrored "turn left" sign is a "turn right" sign, so training on mirrored objects would mislabel
+them. Such pairs are recognised by comparing the classes' mean HOG features.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,26 +18,32 @@ from bovw.data.decode import read_image
 from bovw.data.names import class_key
 from bovw.detection.boxes import cut_out
 from bovw.features.hog import mirrored, padded_hog
-from bovw.support.archive import as_texts
 from bovw.support.parallel import parallel_map
 
-#: Pairs of classes that are each other's mirror image.
-Twins = list[tuple[str, str]]
+#: Each pair has the `class_key` of both classes.
+MirrorPairs = list[tuple[str, str]]
 
-#: So many objects of a class are looked at, each as a square of 8 × 8 HOG cells.
-_SAMPLE, _SIDE, _CELL = 50, 48, 6
+#: So many objects of a class are looked at.
+_OBJECTS_A_CLASS = 50
+#: Each is resized to a square of this side, which makes 8 × 8 HOG cells.
+_SIDE = 48
+_CELL = 6
 #: The confidence at which a t-test must find that mirroring brings two classes closer.
-_SURE = 0.995
+_CONFIDENCE = 0.995
+#: Mirroring one class of a pair leaves less than this share of their squared distance.
+_MOST_DISTANCE_LEFT = 0.5
 
 
-def find_twins(scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool = True) -> Twins:
-    """The twins that a detector of the scenes' objects has to tell apart.
+def find_mirror_pairs(
+    scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool = True
+) -> MirrorPairs:
+    """Find the mirror pairs that a detector of the scenes' objects has to tell apart.
 
-    The classes that `SceneSet.of_classes` left out count too. Twins that are learned as one class,
-    or that are both left out, do not.
+    The classes that `SceneSet.of_classes` left out count too. A pair whose classes are learned as
+    one, or are both left out, does not.
     """
     selection = next((scene.selection for scene in scenes if scene.selection), None)
-    present = {scene.key(item) for scene in scenes for item in _annotated(scene)}
+    present = {scene.key(item) for scene in scenes for item in all_annotated(scene)}
     learned_as = dict(selection.labels) if selection else {key: key for key in present}
     if as_one_class:
         learned_as = dict.fromkeys(learned_as, "")
@@ -45,88 +55,94 @@ def find_twins(scenes: Sequence[Scene], n_jobs: int | None, as_one_class: bool =
     known = selection.mirror_images if selection else {}
     pairs = [(class_key(first), class_key(second)) for first, second in known.items()]
     if any(are_told_apart(*pair) for pair in combinations(present, 2)):
-        pairs += _alike_when_mirrored(_samples(scenes, n_jobs))
+        pairs += _alike_when_mirrored(_class_statistics(scenes, n_jobs))
     return sorted({(min(pair), max(pair)) for pair in pairs if are_told_apart(*pair)})
 
 
-def shows_a_twin(scene: Scene, twins: Twins) -> bool:
+def shows_a_paired_class(scene: Scene, mirror_pairs: MirrorPairs) -> bool:
     """Whether the mirrored scene would have a wrong label, or an object without its label."""
-    return any(scene.key(item) in pair for pair in twins for item in _annotated(scene))
+    shown = {scene.key(item) for item in all_annotated(scene)}
+    return any(shown.intersection(pair) for pair in mirror_pairs)
 
 
-def stored_twins(header: Mapping[str, Any]) -> Twins:
-    """Those in a checkpoint's header. Older runs knew of none."""
-    return [(first, second) for first, second in map(as_texts, header.get("twins", []))]
+def all_annotated(scene: Scene) -> list[Object]:
+    """The scene's objects as they were read, before any class was left out or renamed."""
+    return scene.annotated or scene.objects
 
 
-def _annotated(scene: Scene) -> list[Object]:
-    return scene.annotated if scene.selection else scene.objects
-
-
-class _Sample(NamedTuple):
-    """Of one class's HOG vectors x, with mirror images m(x)."""
+class _ClassStatistics(NamedTuple):
+    """Statistics of one class's HOG vectors x, whose mirror images are m(x)."""
 
     mean: np.ndarray
     mirrored_mean: np.ndarray
-    #: x - m(x) for each object, and the summed variance of x.
-    lopsided: np.ndarray
+    #: x - m(x) for each object.
+    asymmetry: np.ndarray
+    #: The variance of x, summed over its entries.
     variance: float
 
     @classmethod
-    def of(cls, features: np.ndarray) -> _Sample:
-        plain, turned = (own.reshape(len(own), -1) for own in (features, mirrored(features)))
-        return cls(plain.mean(axis=0), turned.mean(axis=0), plain - turned, _variance(plain))
+    def of(cls, features: np.ndarray) -> _ClassStatistics:
+        plain = features.reshape(len(features), -1)
+        flipped = mirrored(features).reshape(len(features), -1)
+        return cls(plain.mean(axis=0), flipped.mean(axis=0), plain - flipped, _variance(plain))
 
 
-def _samples(scenes: Sequence[Scene], n_jobs: int | None) -> dict[str, _Sample]:
+def _class_statistics(scenes: Sequence[Scene], n_jobs: int | None) -> dict[str, _ClassStatistics]:
+    """Describe a random sample of each class's objects."""
     counts: Counter[str] = Counter()
     chosen: dict[int, list[Object]] = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(scenes)).tolist():
-        for item in _annotated(scenes[index]):
-            if not item.difficult and counts[scenes[index].key(item)] < _SAMPLE:
-                counts[scenes[index].key(item)] += 1
+        for item in all_annotated(scenes[index]):
+            key = scenes[index].key(item)
+            if not item.difficult and counts[key] < _OBJECTS_A_CLASS:
+                counts[key] += 1
                 chosen[index].append(item)
 
     def describe(index: int) -> list[tuple[str, np.ndarray]]:
         image = read_image(scenes[index].path, colour=True)
-        return [(scenes[index].key(item), _hog(image, item)) for item in chosen[index]]
+        return [(scenes[index].key(item), _object_hog(image, item)) for item in chosen[index]]
 
     features = defaultdict(list)
     for described in parallel_map(describe, list(chosen), n_jobs, "Looking for mirror images"):
         for key, own in described:
             features[key].append(own)
-    return {key: _Sample.of(np.array(own)) for key, own in features.items()}
+    return {key: _ClassStatistics.of(np.array(own)) for key, own in features.items()}
 
 
-def _hog(image: np.ndarray, item: Object) -> np.ndarray:
+def _object_hog(image: np.ndarray, item: Object) -> np.ndarray:
     patch = cut_out(image, np.array(item.box, float), (_SIDE, _SIDE), _CELL)
     return padded_hog(cv2.split(patch), _CELL, 0)[1:-1, 1:-1]
 
 
-def _alike_when_mirrored(samples: dict[str, _Sample]) -> Twins:
-    """Each class with the one that its mirror image fits best, if it fits any."""
-    fits = defaultdict(list)
-    for first, second in combinations(samples, 2):
-        left = _difference_left(samples[first], samples[second])
-        if left < 0.5:
-            fits[first].append((left, second))
-            fits[second].append((left, first))
-    return [(key, min(candidates)[1]) for key, candidates in fits.items()]
+def _alike_when_mirrored(classes: dict[str, _ClassStatistics]) -> MirrorPairs:
+    """Pair each class with the one that its mirror image fits best, if it fits any."""
+    candidates = defaultdict(list)
+    for first, second in combinations(classes, 2):
+        distance = _distance_left(classes[first], classes[second])
+        if distance < _MOST_DISTANCE_LEFT:
+            candidates[first].append((distance, second))
+            candidates[second].append((distance, first))
+    pairs = []
+    for key, own in candidates.items():
+        _, nearest = min(own)
+        pairs.append((key, nearest))
+    return pairs
 
 
-def _difference_left(a: _Sample, b: _Sample) -> float:
+def _distance_left(a: _ClassStatistics, b: _ClassStatistics) -> float:
     """The share of the squared distance between two classes' means that mirroring one leaves.
 
-    It is near 0 for twins. It is 1 where mirroring gains nothing for sure, as when the objects of a
-    class face both ways.
+    It is near 0 for a mirror pair. It is 1 where mirroring brings no significant gain, as when the
+    objects of a class face both ways.
     """
-    n_a, n_b = len(a.lopsided), len(b.lopsided)
+    n_a, n_b = len(a.asymmetry), len(b.asymmetry)
     # The mean of either is |a - b|² - |m(a) - b|², and their spread says how sure that is.
-    gains_a = a.lopsided @ (b.mirrored_mean - b.mean)
-    gains_b = b.lopsided @ (a.mirrored_mean - a.mean)
+    gains_a = a.asymmetry @ (b.mirrored_mean - b.mean)
+    gains_b = b.asymmetry @ (a.mirrored_mean - a.mean)
     gain = float(gains_a.mean())
-    error = _error_of_means(_variance(gains_a), n_a, _variance(gains_b), n_b) ** 0.5
-    if gain <= stdtrit(max(n_a + n_b - 2, 1), _SURE) * error:
+    standard_error = _error_of_means(_variance(gains_a), n_a, _variance(gains_b), n_b) ** 0.5
+    critical_t = stdtrit(max(n_a + n_b - 2, 1), _CONFIDENCE)
+    if gain <= critical_t * standard_error:
         return 1
     by_chance = _error_of_means(a.variance, n_a, b.variance, n_b)
     left = max(float(np.sum((a.mirrored_mean - b.mean) ** 2)) - by_chance, 0)
@@ -139,5 +155,7 @@ def _error_of_means(variance_a: float, n_a: int, variance_b: float, n_b: int) ->
 
 
 def _variance(values: np.ndarray) -> float:
-    """Between the rows, summed over any columns; 0 for one row."""
-    return float(np.sum(values.var(axis=0, ddof=1))) if len(values) > 1 else 0
+    """The variance between the rows, summed over any columns. One row has a variance of 0."""
+    if len(values) < 2:
+        return 0
+    return float(np.sum(values.var(axis=0, ddof=1)))

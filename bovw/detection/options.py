@@ -1,22 +1,47 @@
-"""What a method says about itself before any library is loaded, so that `--help` is quick."""
+"""What each detection method declares about itself. It loads no library, so `--help` is quick."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from bovw.support.parameters import Parameters
 
-VALIDATION = "share of the scenes to hold out, if the data has no validation split; 0 uses neither"
+#: The formats that the headers of saved files name.
+DETECTOR_FORMAT = "bovw detector"
+CHECKPOINT_FORMAT = "bovw checkpoint"
+CHECKPOINT_VERSION = 1
+
+VALIDATION_HELP = (
+    "share of the scenes to hold out, if the data has no validation split; 0 uses neither"
+)
+
+
+class TrainingSettings(Parameters):
+    """The base of each method's settings, which give these parameters their own defaults."""
+
+    mirror: str
+    validation: float
+    seed: int
+
+    def looks_for_mirror_pairs(self) -> bool:
+        """Whether the training scenes decide what is mirrored."""
+        return self.mirror == "auto"
+
+    def input_files(self) -> list[Path]:
+        """The files that these settings make training read."""
+        return []
 
 
 class Limits(NamedTuple):
-    """The defaults that suit a kind of detector's scores."""
+    """The default thresholds and overlap limit, which suit one method's scale of scores."""
 
-    #: Detections that score this much are worth showing.
+    #: The lowest score that is shown, unless validation has chosen thresholds.
     shown: float
-    #: These are worth keeping, and these give a full precision-recall curve.
+    #: The lowest score that `detect` keeps.
     kept: float
+    #: The lowest score that is kept for a precision-recall curve.
     curve: float
-    #: A box that overlaps a better one by this much, in this measure, is dropped.
+    #: A box that overlaps a better one by this much, in this `measure`, is dropped.
     overlap: float
     measure: str = "IoU"
 
@@ -26,19 +51,25 @@ class Method(NamedTuple):
 
     name: str
     title: str
-    #: Its `BaseDetector` and its `Job` as "module:class", which are imported when they are used.
+    #: Its subclass of `BaseDetector` as "module:class", which is imported when it is used.
     detector: str
-    job: str
-    settings: type[Parameters]
+    settings: type[TrainingSettings]
     limits: Limits
     #: The parameters that a test may change, each with its default there, in words.
     search: Mapping[str, str]
-    #: Training options that are no parameters, each with its help: switches, and files to read.
+    #: Training options that are not parameters, each with its help: switches, and models to read.
     switches: Mapping[str, str] = {}
     files: Mapping[str, str] = {}
     #: Without `--method`, any of these options chooses it.
     implied_by: tuple[str, ...] = ()
     #: For the help: when a parameter has another default, in words.
     other_defaults: Mapping[str, str] = {}
-    #: A pattern for the first bytes of its files, if they are no archives.
+    #: A pattern for the first bytes of its files, if they are not archives.
     file_start: bytes | None = None
+    #: The files that training writes beside the model: each one's ending, and its format if any.
+    side_files: Mapping[str, str | None] = {}
+    #: Whether it learns every class when none is named.
+    learns_every_class: bool = True
+    #: What mirror pairs keep from being mirrored, in words, and the `mirror` that overrides that.
+    unmirrored: str = "nothing was"
+    mirror_anyway: str = "augment"

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import quote
 
 from bovw.data.annotations import Scene
@@ -17,14 +17,22 @@ from bovw.support.tables import write_csv
 SUFFIXES = (".txt", ".csv", ".json")
 
 
-def rows(
-    scenes: Sequence[Scene], found: Sequence[Detections]
-) -> Iterator[tuple[Scene, int, float, Any]]:
-    """Each detection's scene, class index, score and box, rounded for output."""
+class ResultRow(NamedTuple):
+    """One detection, rounded for output."""
+
+    scene: Scene
+    name: str
+    score: float
+    box: list[float]
+
+
+def result_rows(scenes: Sequence[Scene], found: Sequence[Detections]) -> Iterator[ResultRow]:
+    """Go through the detections of every scene."""
     for scene, own in zip(scenes, found, strict=True):
-        columns = own.classes.tolist(), own.scores.round(5).tolist(), own.boxes.round(1).tolist()
-        for row in zip(*columns, strict=True):
-            yield scene, *row
+        scores = own.scores.round(5).tolist()
+        boxes = own.boxes.round(1).tolist()
+        for label, score, box in zip(own.classes, scores, boxes, strict=True):
+            yield ResultRow(scene, own.names[label], score, box)
 
 
 def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
@@ -46,27 +54,43 @@ def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
 def write_results(
     path: Path, scenes: Sequence[Scene], found: Sequence[Detections], class_ids: dict[str, int]
 ) -> None:
-    """.txt is VOC's result lines, .csv a table and .json COCO's result list."""
-    listed = rows(scenes, found)
-    suffix = path.suffix.lower()
-    names = list(class_ids)
-    if suffix == ".csv":
-        heading = ["path", "class", "score", "left", "top", "right", "bottom"]
-        table = [
-            [str(scene.path), names[index], score, *box] for scene, index, score, box in listed
-        ]
-        write_csv(path, [heading, *table])
-    elif suffix == ".json":
-        records = [
-            {"image_id": scene.id, "category_id": class_ids[names[index]], "score": score}
-            | {"bbox": [left, top, round(right - left, 1), round(bottom - top, 1)]}
-            for scene, index, score, (left, top, right, bottom) in listed
-        ]
-        write_text(path, json.dumps(records) + "\n")
-    else:
-        lines: list[list[str]] = [[] for _ in names]
-        for scene, index, score, (left, top, right, bottom) in listed:
-            edges = " ".join(map(show, (left + 1, top + 1, right, bottom)))
-            lines[index].append(f"{scene.id} {score} {edges}\n")
-        for file, own in zip(result_paths(path, names), lines, strict=True):
-            write_text(file, "".join(own))
+    """Write a table (.csv), COCO's result list (.json) or VOC's result lines (.txt)."""
+    rows = list(result_rows(scenes, found))
+    match path.suffix.lower():
+        case ".csv":
+            _write_table(path, rows)
+        case ".json":
+            _write_coco(path, rows, class_ids)
+        case _:
+            _write_voc(path, rows, list(class_ids))
+
+
+def _write_table(path: Path, rows: list[ResultRow]) -> None:
+    heading = ["path", "class", "score", "left", "top", "right", "bottom"]
+    table = [[str(row.scene.path), row.name, row.score, *row.box] for row in rows]
+    write_csv(path, [heading, *table])
+
+
+def _write_coco(path: Path, rows: list[ResultRow], class_ids: dict[str, int]) -> None:
+    records = []
+    for row in rows:
+        left, top, right, bottom = row.box
+        records.append(
+            {
+                "image_id": row.scene.id,
+                "category_id": class_ids[row.name],
+                "score": row.score,
+                "bbox": [left, top, round(right - left, 1), round(bottom - top, 1)],
+            }
+        )
+    write_text(path, json.dumps(records) + "\n")
+
+
+def _write_voc(path: Path, rows: list[ResultRow], names: list[str]) -> None:
+    lines: dict[str, list[str]] = {name: [] for name in names}
+    for row in rows:
+        left, top, right, bottom = row.box
+        edges = " ".join(map(show, (left + 1, top + 1, right, bottom)))  # VOC counts from 1
+        lines[row.name].append(f"{row.scene.id} {row.score} {edges}\n")
+    for name, file in zip(names, result_paths(path, names), strict=True):
+        write_text(file, "".join(lines[name]))

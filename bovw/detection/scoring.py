@@ -1,13 +1,14 @@
-"""Scanning scenes and scoring the result: for the command, for validation and for Python."""
+"""Testing a detector on scenes, and which of its classes a test looks for."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 from bovw.data.annotations import Scene, SceneSet
 from bovw.data.names import class_key, matching, spelt_alike
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
-from bovw.detection.validation import best_thresholds
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
@@ -23,6 +24,8 @@ def evaluate(
     """Find the detector's classes, or the class `name`, and judge the detections.
 
     `scenes` is what `read_scenes` gives, or scenes whose objects have been chosen by `of_classes`.
+    `threshold` is the lowest score that is kept and counted. By default low scores are kept for
+    the AP, and hits and false alarms are counted at the detector's own thresholds.
     """
     if isinstance(scenes, SceneSet):
         if scenes.classes is None:
@@ -30,51 +33,67 @@ def evaluate(
         names = sought_classes(detector, scenes, name)
         scenes = scenes.of_classes(names)
         name = names[0] if len(names) == 1 else None
-    index = class_index(detector, name) if name else None
+    shown = shown_thresholds(detector, [name] if name else detector.names, threshold)
     found = detector.detect_all([scene.path for scene in scenes], threshold, overlap, n_jobs)
-    if index is None:
-        return Evaluation(scenes, found)
+    if not name:
+        return Evaluation(scenes, found, shown)
+    index = class_index(detector, name)
     if len(detector.names) > 1:
         name = detector.names[index]
         scenes = [scene.labelled(name, spelt_alike(detector.names)) for scene in scenes]
-    return Evaluation(scenes, [each.of_class(index, name) for each in found])
+    return Evaluation(scenes, [each.of_class(index, name) for each in found], shown)
 
 
-def chosen_thresholds(
-    detector: BaseDetector, validation: Sequence[Scene], n_jobs: int | None
-) -> tuple[list[float], dict[str, Any]]:
-    """The thresholds that these scenes choose, if there are any; and facts for a `history`."""
-    if not validation:
-        return [], {"held_out": 0}
-    evaluation = evaluate(detector, validation, n_jobs=n_jobs)
-    facts = {"held_out": len(validation), "validation_map": round(evaluation.ap, 4)}
-    return best_thresholds(evaluation, detector.limits.shown), facts
+def shown_thresholds(
+    detector: BaseDetector, names: Sequence[str], threshold: float | None
+) -> np.ndarray:
+    """The lowest score (len(names),) to show of each class: `threshold`, or the detector's own."""
+    indices = [class_index(detector, name) for name in names]
+    if threshold is None:
+        return detector.shown[indices]
+    return np.full(len(names), threshold, float)
+
+
+def unscored_objects(scenes: Sequence[Scene]) -> Counter[str]:
+    """Count, by class, the annotated objects that `of_classes` left out of these scenes."""
+    counts: Counter[str] = Counter()
+    for scene in scenes:
+        sought = scene.selection.labels if scene.selection else {}
+        counts.update(item.label for item in scene.annotated if scene.key(item) not in sought)
+    return counts
 
 
 def sought_classes(detector: BaseDetector, data: SceneSet, name: str | None) -> list[str]:
     """The classes that are looked for: the one that `name` gives, or else the detector's own."""
+    if name and len(detector.names) == 1:
+        return [name]
     if name:
-        return [name if len(detector.names) == 1 else detector.names[class_index(detector, name)]]
+        return [detector.names[class_index(detector, name)]]
     if data.classes is not None and not detector.stores_its_name:
         return [only_class(data, hint=detector.names[0])]
     return detector.names
 
 
 def class_index(detector: BaseDetector, name: str) -> int:
-    """Which of the detector's classes has this name. Its only class answers to any."""
+    """The index of the detector's class with this name. An only class answers to any name."""
     names = detector.names
-    own = names[0] if len(names) == 1 else matching(name, names)
+    if len(names) == 1:
+        return 0
+    own = matching(name, names)
     if own is None:
         raise InputError(f"The model has no class {name!r}; it has: {listed(names, 100)}.")
     return names.index(own)
 
 
 def only_class(data: SceneSet, hint: str = "") -> str:
-    """The set's one class, or the one that a word of `hint` names."""
-    known = [*data.groups, *(data.classes or {})]
-    hinted = [name for name in known if f" {class_key(name)} " in f" {class_key(hint)} "]
-    for candidates in (list(data.classes or {}), [name for name in hinted if not name.isdigit()]):
-        if len(candidates) == 1:
-            return candidates[0]
+    """The data set's only class, or else the one that a word of `hint` names."""
+    classes = list(data.classes or {})
+    if len(classes) == 1:
+        return classes[0]
+    known = [*data.groups, *classes]
+    words = f" {class_key(hint)} "
+    hinted = [name for name in known if f" {class_key(name)} " in words and not name.isdigit()]
+    if len(hinted) == 1:
+        return hinted[0]
     have = listed(known, 100) or "none"
     raise InputError(f"Say which class to find with --name; the annotations have: {have}.")

@@ -1,6 +1,6 @@
-"""The scenes that a detector is validated on, and the thresholds that they choose."""
+"""Choosing the scenes that a detector is validated on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -9,57 +9,59 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.copies import Fingerprints
 from bovw.data.decode import read_image
-from bovw.detection.evaluation import Evaluation
+from bovw.detection.matching import count_objects
 
+#: More validation scenes would take longer and choose the same thresholds.
 MOST_SCENES = 1000
 #: A threshold from fewer objects would be mostly chance.
 FEWEST_OBJECTS = 5
+#: Near copies are held out together, so the share may be exceeded by this factor.
+_MOST_EXCESS = 1.5
 
 
-class Split(NamedTuple):
-    """`held` are the positions of the validation scenes, if they were taken from the others."""
+class ValidationSplit(NamedTuple):
+    """The scenes to train on, and those to validate on."""
 
     training: list[Scene]
     validation: list[Scene]
+    #: The validation scenes' positions among all, if they were held out and not given separately.
     held: list[int]
 
     @classmethod
     def of(cls, scenes: Sequence[Scene], held: Sequence[int]) -> Self:
-        """With these of the scenes held out."""
+        """Hold out the scenes at these positions."""
         chosen = set(held)
         rest = [scene for index, scene in enumerate(scenes) if index not in chosen]
         return cls(rest, [scenes[index] for index in held], list(held))
 
-    @classmethod
-    def choose(
-        cls,
-        scenes: Sequence[Scene],
-        given: Sequence[Scene],
-        fingerprints: Fingerprints,
-        share: float,
-        seed: int,
-    ) -> Self:
-        """Validate on the `given` scenes, or else on a share of `scenes`, with fingerprints.
 
-        There is no validation with a share of 0, or with too few objects.
-        """
-        split = cls(list(scenes), list(given[:: len(given) // (MOST_SCENES + 1) + 1]), [])
-        if share and _count_objects(scenes) and _count_objects(split.validation) < FEWEST_OBJECTS:
-            groups = fingerprints.groups(np.zeros(len(scenes), int))
-            # Crowded scenes may be the only ones that come singly, so objects are counted too.
-            most_objects = max(1.5 * share * _count_objects(scenes), 2 * FEWEST_OBJECTS)
-            split = cls.of(scenes, hold_out(scenes, groups, share, seed, most_objects))
-        if not share or _count_objects(split.validation) < FEWEST_OBJECTS:
-            return cls.of(scenes, [])
-        for scene in split.validation:  # a damaged one is named now, not after the training
-            read_image(scene.path, min_side=1)
-        return split
+def choose_split(
+    scenes: Sequence[Scene],
+    given: Sequence[Scene],
+    fingerprints: Fingerprints,
+    share: float,
+    seed: int,
+) -> ValidationSplit:
+    """Validate on the `given` scenes, or else on a `share` of `scenes`.
 
-    def seen(self, fingerprints: Fingerprints, n_jobs: int | None) -> Fingerprints:
-        """These fingerprints, and those of given validation scenes, which are no fair test either."""
-        return fingerprints + Fingerprints.of(
-            [] if self.held else [s.path for s in self.validation], n_jobs
-        )
+    The `fingerprints` of `scenes` keep near copies on one side. There is no validation with a share
+    of 0, or with too few objects.
+    """
+    no_validation = ValidationSplit.of(scenes, [])
+    if not share:
+        return no_validation
+    stride = len(given) // (MOST_SCENES + 1) + 1
+    split = ValidationSplit(list(scenes), list(given[::stride]), [])
+    if count_objects(scenes) and count_objects(split.validation) < FEWEST_OBJECTS:
+        groups = fingerprints.groups(np.zeros(len(scenes), int))
+        # Crowded scenes may be the only ones without near copies, so objects are counted too.
+        most_objects = max(_MOST_EXCESS * share * count_objects(scenes), 2 * FEWEST_OBJECTS)
+        split = ValidationSplit.of(scenes, hold_out(scenes, groups, share, seed, most_objects))
+    if count_objects(split.validation) < FEWEST_OBJECTS:
+        return no_validation
+    for scene in split.validation:  # a damaged one is named now, not after the training
+        read_image(scene.path, min_side=1)
+    return split
 
 
 def hold_out(
@@ -69,52 +71,38 @@ def hold_out(
     seed: int,
     most_objects: float = np.inf,
 ) -> list[int]:
-    """About a share of the scenes, as whole groups. No class loses its last training scene."""
+    """Choose the positions of about a `share` of the scenes, at random.
+
+    Scenes with the same number in `groups` (n,) stay together. No class loses its last training
+    scene.
+    """
     labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
-    if any(scene.is_crop for scene in scenes):  # crops have no background, so that is scarce too
+    if any(scene.is_crop for scene in scenes):
+        # Crops have no background, so the scenes without objects must not run out either.
         labels = [own or {""} for own in labels]
-    left = Counter(name for own in labels for name in own)
-    members = np.split(
-        np.argsort(groups, kind="stable"), np.unique(groups, return_counts=True)[1].cumsum()[:-1]
-    )
+    scenes_left = Counter(name for own in labels for name in own)
+    members = _members(groups)
     wanted = min(round(share * len(scenes)), MOST_SCENES)
     held: list[int] = []
     for number in np.random.default_rng(seed).permutation(len(members)):
-        group = members[number].tolist()
+        if len(held) >= wanted:
+            break
+        group = members[number]
         taken = Counter(name for index in group for name in labels[index])
-        fits = len(held) < wanted and len(held) + len(group) <= 1.5 * wanted
-        objects = _count_objects([scenes[index] for index in group])
-        if fits and objects <= most_objects and all(left[name] > n for name, n in taken.items()):
-            most_objects -= objects
+        n_objects = count_objects([scenes[index] for index in group])
+        fits = len(held) + len(group) <= _MOST_EXCESS * wanted and n_objects <= most_objects
+        if fits and all(scenes_left[name] > count for name, count in taken.items()):
             held += group
-            left -= taken
-    return sorted(held) if any(labels[index] for index in held) else []
+            most_objects -= n_objects
+            scenes_left -= taken
+    if not any(labels[index] for index in held):
+        return []
+    return sorted(held)
 
 
-def best_thresholds(evaluation: Evaluation, default: float) -> list[float]:
-    """For each class, the threshold with the best F1.
-
-    A class with few objects or no hit takes the one that is best for all classes together.
-    """
-    shared = _best_threshold(evaluation, default)
-    return [
-        _best_threshold(own, shared) if own.n_objects >= FEWEST_OBJECTS else shared
-        for own in evaluation.by_class.values()
-    ]
-
-
-def _best_threshold(evaluation: Evaluation, otherwise: float) -> float:
-    scores, recall, precision = evaluation.curve
-    if not recall.any():
-        return otherwise
-    f1 = 2 * recall * precision / np.maximum(recall + precision, 1e-9)
-    f1[:-1][scores[:-1] == scores[1:]] = 0  # no threshold parts equal scores
-    last = int(f1.argmax())
-    # Halfway to the next score leaves room on both sides.
-    below = scores[last + 1] if last + 1 < len(scores) else min(otherwise, scores[last])
-    halfway = (scores[last] + below) / 2
-    return float(np.floor(halfway * 1e4) / 1e4)  # rounded down, so that the last hit stays one
-
-
-def _count_objects(scenes: Sequence[Scene]) -> int:
-    return sum(int((~scene.difficult).sum()) for scene in scenes)
+def _members(groups: np.ndarray) -> list[list[int]]:
+    """The positions in each group, in the order of the groups' numbers."""
+    positions = defaultdict(list)
+    for index, group in enumerate(groups.tolist()):
+        positions[group].append(index)
+    return [positions[group] for group in sorted(positions)]

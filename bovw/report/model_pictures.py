@@ -1,15 +1,20 @@
-"""Laying out what a detector has learned."""
+"""Laying out the pictures of what a detector has learned."""
 
 import cv2
 import numpy as np
 
 from bovw.detection.base import BaseDetector
-from bovw.detection.drawing import Panels
+from bovw.detection.drawing import BLACK, Panels
 lazy from bovw.report.training_curve import curve_picture
+
+#: In pixels: the gap between pictures, the height of the titles, and the room for a title.
+_GAP = 16
+_TITLE_HEIGHT = 36
+_TITLE_WIDTH = 170
 
 
 def model_panels(detector: BaseDetector) -> Panels:
-    """The detector's own pictures, with its training's curve charted."""
+    """Collect the detector's own pictures, and a chart of its training if it has a curve."""
     panels = detector.panels()
     if panels.curve is not None:
         panels.rows[-1].append(curve_picture(panels.curve))
@@ -17,17 +22,19 @@ def model_panels(detector: BaseDetector) -> Panels:
 
 
 def model_sheet(detector: BaseDetector) -> np.ndarray:
-    """`model_panels` as one labelled RGB picture."""
-    titles, rows, *_ = model_panels(detector)
-    column = max(170, *(panel.shape[1] for row in rows for panel in row)) + 16
-    tops = np.cumsum([36, *(max(map(len, row)) + 16 for row in rows)])
-    sheet = np.full((tops[-1], len(titles) * column + 16, 3), 255, np.uint8)
-    for place, title in enumerate(titles):
-        left = 16 + place * column
-        cv2.putText(
-            sheet, title, (left, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0, 0, 0), 1, cv2.LINE_AA
-        )
-        for row, top in zip(rows, tops, strict=False):
+    """Lay out `model_panels` as one RGB picture, with a title over each column."""
+    panels = model_panels(detector)
+    widest = _TITLE_WIDTH
+    tops = [_TITLE_HEIGHT]
+    for row in panels.rows:
+        widest = max(widest, *(panel.shape[1] for panel in row))
+        tops.append(tops[-1] + max(panel.shape[0] for panel in row) + _GAP)
+    column_width = widest + _GAP
+    sheet = np.full((tops[-1], _GAP + len(panels.titles) * column_width, 3), 255, np.uint8)
+    for place, title in enumerate(panels.titles):
+        left = _GAP + place * column_width
+        cv2.putText(sheet, title, (left, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.6, BLACK, 1, cv2.LINE_AA)
+        for row, top in zip(panels.rows, tops, strict=False):
             height, width, _ = row[place].shape
             sheet[top : top + height, left : left + width] = row[place]
     return sheet

@@ -4,17 +4,19 @@ from pkgutil import resolve_name
 
 import pytest
 
+from bovw.cli.detect_methods import TRAIN_AND_SAVE
 from bovw.detection.methods import METHODS
 from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
-def test_a_method_names_classes_that_have_the_whole_interface(method):
+def test_a_method_names_a_class_that_has_the_whole_interface(method):
     if method.name == "yolo":
         pytest.importorskip("torch")
-    detector, job = resolve_name(method.detector), resolve_name(method.job)
+    detector = resolve_name(method.detector)
     assert detector.method is method
-    assert not detector.__abstractmethods__ | job.__abstractmethods__
+    assert not detector.__abstractmethods__
+    assert method.name in TRAIN_AND_SAVE
     assert set(method.search) <= set(method.settings.rules())
 
 

@@ -20,7 +20,7 @@ _AT_ONCE = 8
 
 
 class PartScores(NamedTuple):
-    """Every part on one level. The first three are (parts, rows, columns)."""
+    """Every part's scores on one level. The first three fields are (parts, rows, columns)."""
 
     responses: np.ndarray
     #: The transform along x alone, and along both axes.
@@ -33,11 +33,15 @@ class PartScores(NamedTuple):
     edge: float
 
 
-def transformed(
+def distance_transforms(
     responses: np.ndarray, fitting: np.ndarray, deformations: np.ndarray, slack: float
 ) -> PartScores:
-    """With a `slack`, the transforms are upper bounds for anchors up to that far from a cell."""
-    by_row, best = np.empty_like(responses), np.empty_like(responses)
+    """Transform each part's `responses` (parts, rows, columns) by its `deformations` (parts, 6).
+
+    With a `slack`, the transforms are upper bounds for anchors up to that far from a cell.
+    """
+    by_row = np.empty_like(responses)
+    best = np.empty_like(responses)
     reach = np.zeros((len(responses), 2), int)
     _transform(responses, fitting, deformations, slack, by_row, best, reach)
     return PartScores(responses, by_row, best, fitting, reach, -1.5 if slack else -0.5)
@@ -53,6 +57,7 @@ def _transform(
     best: np.ndarray,
     reach: np.ndarray,
 ) -> None:
+    """Fill in `by_row`, `best` and `reach`, which `PartScores` describes."""
     height, width = responses.shape[1:]
     for part in range(len(responses)):
         rows, columns = fitting[part]
@@ -60,7 +65,8 @@ def _transform(
             continue
         a, b, c, d = deformations[part, :4]
         spread = _spread(responses[part], rows, columns)
-        down, across = _reach(c, d, spread, rows), _reach(a, b, spread, columns)
+        down = _reach(c, d, spread, rows)
+        across = _reach(a, b, spread, columns)
         reach[part] = down, across
 
         # Gaps of -inf keep the rows apart, so that each move is one long loop over the level.
@@ -91,10 +97,13 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @kernel
 def _spread(response: np.ndarray, rows: int, columns: int) -> float:
-    low, high = response[0, :columns].copy(), response[0, :columns].copy()
+    """The highest response less the lowest."""
+    low = response[0, :columns].copy()
+    high = response[0, :columns].copy()
     for y in range(1, rows):
         for x in range(columns):
-            low[x], high[x] = -_larger(-low[x], -response[y, x]), _larger(high[x], response[y, x])
+            low[x] = -_larger(-low[x], -response[y, x])
+            high[x] = _larger(high[x], response[y, x])
     return high.max() - low.min()
 
 
@@ -120,7 +129,8 @@ def _best_move(line: np.ndarray, step: int, costs: np.ndarray, out: np.ndarray) 
     for i in range(len(out)):
         out[i] = -np.inf
     for first in range(0, len(costs), _AT_ONCE):
-        source, cost = line[first * step :], costs[first:]
+        source = line[first * step :]
+        cost = costs[first:]
         for i in range(len(out)):
             best = out[i]
             for k in range(_AT_ONCE):
@@ -136,7 +146,9 @@ def beyond_edge(anchor: float, square: float, linear: float) -> float:
     helps only a part whose best move is still further that way.
     """
     best_move = -linear / (2 * square)
-    return -square * (best_move + 0.5) ** 2 if anchor < -0.5 and best_move < -0.5 else 0.0
+    if anchor < -0.5 and best_move < -0.5:
+        return -square * (best_move + 0.5) ** 2
+    return 0.0
 
 
 @kernel
@@ -152,11 +164,13 @@ def raise_to_level(
     """Raise scores[y, x] to the part's transform at the anchor (xs[x], ys[y]), dz levels away."""
     a, b, c, d, e, f = deformation
     rows, columns = level.fitting[part]
-    first, last = np.searchsorted(xs, level.edge, "right"), np.searchsorted(xs, columns - 0.5)
+    first = np.searchsorted(xs, level.edge, "right")
+    last = np.searchsorted(xs, columns - 0.5)
     inside = np.trunc(xs[first:last] + 0.5).astype(np.uint32)
     for y in range(len(ys)):
         if len(inside) and level.edge < ys[y] < rows - 0.5:
-            source, target = level.best[part, int(ys[y] + 0.5)], scores[y, first:last]
+            source = level.best[part, int(ys[y] + 0.5)]
+            target = scores[y, first:last]
             cost = f32((e * dz + f) * dz + beyond_edge(ys[y], c, d))
             for x in range(len(inside)):
                 target[x] = _larger(target[x], source[inside[x]] + cost)
@@ -176,14 +190,19 @@ def best_position(
     deformation: tuple[float, float, float, float],
 ) -> tuple[int, int]:
     """The x and y, within `limits`, at which the part scores best for an anchor on a cell."""
-    (anchor_x, anchor_y), (left, top, right, bottom), (a, b, c, d) = anchor, limits, deformation
-    likeliest, bound = anchor_y, -np.inf
+    anchor_x, anchor_y = anchor
+    left, top, right, bottom = limits
+    a, b, c, d = deformation
+    likeliest = anchor_y
+    bound = -np.inf
     for y in range(top, bottom):
         value = by_row[part, y, anchor_x] + (c * (anchor_y - y) + d) * (anchor_y - y)
         if value > bound:
-            likeliest, bound = y, value
-    # Once that row is searched, `by_row` rules out most of the others.
-    best, best_x, best_y = -np.inf, anchor_x, anchor_y
+            likeliest = y
+            bound = value
+    # The likeliest row is searched first, and then `by_row` rules out most of the others.
+    best = -np.inf
+    best_x, best_y = anchor_x, anchor_y
     for row in range(top - 1, bottom):
         y = likeliest if row < top else row
         cost = (c * (anchor_y - y) + d) * (anchor_y - y)
@@ -191,5 +210,6 @@ def best_position(
             for x in range(left, right):
                 value = responses[part, y, x] + cost + (a * (anchor_x - x) + b) * (anchor_x - x)
                 if value > best:
-                    best, best_x, best_y = value, x, y
+                    best = value
+                    best_x, best_y = x, y
     return best_x, best_y

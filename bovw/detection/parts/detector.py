@@ -1,4 +1,4 @@
-"""A detector made of a mixture of part models."""
+"""The part model detector: finding objects with a mixture of components, and drawing it."""
 
 import contextlib
 import hashlib
@@ -13,24 +13,24 @@ import numpy as np
 from bovw.data.copies import Fingerprints
 from bovw.detection.base import MAX_DETECTIONS, BaseDetector
 from bovw.detection.boxes import Detections, sides, suppress
-from bovw.detection.drawing import BLUE, CELL, STROKES, Panels, outline, rendered
+from bovw.detection.drawing import BLUE, CELL, STROKES, Panels, outline, rendered_filters
 from bovw.detection.parts.ffld_file import read_mixture, write_mixture
 from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.parts.scanning import best_roots
 from bovw.detection.parts.search import Filters, Search
-from bovw.detection.parts.settings import PARTS
+from bovw.detection.parts.settings import PARTS, PICTURES_FORMAT
 from bovw.detection.windows.pyramid import OctavePyramid
 from bovw.support.archive import ModelFileError, reading_archive, write_archive
 from bovw.support.text import counted, listed
 
-#: The format and version of the file that holds what FFLD's text cannot.
-PRINTS_FORMAT = "bovw training pictures"
-_PRINTS_FILE = PRINTS_FORMAT, 1
+_PICTURES_FILE = PICTURES_FORMAT, 1
+#: The cost of moving a part that is drawn as white.
+_WHITE_COST = 0.2
 
 
 @dataclass(frozen=True)
 class PartDetector(BaseDetector):
-    """Finds objects of the class `name`, as FFLD does.
+    """A mixture of deformable part models, which finds the class `name` as FFLD does.
 
     Scores are on the SVM's scale. Overlap is the share of a box that a better one covers.
     """
@@ -39,7 +39,7 @@ class PartDetector(BaseDetector):
     stores_its_name = False
 
     name: str
-    #: Mirrored ones included.
+    #: Every view of the object, mirrored ones included.
     components: Sequence[Component]
     #: Pyramid levels an octave, and cells of padding. A model file stores neither.
     interval: int = 5
@@ -59,31 +59,34 @@ class PartDetector(BaseDetector):
         )
 
     def panels(self) -> Panels:
-        """A row for each component that does not mirror the one before it."""
+        """Draw a row for each component that does not mirror the one before it."""
         panels = Panels(["root", "parts", "cost of moving"], [], [], STROKES)
         for index, component in enumerate(self.components):
-            if not (index % 2 and component.mirrors(self.components[index - 1])):
-                panels.rows.append([*rendered([component.root], CELL), *_drawn_parts(component)])
+            is_mirror_image = index % 2 == 1 and component.mirrors(self.components[index - 1])
+            if not is_mirror_image:
+                panels.rows.append(
+                    [*rendered_filters([component.root], CELL), *_drawn_parts(component)]
+                )
                 panels.captions.append(
                     f"Component {index + 1}: its root, its parts at their anchors, and the cost of "
-                    "moving each part's centre, from black (0) to white (0.2)."
+                    f"moving each part's centre, from black (0) to white ({_WHITE_COST})."
                 )
         return panels
 
     def save(self, path: Path) -> None:
-        """As FFLD's text, which holds neither its name nor its history."""
+        """Write FFLD's text, which holds no name or history, and the pictures' file beside it."""
         write_mixture(path, self.components)
         if len(self.fingerprints.digests) or len(self.thresholds):
             _, beside = self.files(path)
             header = {"model": _digest(path), "thresholds": list(self.thresholds)}
-            write_archive(beside, *_PRINTS_FILE, header, self.fingerprints.arrays())
+            write_archive(beside, *_PICTURES_FILE, header, self.fingerprints.arrays())
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """It has prints and a threshold only if their file is whole, and is this very model's."""
+        """Read FFLD's text, and the file beside it if that is whole and this very model's."""
         detector = cls(path.stem, read_mixture(path))
         _, beside = cls.files(path)
-        with contextlib.suppress(ModelFileError), reading_archive(beside, *_PRINTS_FILE) as file:
+        with contextlib.suppress(ModelFileError), reading_archive(beside, *_PICTURES_FILE) as file:
             if file.header["model"] == _digest(path):
                 thresholds = [float(value) for value in file.header.get("thresholds", [])]
                 return replace(
@@ -96,7 +99,7 @@ class PartDetector(BaseDetector):
         return [path, Path(f"{path}.pictures")]
 
     def search(self, image: np.ndarray) -> Search:
-        """The scores of every component at every place of an RGB picture."""
+        """Begin a search of an RGB image, which scores every component at every place."""
         return Search(self._filters, OctavePyramid(image, self.interval, self.padding))
 
     @cached_property
@@ -116,24 +119,27 @@ def _digest(model: Path) -> str:
 
 
 def _drawn_parts(component: Component) -> list[np.ndarray]:
-    """The parts' filters and their costs, each on a canvas that holds the root and every part."""
+    """Draw the parts' filters and their costs, each on a canvas that holds the whole model."""
     cell = CELL // 2
     parts = component.parts
-    boxes = cell * np.array(
-        [(0, 0, *np.multiply(component.root.shape[1::-1], 2))]
-        + [(*part.anchor, *np.add(part.anchor, part.weights.shape[1::-1])) for part in parts]
-    )
+    rows, columns, _ = component.root.shape
+    extents = [(0, 0, 2 * columns, 2 * rows)]  # a part's cells are half the size of a root's
+    for part in parts:
+        x, y = part.anchor
+        rows, columns, _ = part.weights.shape
+        extents.append((x, y, x + columns, y + rows))
+    boxes = cell * np.array(extents)
     boxes -= np.tile(boxes[:, :2].min(axis=0), 2)
     filters = np.full((boxes[:, 3].max(), boxes[:, 2].max(), 3), 90, np.uint8)
     costs = filters.copy()
-    pictures = rendered([part.weights for part in parts], cell) if parts else []
+    pictures = rendered_filters([part.weights for part in parts], cell) if parts else []
     for part, picture, (left, top, right, bottom) in zip(parts, pictures, boxes[1:], strict=True):
         dx = ((left + right - 1) / 2 - np.arange(left, right)) / cell
         dy = ((top + bottom - 1) / 2 - np.arange(top, bottom))[:, None] / cell
         a, b, c, d = part.deformation[:4]
         cost = -((a * dx + b) * dx + (c * dy + d) * dy)
         filters[top:bottom, left:right] = picture
-        costs[top:bottom, left:right] = (cost[..., None] * 255 / 0.2).clip(0, 255)
+        costs[top:bottom, left:right] = (cost[..., None] * 255 / _WHITE_COST).clip(0, 255)
         for canvas in (filters, costs):
             outline(canvas, (left, top, right, bottom), BLUE, 1)
     return [filters, costs]

@@ -1,7 +1,9 @@
 """Choosing a part model's training examples: latent positives and hard negatives.
 
+A latent positive is the placement of a root and its parts that scores best on an object.
+
 With 2 `facings` the detector's components come in pairs, each followed by its mirror image. An
-example of either is turned to face as the first does, and belongs to the pair. With 1, a component
+example of either is made to face as the first does, and belongs to the pair. With 1, a component
 is a pair by itself.
 """
 
@@ -10,22 +12,23 @@ from zlib import crc32
 import numpy as np
 
 from bovw.data.annotations import Scene
-from bovw.detection.boxes import iou, sides
+from bovw.detection.boxes import areas, iou, sides
 from bovw.detection.parts.search import Search
-from bovw.detection.windows.negatives import Hardest, Negative, is_clear
+from bovw.detection.windows.negatives import HardestNegatives, Negative, is_clear
 from bovw.features.hog import mirrored
 
 
 def latent_positives(
     search: Search, objects: np.ndarray, overlap: float, facings: int
 ) -> list[tuple[int, np.ndarray]]:
-    """For each box, the pair and features of the best placement that overlaps it enough."""
+    """For each box (n, 4), find the best placement that overlaps it: its pair and features."""
     roots = search.filters.roots
     best = np.full(len(objects), -np.inf)
     found = {}
-    least_area = overlap * sides(objects).prod(axis=1).min()
+    least_area = overlap * areas(objects).min()
     for z in search.root_levels:
-        if (roots.shapes * search.pyramid.span(z) + 1).prod(axis=1).max() < least_area:
+        largest_root = (roots.shapes * search.pyramid.span(z) + 1).prod(axis=1).max()
+        if largest_root < least_area:
             continue
         shape = len(roots.shapes), *roots.fitting(search.features(z)).max(axis=0)
         places = np.indices(shape).reshape(3, -1).T
@@ -41,7 +44,7 @@ def latent_positives(
             if scores[candidates].max(initial=-np.inf) > best[n]:
                 top = candidates[scores[candidates].argmax()]
                 best[n] = scores[top]
-                (features,) = vectors(search, z, places[top : top + 1], facings)
+                (features,) = feature_vectors(search, z, places[top : top + 1], facings)
                 found[n] = places[top, 0] // facings, features
     return [found[n] for n in sorted(found)]
 
@@ -49,8 +52,8 @@ def latent_positives(
 def hard_negatives(
     search: Search, scene: Scene, number: int, threshold: float, most: int, facings: int
 ) -> list[Negative]:
-    """Each pair's `most` best placements away from the objects of the scene with this number."""
-    by_pair = [Hardest(most, threshold) for _ in search.filters.components[::facings]]
+    """Find each pair's `most` best placements off the objects of the scene with this number."""
+    by_pair = [HardestNegatives(most, threshold) for _ in search.filters.components[::facings]]
     for z in search.root_levels:
         scores = search.scores(z, min(hardest.floor for hardest in by_pair))
         for pair, hardest in enumerate(by_pair):
@@ -65,9 +68,8 @@ def hard_negatives(
             usable = np.flatnonzero(sides(boxes).min(axis=1) >= 1)
             usable = usable[is_clear(boxes[usable], scene)][:most]
             found = []
-            for n, features in zip(
-                usable, vectors(search, z, places[usable], facings), strict=True
-            ):
+            vectors = feature_vectors(search, z, places[usable], facings)
+            for n, features in zip(usable, vectors, strict=True):
                 # The same root with its parts elsewhere is a new example. Were it to replace the
                 # old one, the SVM would swing between them for ever.
                 key = (number, z, int(ys[n]), int(xs[n]), int(facing[n]), crc32(features.data))
@@ -76,21 +78,32 @@ def hard_negatives(
     return [negative for hardest in by_pair for negative in hardest.found]
 
 
-def vectors(search: Search, z: int, places: np.ndarray, facings: int = 2) -> list[np.ndarray]:
-    """What `Component.vector` of each root's pair is multiplied by to give its score."""
-    _, cells, moves = search.place(z, places)
-    found = []
-    for (index, y, x), own_cells, own_moves in zip(places, cells.tolist(), moves, strict=True):
+def feature_vectors(
+    search: Search, z: int, places: np.ndarray, facings: int = 2
+) -> list[np.ndarray]:
+    """The feature vector of each root (n, 3) on level z, with its parts at their best places.
+
+    Its dot product with `Component.vector` of the root's pair, plus the bias, is the root's score.
+    """
+    placed = search.place(z, places)
+    vectors = []
+    for n, (index, y, x) in enumerate(places):
         component = search.filters.components[index]
-        filters = [component.root, *(part.weights for part in component.parts)]
-        windows = [
-            search.features(level)[top : top + len(weights), left : left + weights.shape[1]]
-            for weights, (left, top, level) in zip(filters, [(x, y, z), *own_cells], strict=False)
-        ]
-        own_moves = own_moves[: len(component.parts)]
-        if index % facings:
+        windows = [_window(search.features(z), x, y, component.root)]
+        for part, (left, top, level) in zip(
+            component.parts, placed.cells[n].tolist(), strict=False
+        ):
+            windows.append(_window(search.features(level), left, top, part.weights))
+        moves = placed.moves[n, : len(component.parts)]
+        if index % facings == 1:  # the second of a pair
             windows = [mirrored(window) for window in windows]
-            own_moves = own_moves * (-1, 1, 1)
-        pieces = [*windows, np.stack([own_moves**2, own_moves], axis=2)]
-        found.append(np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32))
-    return found
+            moves = moves * (-1, 1, 1)
+        pieces = [*windows, np.stack([moves**2, moves], axis=2)]
+        vectors.append(np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32))
+    return vectors
+
+
+def _window(features: np.ndarray, left: int, top: int, weights: np.ndarray) -> np.ndarray:
+    """The features that a filter covers when its top-left cell is at this place."""
+    rows, columns, _ = weights.shape
+    return features[top : top + rows, left : left + columns]

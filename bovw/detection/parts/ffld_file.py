@@ -1,4 +1,4 @@
-"""FFLD's text models. docs/model-files.md describes the format."""
+"""Reading and writing FFLD's text models. docs/model-files.md describes the format."""
 
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -13,8 +13,10 @@ from bovw.support.files import write_text
 
 # A published model has 6 components of 9 filters, 70,000 weights and under 1 MB.
 MAX_BYTES = 64 * 2**20
-MAX_COMPONENTS, MAX_FILTERS, MAX_SIDE = 100, 1000, 200
-_LARGEST = 1e6
+MAX_COMPONENTS = 100
+MAX_FILTERS = 1000
+MAX_SIDE = 200
+_LARGEST_NUMBER = 1e6
 
 
 def write_mixture(path: Path, components: Sequence[Component]) -> None:
@@ -34,7 +36,7 @@ def _joined(numbers: Iterable[object]) -> str:
 
 
 def read_mixture(path: Path) -> list[Component]:
-    """The components of a model file, mirrored ones included."""
+    """Read the components of a model file, mirrored ones included."""
     try:
         with naming(path):
             if zipfile.is_zipfile(path):
@@ -47,6 +49,8 @@ def read_mixture(path: Path) -> list[Component]:
 
 
 class _Reader:
+    """Reads a model's numbers in order, and remembers where it is for the error messages."""
+
     def __init__(self, words: list[str]) -> None:
         self.words = words
         self.position = 0
@@ -73,18 +77,21 @@ class _Reader:
         bias = float(self.numbers(1)[0])
         filters = []
         for index in range(count):
-            self.place = f"component {number}, " + (f"part {index}" if index else "root")
+            which = f"part {index}" if index else "root"
+            self.place = f"component {number}, {which}"
             filters.append(self.filter(is_root=index == 0))
         return Component(filters[0].weights, filters[1:], bias)
 
     def filter(self, is_root: bool) -> Part:
-        rows, columns = (self.whole(f"the number of {n}", 1, MAX_SIDE) for n in ("rows", "columns"))
+        rows = self.whole("the number of rows", 1, MAX_SIDE)
+        columns = self.whole("the number of columns", 1, MAX_SIDE)
         features = self.numbers(1)[0]
         if features != 32:
             kind = " (with colour and texture)" if features == 48 else ""
             raise self.fault(f"cells have {features:g} features{kind}, and only 32 are supported")
         reach = 0 if is_root else 2 * MAX_SIDE
-        x, y = (self.whole(f"the anchor's {axis}", -reach, reach) for axis in "xy")
+        x = self.whole("the anchor's x", -reach, reach)
+        y = self.whole("the anchor's y", -reach, reach)
         self.whole("the anchor's z", 0, 0)
         deformation = self.numbers(6)
         # A root never moves. Models from voc-release give it a deformation, which FFLD ignores too.
@@ -100,7 +107,7 @@ class _Reader:
             raise self.fault(f"{meaning} is {value:.10g}, but must be {allowed}")
         return int(value)
 
-    def numbers(self, count: int, largest: float = _LARGEST) -> np.ndarray:
+    def numbers(self, count: int, largest: float = _LARGEST_NUMBER) -> np.ndarray:
         words = self.words[self.position : self.position + count]
         self.position += count
         if len(words) < count:

@@ -1,7 +1,13 @@
-"""A part model's filters, anchors and deformation costs."""
+"""What a part model consists of.
+
+A model is a mixture of components, one for each view of the object. A component has a coarse filter
+for the whole object, its root, and finer filters for parts. A part may move away from its usual
+place, its anchor, at a cost: the deformation.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 
 import numpy as np
 
@@ -18,7 +24,8 @@ class Part:
     weights: np.ndarray
     #: x and y of its top-left cell from the root's, in its own cells.
     anchor: tuple[int, int]
-    #: a to f. Placed at anchor - (dx, dy, dz), it adds a dx² + b dx + c dy² + d dy + e dz² + f dz.
+    #: The coefficients a to f. Placed at anchor - (dx, dy, dz), the part adds
+    #: a dx² + b dx + c dy² + d dy + e dz² + f dz to the score.
     deformation: np.ndarray
 
 
@@ -33,29 +40,27 @@ class Component:
     def mirror(self) -> Component:
         """The component for the object facing the other way."""
         width = 2 * self.root.shape[1]
-        parts = [
-            Part(
-                mirrored(part.weights),
-                (width - part.weights.shape[1] - part.anchor[0], part.anchor[1]),
-                part.deformation * _MIRRORED_MOVES,
-            )
-            for part in self.parts
-        ]
+        parts = []
+        for part in self.parts:
+            x, y = part.anchor
+            anchor = (width - part.weights.shape[1] - x, y)
+            parts.append(Part(mirrored(part.weights), anchor, part.deformation * _MIRRORED_MOVES))
         return Component(mirrored(self.root), parts, self.bias)
 
     def mirrors(self, other: Component) -> bool:
-        """Whether it is the other's mirror image, as nearly as a text file can say."""
-        own, expected = self.vector(), other.mirror().vector()
+        """Whether this is the other's mirror image, as nearly as a text file can say."""
+        own = self.vector()
+        expected = other.mirror().vector()
         return own.shape == expected.shape and np.allclose(own, expected, atol=1e-4)
 
     def vector(self) -> np.ndarray:
-        """The root's weights, each part's, then each part's deformation."""
+        """All weights as one vector: the root's, each part's, then each part's deformation."""
         filters = [self.root, *(part.weights for part in self.parts)]
         pieces = [*filters, *(part.deformation for part in self.parts)]
         return np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32)
 
     def with_vector(self, vector: np.ndarray, bias: float) -> Component:
-        """The same shapes and anchors, with the values of `vector`."""
+        """Make a component with the same shapes and anchors, and the weights in `vector`."""
         ends = np.cumsum([self.root.size, *(part.weights.size for part in self.parts)])
         root, *filters, deformations = np.split(vector, ends)
         parts = [
@@ -73,5 +78,12 @@ def moves_in_scale(components: Sequence[Component]) -> bool:
 
 
 def with_mirrors(components: Sequence[Component]) -> list[Component]:
-    """Each component, followed by its mirror image."""
+    """List each component, followed by its mirror image."""
     return [facing for component in components for facing in (component, component.mirror())]
+
+
+def come_in_pairs(components: Sequence[Component]) -> bool:
+    """Whether each component is followed by its mirror image, as in `with_mirrors`."""
+    if len(components) % 2 == 1:
+        return False
+    return all(second.mirrors(first) for first, second in batched(components, 2, strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,33 @@ from bovw.detection.windows.pyramid import OctavePyramid, Tile
 
 #: What the features and the parts' scores of the levels in use may take, about.
 _MOST_BYTES = 140 * 10**6
-#: In cells. Even the loosest part that training allows would pay 2.9 for such a move.
+#: Tiles overlap by this many cells. Even the loosest part would pay 2.9 for a move so far.
 _FURTHEST_MOVE = 24
+#: The least side of a tile, in cells of the finest level.
+_SMALLEST_TILE = 40
 
-Roots = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+class Roots(NamedTuple):
+    """The boxes (n, 4), scores (n,) and parts' boxes (n, parts, 4) of n placed roots."""
+
+    boxes: np.ndarray
+    scores: np.ndarray
+    parts: np.ndarray
 
 
 def best_roots(filters: Filters, pyramid: OctavePyramid, threshold: float) -> Roots:
-    """The boxes (n, 4), scores (n,) and parts (n, parts, 4) of the peaks above `threshold`."""
-    found = [(np.empty((0, 4)), np.empty(0), np.empty((0, filters.most_parts, 4)))]
+    """Find the roots at the peaks of the mixture's scores that lie above `threshold`."""
+    found = [Roots(np.empty((0, 4)), np.empty(0), np.empty((0, filters.most_parts, 4)))]
     for search, levels, core in _pieces(filters, pyramid):
-        found += filter(None, (_on_level(search, z, threshold, core) for z in levels))
-    boxes, scores, parts = map(np.concatenate, zip(*found, strict=True))
-    return boxes, scores, parts
+        for z in levels:
+            roots = _on_level(search, z, threshold, core)
+            if roots is not None:
+                found.append(roots)
+    return Roots(
+        np.concatenate([roots.boxes for roots in found]),
+        np.concatenate([roots.scores for roots in found]),
+        np.concatenate([roots.parts for roots in found]),
+    )
 
 
 def _pieces(filters: Filters, pyramid: OctavePyramid) -> Iterator[tuple[Search, range, np.ndarray]]:
@@ -35,17 +50,21 @@ def _pieces(filters: Filters, pyramid: OctavePyramid) -> Iterator[tuple[Search, 
     those levels are searched a tile at a time.
     """
     whole = Search(filters, pyramid)
-    levels, everywhere = whole.root_levels, np.array([-np.inf, -np.inf, np.inf, np.inf])
+    levels = whole.root_levels
+    everywhere = np.array([-np.inf, -np.inf, np.inf, np.inf])
     finest_parts = (np.array(levels) - pyramid.interval - whole.leeway).clip(0)
     cells = np.prod(pyramid.size) / pyramid.span(finest_parts) ** 2
     # A 3D model works on several levels at once, each smaller than the last.
     held = sum(4 ** (-n / pyramid.interval) for n in range(2 * whole.leeway + 1))
-    most_cells = _MOST_BYTES / (12 * len(filters.table.halves) * held + 256)
+    # A cell takes three float32 scores for each part, and the features of two levels.
+    bytes_a_cell = 12 * len(filters.table.halves) * held + 256
+    most_cells = _MOST_BYTES / bytes_a_cell
     n_tiled = int((cells > most_cells).sum())
     if n_tiled:
         # On the finest level that its parts can reach, a root covers up to this many cells.
         extent = ceil(filters.roots.shapes.max() * 2 ** (1 + whole.leeway / pyramid.interval))
-        step = int(pyramid.span(0) * max(most_cells**0.5 - extent - 2 * _FURTHEST_MOVE, 40))
+        tile_side = max(most_cells**0.5 - extent - 2 * _FURTHEST_MOVE, _SMALLEST_TILE)
+        step = int(pyramid.span(0) * tile_side)
         for corner in product(*(range(0, side, step) for side in pyramid.size)):
             box = np.r_[corner, np.add(corner, step)]
             is_outer = np.r_[box[:2] == 0, box[2:] >= pyramid.size]
@@ -55,7 +74,7 @@ def _pieces(filters: Filters, pyramid: OctavePyramid) -> Iterator[tuple[Search, 
 
 
 def _on_level(search: Search, z: int, threshold: float, core: np.ndarray) -> Roots | None:
-    """The boxes, scores and parts of the peaks on level z whose roots start in the box `core`."""
+    """Find the roots at the peaks of level z whose top-left corners lie in the box `core`."""
     by_component = search.scores(z, threshold)
     if not by_component.size:
         return None
@@ -70,4 +89,4 @@ def _on_level(search: Search, z: int, threshold: float, core: np.ndarray) -> Roo
         return None
     ys, xs = ys[is_own], xs[is_own]
     places = np.column_stack([by_component[:, ys, xs].argmax(axis=0), ys, xs])
-    return search.boxes(z, places), scores[ys, xs], search.part_boxes(z, places)
+    return Roots(search.boxes(z, places), scores[ys, xs], search.part_boxes(z, places))

@@ -9,8 +9,8 @@ from bovw.detection.parts.deformation import (
     PartScores,
     best_position,
     beyond_edge,
+    distance_transforms,
     raise_to_level,
-    transformed,
 )
 from bovw.detection.parts.mixture import Component, moves_in_scale
 from bovw.detection.windows.pyramid import OctavePyramid
@@ -41,7 +41,7 @@ class Placements(NamedTuple):
 
 
 class Filters:
-    """A mixture, prepared once for every picture to come."""
+    """A mixture's filters and parts, laid out as the arrays that every search needs."""
 
     def __init__(self, components: Sequence[Component]) -> None:
         parts = [part for component in components for part in component.parts]
@@ -62,13 +62,15 @@ class Filters:
 
 
 class Search:
-    """One mixture on one picture. Ask for levels in rising order: finer ones are then forgotten.
+    """The scores of one mixture on one picture's pyramid, whose levels are numbered z.
 
+    Ask for levels in rising order, since finer ones are forgotten to save memory.
     A root's place is a row of component, y and x, where y and x are its top-left cell.
     """
 
     def __init__(self, filters: Filters, pyramid: OctavePyramid) -> None:
-        self.filters, self.pyramid = filters, pyramid
+        self.filters = filters
+        self.pyramid = pyramid
         #: How many levels a part may move.
         self.leeway = (pyramid.interval + 1) // 2 if filters.is_3d else 0
         self.root_levels = range(pyramid.interval - self.leeway, pyramid.n_levels)
@@ -76,19 +78,21 @@ class Search:
         self._part_scores: dict[int, PartScores] = {}
 
     def features(self, z: int) -> np.ndarray:
-        """Level z of the pyramid."""
+        """The features (rows, columns, 32) of level z."""
         if z not in self._features:
             self._features[z] = self.pyramid.features(z)
         return self._features[z]
 
     def scores(self, z: int, threshold: float, wanted: np.ndarray | None = None) -> np.ndarray:
-        """(components, rows, columns) for roots on level z: exact above `threshold`, else no more.
+        """The scores (components, rows, columns) of the roots on level z, with their parts.
 
+        A score is exact if it is above `threshold`; any other may be too high, but not above it.
         It is -inf where a root does not fit, or is not `wanted`, or an anchor is off its level.
         """
-        for held in (self._features, self._part_scores):
-            for finer in [p for p in held if p < z - self.pyramid.interval - self.leeway]:
-                del held[finer]
+        finest_needed = z - self.pyramid.interval - self.leeway
+        for cache in (self._features, self._part_scores):
+            for finer in [p for p in cache if p < finest_needed]:
+                del cache[finer]
         filters = self.filters
         roots = filters.roots.responses(self.features(z)) + filters.biases[:, None, None]
         if wanted is not None:
@@ -105,7 +109,7 @@ class Search:
         return scores
 
     def place(self, z: int, places: np.ndarray) -> Placements:
-        """The best placement of every part of these roots (n, 3)."""
+        """Find the best placement of every part of these roots (n, 3)."""
         table = self.filters.table
         shape = len(places), self.filters.most_parts
         is_part = np.arange(shape[1]) < np.diff(table.starts)[places[:, :1]]
@@ -121,7 +125,8 @@ class Search:
     def boxes(self, z: int, places: np.ndarray) -> np.ndarray:
         """These roots' boxes (n, 4) in whole pixels, fitted into the picture as FFLD fits them."""
         span = self.pyramid.span(z)
-        corners = np.floor((places[:, :0:-1] + self.first_cell(z)) * span + 0.5).clip(0)
+        cells = places[:, [2, 1]]  # x and y
+        corners = np.floor((cells + self.first_cell(z)) * span + 0.5).clip(0)
         sizes = np.floor(self.filters.roots.shapes[places[:, 0], ::-1] * span + 0.5)
         return np.hstack([corners, np.minimum(corners + sizes, self.pyramid.size)])
 
@@ -144,21 +149,22 @@ class Search:
         return self.pyramid.origin(z) - self.pyramid.padding
 
     def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float, np.ndarray]]:
-        """Where the parts of a root on level z may lie, nearest first.
+        """Give the levels on which the parts of a root on level z may lie, nearest first.
 
         With each level come dz, and the scale and shift that take a root's cell to that level.
         """
-        bank, interval = self.filters.parts, self.pyramid.interval
+        bank = self.filters.parts
+        interval = self.pyramid.interval
         for dz in sorted(range(-self.leeway, self.leeway + 1), key=abs):
             p = z - interval - dz
             if bank and p >= 0:
                 if p not in self._part_scores:
                     features = self.features(p)
-                    self._part_scores[p] = transformed(
+                    self._part_scores[p] = distance_transforms(
                         bank.responses(features),
                         bank.fitting(features),
                         self.filters.table.deformations,
-                        0.5 if self.filters.is_3d else 0.0,
+                        slack=0.5 if self.filters.is_3d else 0.0,
                     )
                 ratio = 2 ** ((z - p) / interval)
                 shift = ratio * self.first_cell(z) - self.first_cell(p)
@@ -167,7 +173,7 @@ class Search:
 
 @kernel
 def _anchor(root: Any, centre: float, half: float, ratio: float, shift: float) -> Any:
-    """Along one axis, a part's anchor on a level with `ratio` cells to one of its root's."""
+    """A part's anchor along one axis, on a level with `ratio` cells to one of its root's."""
     return ratio * (root + centre) + shift - half
 
 
@@ -181,9 +187,11 @@ def _raise_parts(
     by_part: np.ndarray,
 ) -> None:
     """Raise each part's score at every root to what it gets on this level."""
-    ys, xs = np.arange(by_part.shape[1]), np.arange(by_part.shape[2])
+    ys = np.arange(by_part.shape[1])
+    xs = np.arange(by_part.shape[2])
     for part in range(len(by_part)):
-        centre, half = table.centres[part], table.halves[part]
+        centre = table.centres[part]
+        half = table.halves[part]
         across = _anchor(xs, centre[0], half[0], ratio, shift[0])
         down = _anchor(ys, centre[1], half[1], ratio, shift[1])
         raise_to_level(level, part, across, down, table.deformations[part], dz, by_part[part])
@@ -201,7 +209,8 @@ def _improve(
     placed: Placements,
 ) -> None:
     """Move each part of each root to level p, if it scores better there."""
-    (responses, by_row, best, fitting, reach, edge), (scores, cells, moves) = level, placed
+    responses, by_row, best, fitting, reach, edge = level
+    scores, cells, moves = placed
     starts, halves, centres, costs = table
     for n in range(len(places)):
         first = starts[places[n, 0]]
@@ -209,7 +218,8 @@ def _improve(
             exact_x = _anchor(places[n, 2], centres[part, 0], halves[part, 0], ratio, shift[0])
             exact_y = _anchor(places[n, 1], centres[part, 1], halves[part, 1], ratio, shift[1])
             x, y = int(exact_x + 0.5), int(exact_y + 0.5)
-            rows, columns, slot = fitting[part, 0], fitting[part, 1], part - first
+            rows, columns = fitting[part, 0], fitting[part, 1]
+            slot = part - first
             in_scale = (costs[part, 4] * dz + costs[part, 5]) * dz
             if not (edge < exact_x < columns - 0.5 and edge < exact_y < rows - 0.5):
                 continue
@@ -225,4 +235,5 @@ def _improve(
             score = responses[part, y, x] + (a * dx + b) * dx + (c * dy + d) * dy + in_scale
             if score > scores[n, slot]:
                 scores[n, slot] = score
-                cells[n, slot], moves[n, slot] = (x, y, p), (dx, dy, float(dz))
+                cells[n, slot] = (x, y, p)
+                moves[n, slot] = (dx, dy, float(dz))

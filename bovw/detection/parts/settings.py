@@ -2,13 +2,22 @@
 
 from dataclasses import dataclass
 
-from bovw.detection.options import VALIDATION, Limits, Method
-from bovw.support.parameters import Parameters, parameter
+from bovw.detection.options import (
+    CHECKPOINT_FORMAT,
+    VALIDATION_HELP,
+    Limits,
+    Method,
+    TrainingSettings,
+)
+from bovw.support.parameters import parameter
+
+#: The format of the file beside a model, which holds what FFLD's text cannot.
+PICTURES_FORMAT = "bovw training pictures"
 
 
 @dataclass(kw_only=True)
-class PartSettings(Parameters):
-    """The defaults are FFLD's."""
+class PartSettings(TrainingSettings):
+    """The settings of a part model. The defaults are FFLD's."""
 
     C: float = parameter(0.002, "the SVM's cost of a training error", 1e-6, 1e3)
     J: float = parameter(2.0, "weight of the positives' errors", 1e-3, 1e3)
@@ -21,19 +30,25 @@ class PartSettings(Parameters):
     relabel: int = parameter(8, "training rounds, after half as many without parts", 1, 100)
     datamine: int = parameter(10, "most mining passes in a round", 1, 1000)
     cache: int = parameter(5000, "most negatives kept for each window shape", 100, 1_000_000)
-    validation: float = parameter(0.2, VALIDATION, 0, 0.5)
+    validation: float = parameter(0.2, VALIDATION_HELP, 0, 0.5)
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
+
+    def facings(self) -> int:
+        """The components that are scanned for each one that is trained: 2 with its mirror image."""
+        return 2 if self.mirror == "pair" else 1
 
 
 PARTS = Method(
     name="dpm",
     title="part model",
     detector="bovw.detection.parts.detector:PartDetector",
-    job="bovw.detection.parts.training:PartJob",
     settings=PartSettings,
     limits=Limits(shown=-0.5, kept=-1, curve=-1.5, overlap=0.5, measure="of its own area"),
     search={"interval": "5 for a part model", "padding": "6; for a part model"},
     files={"model": "a part model to go on from"},
     implied_by=("model", "three_d"),
     file_start=rb"[\s\0\x80-\xff]*[-\d]",  # a number, with which no archive begins
+    side_files={".pictures": PICTURES_FORMAT, ".checkpoint": CHECKPOINT_FORMAT},
+    learns_every_class=False,
+    mirror_anyway="pair",
 )

@@ -1,1 +1,1 @@
-"""HOG templates (Dalal and Triggs 2005), with a second opinion that sees colour."""
+"""HOG templates (Dalal and Triggs 2005), whose best windows a colour-aware SVM judges again."""

@@ -1,4 +1,4 @@
-"""A detector made of HOG templates."""
+"""The template detector: scan a pyramid, rescore the best windows, suppress overlapping boxes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from bovw.detection.base import (
     stored_fields,
 )
 from bovw.detection.boxes import Detections, sides, suppress
-from bovw.detection.drawing import CELL, STROKES, Panels, rendered
+from bovw.detection.drawing import CELL, STROKES, Panels, rendered_filters
 from bovw.detection.options import Limits
 from bovw.detection.templates.rescoring import Rescorer
 from bovw.detection.templates.scanning import Scanner, Template, best_windows
@@ -30,12 +30,18 @@ from bovw.support.archive import as_number, as_whole, write_archive
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
-#: The scanner passes on no window that scores lower.
-LOWEST = -1.2
-
-# The best few candidates get a second opinion. So do further batches, while the scanner finds them
-# promising and the last batch still held something that the rescorer would not rule out.
-_BATCH, _PROMISING, _RULED_OUT = 20, -0.6, -0.5
+#: The lowest score at which a window goes on to the rescorer, unless a lower one is asked for.
+_LOWEST_RESCORED = -1.2
+#: Without a rescorer, no window below this is reported.
+_LOWEST_SCANNED = -3
+#: The rescorer judges so many windows at a time.
+_BATCH = 20
+#: After the first batch, it judges only windows that the scanner scores above this...
+_PROMISING = -0.6
+#: ...and it stops at a batch whose best second score is below this.
+_RULED_OUT = -0.5
+#: The lowest second score, which windows that were not judged get too.
+_LOWEST_SECOND = -1.5
 #: Boxes of two classes that overlap this much are on one object.
 _SAME_OBJECT = 0.5
 _STAGES = {
@@ -47,7 +53,7 @@ _STAGES = {
 
 @dataclass(frozen=True)
 class Detector(BaseDetector):
-    """Finds objects of these `classes`. Scores are on the SVMs' scale, and overlap is IoU."""
+    """A detector made of HOG templates. Scores are on the SVMs' scale, and overlap is IoU."""
 
     method = TEMPLATES
 
@@ -55,7 +61,7 @@ class Detector(BaseDetector):
     templates: Sequence[Template]
     pyramid: Pyramid
     #: Each template is also tried facing the other way.
-    mirror_pairs: bool = False
+    both_facings: bool = False
     rescorer: Rescorer | None = None
     #: For each template, the mean of its training objects, as an RGB picture.
     mean_positives: Sequence[np.ndarray] = ()
@@ -72,8 +78,8 @@ class Detector(BaseDetector):
 
     @cached_property
     def scanner(self) -> Scanner:
-        """Its templates, in every facing."""
-        return Scanner(self.templates, self.mirror_pairs)
+        """The scanner of this detector's templates, in every facing."""
+        return Scanner(self.templates, self.both_facings)
 
     def _shapes(self, times: str) -> list[str]:
         shapes = dict.fromkeys(template.weights.shape for template in self.templates)
@@ -94,33 +100,38 @@ class Detector(BaseDetector):
         second = " A colour-aware SVM judges the best windows again." if self.rescorer else ""
         return (
             f"The model has {counted(len(self.templates), 'template')} ({shapes} HOG cells)"
-            f"{', each with its mirror image' if self.mirror_pairs else ''}. A template is {kind}. "
+            f"{', each with its mirror image' if self.both_facings else ''}. A template is {kind}. "
             f"It searches for objects of {low:.0f} to {high:.0f} pixels.{second}"
         )
 
     def panels(self) -> Panels:
-        rows, captions = [], []
+        rows = []
+        captions = []
         about = "the mean positive, the edges that speak for the object, and those against"
         pairs = zip(self.templates, self.mean_positives, strict=True)
         for template, mean in sorted(pairs, key=lambda pair: pair[0].label):
-            halves = rendered([template.weights, -template.weights], CELL)
-            rows.append([resize(mean, *halves[0].shape[1::-1]), *halves])
+            positive, negative = rendered_filters([template.weights, -template.weights], CELL)
+            height, width, _ = positive.shape
+            rows.append([resize(mean, width, height), positive, negative])
             captions.append(f"Template {len(rows)}, for {self.classes[template.label]}: {about}.")
         return Panels(["mean positive", "edges for", "edges against"], rows, captions, STROKES)
 
     def save(self, path: Path) -> None:
-        facts, arrays = self.rescorer.packed() if self.rescorer else (None, {})
+        rescorer = None
+        arrays: dict[str, np.ndarray] = {}
+        if self.rescorer:
+            rescorer, arrays = self.rescorer.packed()
         header = {
             "classes": self.classes,
             "thresholds": list(self.thresholds),
             "overlap": self.overlap,
             "pyramid": asdict(self.pyramid),
-            "mirror_pairs": self.mirror_pairs,
+            "mirror_pairs": self.both_facings,
             "templates": [
                 {"bias": t.bias, "context": t.context, "label": t.label} for t in self.templates
             ],
             "history": self.history,
-            "rescorer": facts,
+            "rescorer": rescorer,
         }
         arrays |= {f"{n}.weights": template.weights for n, template in enumerate(self.templates)}
         arrays |= {f"{n}.mean": mean for n, mean in enumerate(self.mean_positives)}
@@ -132,7 +143,8 @@ class Detector(BaseDetector):
             header = archive.header
             names = [header["name"]] if header["version"] == 1 else header["classes"]
             classes = stored_classes(names)
-            templates, means = [], []
+            templates = []
+            means = []
             for n, facts in enumerate(header["templates"]):
                 weights = archive.array(f"{n}.weights", -1, -1, 32)
                 label = as_whole(facts.get("label", 0), 0, len(classes) - 1)
@@ -148,10 +160,10 @@ class Detector(BaseDetector):
                 classes,
                 templates,
                 pyramid,
-                bool(header["mirror_pairs"]),
-                Rescorer.unpacked(archive, len(classes)) if header["rescorer"] else None,
-                means,
-                as_number(header.get("overlap", TEMPLATES.limits.overlap), 0, 1),
+                both_facings=bool(header["mirror_pairs"]),
+                rescorer=Rescorer.unpacked(archive, len(classes)) if header["rescorer"] else None,
+                mean_positives=means,
+                overlap=as_number(header.get("overlap", TEMPLATES.limits.overlap), 0, 1),
                 **stored_fields(archive),
             )
 
@@ -160,11 +172,14 @@ class Detector(BaseDetector):
         yield self.searching(**changes)
 
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
-        found = self._scan(image, min(threshold, LOWEST) if self.rescorer else max(threshold, -3))
-        if self.rescorer and len(found.scores):
-            # Loosely first, so that the second opinion can prefer a better-placed neighbour.
-            found = found.take(suppress(found, max(overlap, 0.5), most=2 * MAX_DETECTIONS))
+        if self.rescorer:
+            found = self._scan(image, min(threshold, _LOWEST_RESCORED))
+            # Loosely first, so that the rescorer can prefer a better-placed neighbour.
+            loose = max(overlap, _SAME_OBJECT)
+            found = found.take(suppress(found, loose, most=2 * MAX_DETECTIONS))
             found = _rescored(found, image, self.rescorer)
+        else:
+            found = self._scan(image, max(threshold, _LOWEST_SCANNED))
         found = found.above(threshold)
         inside = found.boxes.clip(0, np.tile(image.shape[1::-1], 2))
         found = Detections(inside, found.scores, found.classes, self.names)
@@ -183,37 +198,50 @@ class Detector(BaseDetector):
         max_size: float | None = None,
         interval: int | None = None,
     ) -> Self:
-        """The same detector with another range of object sizes, or levels an octave."""
+        """Make a copy that searches another range of object sizes, or levels an octave."""
         low, high = self.size_range()
         per_pixel = self.pyramid.finest / low
         low = min_size or min(low, max_size or low)
         high = max_size or max(high, low)
         if low > high:
             raise InputError(f"--min-size {low:g} is above --max-size {high:g}; swap them.")
-        interval = interval or self.pyramid.interval
-        spans = replace(self.pyramid, finest=low * per_pixel, coarsest=high * per_pixel)
-        return replace(self, pyramid=replace(spans, interval=interval))
+        pyramid = replace(
+            self.pyramid,
+            interval=interval or self.pyramid.interval,
+            finest=low * per_pixel,
+            coarsest=high * per_pixel,
+        )
+        return replace(self, pyramid=pyramid)
 
     def _scan(self, image: np.ndarray, threshold: float) -> Detections:
-        found = [(np.empty((0, 4)), np.empty(0), np.empty(0, int))]
+        """Find the best windows above `threshold` on every level, best first."""
+        boxes = [np.empty((0, 4))]
+        scores = [np.empty(0)]
+        classes = [np.empty(0, int)]
         for level in self.pyramid.levels(image):
-            for group, scores in self.scanner.scores(level):
+            for group, responses in self.scanner.scores(level):
                 # Padding lets a window hang over an edge, but not outgrow the picture.
                 if ((group.templates[0].inner - 1) * level.span <= image.shape[:2]).all():
-                    found.append(best_windows(level, group, scores, threshold, MAX_DETECTIONS)[1:])
-        boxes, scores, classes = map(np.concatenate, zip(*found, strict=True))
-        return Detections(boxes, scores, classes, self.names).best(4 * MAX_DETECTIONS)
+                    windows = best_windows(level, group, responses, threshold, MAX_DETECTIONS)
+                    boxes.append(windows.boxes)
+                    scores.append(windows.scores)
+                    classes.append(windows.classes)
+        found = Detections(np.vstack(boxes), np.hstack(scores), np.hstack(classes), self.names)
+        return found.best(4 * MAX_DETECTIONS)
 
 
 def _rescored(found: Detections, image: np.ndarray, rescorer: Rescorer) -> Detections:
-    """Blend in the second opinion, which names the class and fits the box. Best must be first."""
-    second = np.full(len(found.scores), -1.5)
-    boxes, classes = found.boxes.copy(), found.classes.copy()
-    judged = min(max(_BATCH, int((found.scores > _PROMISING).sum())), len(second))
-    for start in range(0, judged, _BATCH):
-        batch = slice(start, min(start + _BATCH, judged))
+    """Blend in the rescorer's scores, and take its classes and boxes. The best must come first."""
+    second = np.full(len(found.scores), _LOWEST_SECOND)
+    boxes = found.boxes.copy()
+    classes = found.classes.copy()
+    n_promising = int((found.scores > _PROMISING).sum())
+    n_judged = min(max(_BATCH, n_promising), len(second))
+    for start in range(0, n_judged, _BATCH):
+        batch = slice(start, min(start + _BATCH, n_judged))
         by_class, boxes[batch] = rescorer.judge(image, boxes[batch])
-        second[batch], classes[batch] = by_class.max(axis=1).clip(-1.5), by_class.argmax(axis=1)
+        second[batch] = by_class.max(axis=1).clip(_LOWEST_SECOND)
+        classes[batch] = by_class.argmax(axis=1)
         if by_class.max() < _RULED_OUT:
             break
     scores = found.scores + rescorer.share * (second - found.scores)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bovw.detection.windows.correlation import peaks, response
-from bovw.detection.windows.pyramid import Level
+from bovw.detection.windows.pyramid import PyramidLevel
 from bovw.detection.windows.winograd import FilterBank
 from bovw.features.hog import mirrored
 
 #: From this many filters on, `winograd` is the quicker way.
-_MANY = 5
+_MANY_FILTERS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,11 @@ class Template:
 
     @property
     def inner(self) -> np.ndarray:
-        """The rows and columns that the object covers."""
+        """The rows and columns of cells that the object covers, without the context."""
         return np.subtract(self.weights.shape[:2], 2 * self.context)
 
     def is_possible(self) -> bool:
-        """Whether training could have made it."""
+        """Whether training could have made this template. One from a file is checked with it."""
         return self.context >= 0 and self.inner.min() > 0
 
     def mirror(self) -> Template:
@@ -39,7 +39,7 @@ class Template:
         return replace(self, weights=mirrored(self.weights))
 
 
-class Rivals(NamedTuple):
+class TemplateGroup(NamedTuple):
     """The templates of one shape and facing. Each window goes to the one that scores it highest."""
 
     #: The shape's number, in the order in which the templates have them.
@@ -48,9 +48,10 @@ class Rivals(NamedTuple):
     templates: list[Template]
 
 
-class Windows(NamedTuple):
-    """The best places on one level: top-left cells (n, 2) as x, y; boxes; scores; classes."""
+class BestWindows(NamedTuple):
+    """The n best windows on one level."""
 
+    #: Their top-left cells (n, 2), as x and y.
     corners: np.ndarray
     boxes: np.ndarray
     scores: np.ndarray
@@ -58,21 +59,15 @@ class Windows(NamedTuple):
 
 
 class Scanner:
-    """Templates, prepared once for every level to come."""
+    """Scores the windows of any pyramid level with a fixed list of templates."""
 
-    def __init__(self, templates: Sequence[Template], mirror_pairs: bool) -> None:
-        shapes = dict.fromkeys(template.weights.shape for template in templates)
-        self.groups = [
-            Rivals(component, False, [t for t in templates if t.weights.shape == shape])
-            for component, shape in enumerate(shapes)
-        ]
-        if mirror_pairs:
-            self.groups += [Rivals(n, True, [t.mirror() for t in own]) for n, _, own in self.groups]
+    def __init__(self, templates: Sequence[Template], both_facings: bool) -> None:
+        self.groups = _grouped(templates, both_facings)
         self._filters = [template.weights for group in self.groups for template in group.templates]
-        self._bank = FilterBank(self._filters) if len(self._filters) >= _MANY else None
+        self._bank = FilterBank(self._filters) if len(self._filters) >= _MANY_FILTERS else None
 
-    def scores(self, level: Level) -> Iterator[tuple[Rivals, np.ndarray]]:
-        """Each group, with its templates' scores (templates, rows, columns)."""
+    def scores(self, level: PyramidLevel) -> Iterator[tuple[TemplateGroup, np.ndarray]]:
+        """Give each group of templates, with their scores (templates, rows, columns)."""
         if self._bank:
             responses = iter(self._bank.responses(level.features))
         else:
@@ -86,14 +81,31 @@ class Scanner:
             yield group, scores
 
 
+def _grouped(templates: Sequence[Template], both_facings: bool) -> list[TemplateGroup]:
+    """Group the templates by shape. With `both_facings`, the groups' mirror images follow."""
+    by_shape: dict[tuple[int, ...], list[Template]] = {}
+    for template in templates:
+        by_shape.setdefault(template.weights.shape, []).append(template)
+    groups = []
+    for component, own in enumerate(by_shape.values()):
+        groups.append(TemplateGroup(component, is_mirrored=False, templates=own))
+    if both_facings:
+        for component, own in enumerate(by_shape.values()):
+            flipped = [template.mirror() for template in own]
+            groups.append(TemplateGroup(component, is_mirrored=True, templates=flipped))
+    return groups
+
+
 def best_windows(
-    level: Level, group: Rivals, scores: np.ndarray, threshold: float, most: int
-) -> Windows:
-    """The windows at up to `most` peaks of the group's best score."""
-    best, first = scores.max(axis=0), group.templates[0]
+    level: PyramidLevel, group: TemplateGroup, scores: np.ndarray, threshold: float, most: int
+) -> BestWindows:
+    """Find the windows at up to `most` peaks of the group's best score."""
+    best = scores.max(axis=0)
+    first = group.templates[0]
     ys, xs = np.divmod(peaks(best, threshold, most), max(best.shape[1], 1))
     corners = np.column_stack([xs, ys])
     inner = np.array([0, 0, *first.inner[::-1]]) + first.context
     boxes = (np.tile(corners - level.padding, 2) + inner) * level.span
     labels = np.array([template.label for template in group.templates])
-    return Windows(corners, boxes, best[ys, xs].astype(float), labels[scores[:, ys, xs].argmax(0)])
+    winners = scores[:, ys, xs].argmax(axis=0)
+    return BestWindows(corners, boxes, best[ys, xs].astype(float), labels[winners])

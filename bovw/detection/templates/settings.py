@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bovw.detection.options import VALIDATION, Limits, Method
-from bovw.support.parameters import Parameters, parameter
+from bovw.detection.options import VALIDATION_HELP, Limits, Method, TrainingSettings
+from bovw.support.parameters import parameter
 
 _MIRROR = (
     "augment trains on mirrored objects too, pair trains one facing and scans both; auto mirrors "
@@ -12,8 +12,8 @@ _MIRROR = (
 
 
 @dataclass(kw_only=True)
-class DetectorSettings(Parameters):
-    """For HOG templates. Where 0 is allowed, it leaves the choice to the training boxes."""
+class DetectorSettings(TrainingSettings):
+    """The settings of HOG templates. A 0, where allowed, lets the training boxes choose."""
 
     stage: str = parameter(
         "mined",
@@ -31,15 +31,18 @@ class DetectorSettings(Parameters):
     rounds: int = parameter(5, "mining rounds, each on twice the scenes of the last", 1, 20)
     cache: int = parameter(8000, "most negatives kept for each window shape", 100, 1_000_000)
     rescore: bool = parameter(True, "judge the best windows again with a colour-aware SVM")
-    validation: float = parameter(0.2, VALIDATION, 0, 0.5)
+    validation: float = parameter(0.2, VALIDATION_HELP, 0, 0.5)
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
+
+    def has_rescorer(self) -> bool:
+        """Whether a rescorer is trained. It learns from the false alarms that mining finds."""
+        return self.rescore and self.stage == "mined"
 
 
 TEMPLATES = Method(
     name="hog",
     title="HOG detector",
     detector="bovw.detection.templates.detector:Detector",
-    job="bovw.detection.templates.training:TemplateJob",
     settings=DetectorSettings,
     limits=Limits(shown=-0.3, kept=-1, curve=-1.5, overlap=0.25),
     search=dict.fromkeys(["min_size", "max_size", "interval"], "the template's"),

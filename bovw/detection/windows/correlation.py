@@ -11,7 +11,10 @@ from bovw.support.jit import kernel
 
 
 def response(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The filter's dot product with the window whose top-left cell is at each place."""
+    """Score every window of `features` (rows, columns, 32) with a filter of the same layout.
+
+    The result's entry (y, x) is the dot product with the window whose top-left cell is there.
+    """
     rows, columns, channels = weights.shape
     shape = np.maximum(np.subtract(features.shape[:2], (rows - 1, columns - 1)), 0)
     scores = np.zeros(shape, np.float32)
@@ -23,7 +26,7 @@ def response(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 @kernel
 def _correlate(features: np.ndarray, by_cell: np.ndarray, columns: int, scores: np.ndarray) -> None:
-    """One matrix product scores a row against every filter cell; the results are added, shifted."""
+    """Score a row against every filter cell by one matrix product, and add the results, shifted."""
     products = np.empty((len(by_cell), features.shape[2]), np.float32)
     for y in range(len(features)):
         np.dot(by_cell, features[y], products)
@@ -36,8 +39,9 @@ def _correlate(features: np.ndarray, by_cell: np.ndarray, columns: int, scores: 
 
 
 def peaks(scores: np.ndarray, threshold: float, most: int) -> np.ndarray:
-    """Flat indices of the best scores over the threshold that none of their 8 neighbours beats."""
+    """Find the flat indices of the `most` best local maxima above `threshold`, best first."""
     places = np.flatnonzero(scores > threshold)
     if len(places):
-        places = places[scores.flat[places] == cv2.dilate(scores, np.ones((3, 3))).flat[places]]
+        best_nearby = cv2.dilate(scores, np.ones((3, 3)))
+        places = places[scores.flat[places] == best_nearby.flat[places]]
     return places[np.argsort(-scores.flat[places], kind="stable")[:most]]

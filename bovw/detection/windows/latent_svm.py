@@ -18,11 +18,14 @@ f32 = np.float32
 
 #: A quadratic deformation term stays at or below this, so that moving a part always costs.
 STIFFNESS = -0.005
-_MOST_ROUNDS, _SWEEPS_A_ROUND = 60, 4
+#: The coefficients of one part's deformation: a square and a linear one for x, y and scale.
+DEFORMATION_TERMS = 6
+_MOST_ROUNDS = 60
+_SWEEPS_A_ROUND = 4
 
 
-class Examples(NamedTuple):
-    """One component's feature vectors, as rows. The last 6 values a part are its moves."""
+class ComponentExamples(NamedTuple):
+    """One component's feature vectors (n, length). Each part's deformation terms come last."""
 
     positives: np.ndarray
     negatives: np.ndarray
@@ -37,13 +40,13 @@ class Solution(NamedTuple):
 
 
 def solve(
-    problems: Sequence[Examples],
+    problems: Sequence[ComponentExamples],
     C: float,
     J: float,
     rng: np.random.Generator,
     tolerance: float = 0.02,
 ) -> list[Solution]:
-    """Sweep until no example's margin is off by more than `tolerance`."""
+    """Find each component's weights, so that no example's margin is off by over `tolerance`."""
     duals = [_Dual(examples, C, J, 1 / len(problems)) for examples in problems]
     for _ in range(_MOST_ROUNDS):
         error = max(dual.improve(rng) for dual in duals)
@@ -58,27 +61,33 @@ def solve(
 
 
 def objective(
-    problems: Sequence[Examples], solutions: Sequence[Solution], C: float, J: float
+    problems: Sequence[ComponentExamples], solutions: Sequence[Solution], C: float, J: float
 ) -> float:
-    """The value that `solve` minimises."""
-    hinges = sum(
-        J * (1 - positives @ w - bias).clip(0).sum() + (1 + negatives @ w + bias).clip(0).sum()
-        for (positives, negatives, _), (w, bias) in zip(problems, solutions, strict=True)
-    )
-    return float(max(w @ w for w, _ in solutions) / 2 + C * hinges)
+    """The value of the formula that `solve` minimises."""
+    hinges = 0
+    for examples, (weights, bias) in zip(problems, solutions, strict=True):
+        positive = (1 - examples.positives @ weights - bias).clip(0).sum()
+        negative = (1 + examples.negatives @ weights + bias).clip(0).sum()
+        hinges += J * positive + negative
+    largest_norm = max(weights @ weights for weights, _ in solutions)
+    return float(largest_norm / 2 + C * hinges)
 
 
 class _Dual:
     """One component's multipliers. Its weights are Σ multiplier × label × example / share."""
 
-    def __init__(self, examples: Examples, C: float, J: float, share: float) -> None:
-        self.positives, self.negatives, n_parts = examples
+    def __init__(self, examples: ComponentExamples, C: float, J: float, share: float) -> None:
+        self.positives = examples.positives
+        self.negatives = examples.negatives
         self.share = share
         length = self.positives.shape[1]
+        #: Each multiplier's upper bound. The positives come first.
         self.limits = np.repeat([C * J, C], [len(self.positives), len(self.negatives)])
         self.multipliers = np.zeros(len(self.limits))
+        #: Σ multiplier × label × example
         self.total = np.zeros(length, f32)
-        self.quadratic = np.arange(length - 6 * n_parts, length, 2)
+        #: The positions of the quadratic deformation terms.
+        self.quadratic = np.arange(length - DEFORMATION_TERMS * examples.n_parts, length, 2)
         # The bias is free, so centring changes no solution. It takes away what all HOG windows
         # share, which would slow the descent many times.
         self.centre = (self.positives.mean(axis=0) + self.negatives.mean(axis=0)) / 2
@@ -108,8 +117,8 @@ class _Dual:
             )
             errors.append(max(error, abs(bias - self.bias)))
             self.bias = bias
-            is_loose = (self.multipliers > 0) & (self.multipliers < self.limits)
-            chosen = np.flatnonzero(is_loose | (np.abs(margins - 1) < 2 * errors[0]))
+            is_unbounded = (self.multipliers > 0) & (self.multipliers < self.limits)
+            chosen = np.flatnonzero(is_unbounded | (np.abs(margins - 1) < 2 * errors[0]))
         return errors[0]
 
     def weights(self) -> np.ndarray:
@@ -123,6 +132,7 @@ class _Dual:
 
 @kernel
 def _squares(rows: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Each row's squared distance from `centre`."""
     squares = np.zeros(len(rows), f32)
     for n in range(len(rows)):
         total = f32(0)
@@ -147,11 +157,18 @@ def _sweep(
 
     The bias is not regularised, but only held near its last value (the method of multipliers).
     """
-    (limits, squares, centre, quadratic), (multipliers, total, margins) = fixed, state
-    count, worst = len(positives), 0.0
+    limits, squares, centre, quadratic = fixed
+    multipliers, total, margins = state
+    count = len(positives)
+    worst = 0.0
     bias += bias_rate * (multipliers[:count].sum() - multipliers[count:].sum())
     for n in order:
-        row, label = (positives[n], 1) if n < count else (negatives[n - count], -1)
+        if n < count:
+            row = positives[n]
+            label = 1
+        else:
+            row = negatives[n - count]
+            label = -1
         product = f32(0)
         for j in range(len(row)):
             product += total[j] * (row[j] - centre[j])

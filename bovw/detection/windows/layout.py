@@ -1,22 +1,35 @@
-"""Choosing window shapes and the range of scales from the training boxes."""
+"""Choosing window shapes and the range of scales from the training boxes.
+
+A box's size is √(width × height), and its aspect is log(width / height).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from bovw.detection.boxes import sides
+from bovw.detection.boxes import areas, sides
 from bovw.detection.windows.pyramid import Pyramid
 
-_FEWEST_CELLS, _MOST_CELLS, _SHORTEST_SIDE = 36, 80, 3
+#: The range of a window's area, and its shortest side, in cells.
+_FEWEST_CELLS = 36
+_MOST_CELLS = 80
+_SHORTEST_SIDE = 3
+#: Objects below this size in pixels need cells of 4 pixels instead of 8.
+_SMALL_OBJECT = 48
+#: A class gets up to so many window shapes, if it has enough boxes for each.
+_MOST_SHAPES = 3
 _BOXES_A_SHAPE = 20
+#: The range of aspects that one window serves: ratios within about 1.3 times of its own.
+_ASPECT_RANGE = 0.55
+#: Classes share a window if their aspects are this close.
+_SHARED_ASPECT_RANGE = 0.3
 #: Windows for several classes are coarser, since many templates run and the rescorer decides.
-_SHARED_SPREAD, _SHARED_CELLS = 0.3, 56
+_MOST_SHARED_CELLS = 56
 
 
 @dataclass(frozen=True)
-class Layout:
+class WindowLayout:
     """Window shapes (columns, rows) in cells, the cells of context around them, and the pyramid."""
 
     shapes: list[tuple[int, int]]
@@ -25,59 +38,80 @@ class Layout:
     context: int
     pyramid: Pyramid
 
-    @classmethod
-    def choose(
-        cls,
-        classes: Sequence[np.ndarray],
-        context: int,
-        interval: int,
-        cell: int = 0,
-        components: int = 0,
-    ) -> Self:
-        """For each class's boxes: as detailed as the smaller allow, in the ratios that occur."""
-        boxes = np.concatenate(classes)
-        aspects = log_aspects(boxes)
-        small = min(np.percentile(_sizes(own), 20) for own in classes)
-        cell = cell or (4 if small < 48 else 8)
-        wanted = [
-            aspect
-            for own in classes
-            for aspect in _typical_aspects(own, min(components, len(own)) or _shape_count(own))
-        ]
-        wanted = _merged(wanted) if len(classes) > 1 else wanted
-        area = _area(small, cell) if len(classes) == 1 else min(_area(small, cell), _SHARED_CELLS)
-        shapes = list(dict.fromkeys(window_shape(aspect, area) for aspect in wanted))
-        shapes = [shapes[index] for index in np.unique(_misfits(aspects, shapes).argmin(axis=1))]
-        side = np.sqrt(np.prod(shapes, axis=1).mean())
-        smallest = min(np.percentile(_sizes(own), 1) for own in classes)
-        # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
-        finest = max(0.95 * smallest, min(side * cell / 2, 0.8 * small)) / side
-        coarsest = max(2 * _sizes(boxes).max() / side, finest)
-        pyramid = Pyramid(cell, interval, finest, coarsest, padding=context + 1)
-        # Telling classes apart takes more detail than telling an object from the background.
-        detail = _FEWEST_CELLS if len(classes) == 1 else _MOST_CELLS
-        return cls(shapes, window_shape(np.median(aspects), detail), context, pyramid)
+    def aspect_distances(self, boxes: np.ndarray) -> np.ndarray:
+        """How far (n, shapes) each box's aspect is from each window's."""
+        return _aspect_distances(boxes, self.shapes)
 
-    def misfits(self, boxes: np.ndarray) -> np.ndarray:
-        """How far (n, shapes) each box's aspect ratio is from each shape's."""
-        return _misfits(log_aspects(boxes), self.shapes)
 
-    def components(self, boxes: np.ndarray) -> np.ndarray:
-        """The index (n,) of the shape nearest to each box."""
-        return self.misfits(boxes).argmin(axis=1)
+def choose_layout(
+    classes: Sequence[np.ndarray], context: int, interval: int, cell: int = 0, components: int = 0
+) -> WindowLayout:
+    """Choose windows for each class's boxes (n, 4), as detailed as the smaller boxes allow.
+
+    `cell` is a cell's side in pixels, and `components` the shapes a class. With 0, the boxes
+    decide.
+    """
+    boxes = np.concatenate(classes)
+    is_shared = len(classes) > 1
+    small = min(_small_size(own) for own in classes)
+    if not cell:
+        cell = 4 if small < _SMALL_OBJECT else 8
+
+    aspects = []
+    for own in classes:
+        aspects += _typical_aspects(own, min(components, len(own)) or _shape_count(own))
+    area = _window_area(small, cell)
+    if is_shared:
+        aspects = _merged(aspects)
+        area = min(area, _MOST_SHARED_CELLS)
+    shapes = list(dict.fromkeys(window_shape(aspect, area) for aspect in aspects))
+    nearest = _aspect_distances(boxes, shapes).argmin(axis=1)
+    shapes = [shapes[index] for index in np.unique(nearest)]
+
+    window_size = np.sqrt(np.prod(shapes, axis=1).mean())  # in cells
+    smallest = min(np.percentile(_sizes(own), 1) for own in classes)
+    # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
+    worth_finding = min(window_size * cell / 2, 0.8 * small)
+    finest = max(0.95 * smallest, worth_finding) / window_size
+    coarsest = max(2 * _sizes(boxes).max() / window_size, finest)
+    pyramid = Pyramid(cell, interval, finest, coarsest, padding=context + 1)
+
+    # Telling classes apart takes more detail than telling an object from the background.
+    rescorer_area = _MOST_CELLS if is_shared else _FEWEST_CELLS
+    typical_shape = window_shape(np.median(log_aspects(boxes)), rescorer_area)
+    return WindowLayout(shapes, typical_shape, context, pyramid)
 
 
 def shapes_by_aspect(boxes: np.ndarray, count: int, cell: int) -> list[tuple[int, int]]:
-    """A window for each of `count` equal groups of the boxes, from the tallest to the widest."""
-    area = _area(np.percentile(_sizes(boxes), 20), cell)
+    """Choose a window for each of `count` equal groups of the boxes, from tallest to widest."""
+    area = _window_area(_small_size(boxes), cell)
     return [window_shape(aspect, area) for aspect in _typical_aspects(boxes, count)]
 
 
+def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
+    """The columns and rows of a window with about this aspect and area. A thin one gets larger."""
+    ratio = min(np.exp(abs(log_aspect)), 50)
+    short = max(round(np.sqrt(area / ratio)), _SHORTEST_SIDE)
+    long = round(short * ratio)
+    return (long, short) if log_aspect > 0 else (short, long)
+
+
+def log_aspects(boxes: np.ndarray) -> np.ndarray:
+    """The aspects (n,) of boxes (n, 4), as log(width / height)."""
+    widths, heights = sides(boxes).T
+    return np.log(widths / heights)
+
+
 def _sizes(boxes: np.ndarray) -> np.ndarray:
-    return np.sqrt(sides(boxes).prod(axis=1))
+    return np.sqrt(areas(boxes))
 
 
-def _area(size: float, cell: int) -> float:
+def _small_size(boxes: np.ndarray) -> float:
+    """The size that a fifth of the boxes are below."""
+    return np.percentile(_sizes(boxes), 20)
+
+
+def _window_area(size: float, cell: int) -> float:
     return float(np.clip((size / cell) ** 2, _FEWEST_CELLS, _MOST_CELLS))
 
 
@@ -86,34 +120,23 @@ def _typical_aspects(boxes: np.ndarray, count: int) -> list[float]:
 
 
 def _merged(aspects: list[float]) -> list[float]:
-    """One for each run of aspects that a single window can serve."""
+    """Replace each run of aspects that a single window can serve by its mean."""
     runs: list[list[float]] = []
     for aspect in sorted(aspects):
-        if not runs or aspect - runs[-1][0] > _SHARED_SPREAD:
+        if not runs or aspect - runs[-1][0] > _SHARED_ASPECT_RANGE:
             runs.append([])
         runs[-1].append(aspect)
     return [float(np.mean(run)) for run in runs]
 
 
-def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
-    """Columns and rows with about this ratio and area. A thin window grows rather than vanish."""
-    ratio = min(np.exp(abs(log_aspect)), 50)
-    short = max(round(np.sqrt(area / ratio)), _SHORTEST_SIDE)
-    return (round(short * ratio), short) if log_aspect > 0 else (short, round(short * ratio))
-
-
-def log_aspects(boxes: np.ndarray) -> np.ndarray:
-    """log(width / height)"""
-    widths, heights = sides(boxes).T
-    return np.log(widths / heights)
-
-
-def _misfits(aspects: np.ndarray, shapes: list[tuple[int, int]]) -> np.ndarray:
-    return np.abs(aspects[:, None] - np.log([columns / rows for columns, rows in shapes]))
+def _aspect_distances(boxes: np.ndarray, shapes: list[tuple[int, int]]) -> np.ndarray:
+    window_aspects = np.log([columns / rows for columns, rows in shapes])
+    return np.abs(log_aspects(boxes)[:, None] - window_aspects)
 
 
 def _shape_count(boxes: np.ndarray) -> int:
-    aspects = log_aspects(boxes)
-    # One window serves ratios within about 1.3 times of its own.
-    spread = np.ptp(np.percentile(aspects, [10, 90]))
-    return int(np.clip(min(np.ceil(spread / 0.55), len(aspects) // _BOXES_A_SHAPE), 1, 3))
+    """The number of window shapes that one class's boxes call for."""
+    spread = np.ptp(np.percentile(log_aspects(boxes), [10, 90]))
+    needed = np.ceil(spread / _ASPECT_RANGE)
+    affordable = len(boxes) // _BOXES_A_SHAPE
+    return int(np.clip(min(needed, affordable), 1, _MOST_SHAPES))

@@ -8,23 +8,30 @@ import numpy as np
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
 from bovw.detection.boxes import iou
-from bovw.detection.evaluation import in_a_crowd
-from bovw.detection.windows.layout import Layout
-from bovw.detection.windows.positives import example
+from bovw.detection.matching import in_a_crowd
+from bovw.detection.windows.layout import WindowLayout
+from bovw.detection.windows.positives import warped_window
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map
 
 #: A negative overlaps every object by less than this.
 MAX_OVERLAP = 0.25
-_RANDOM = 2000
+#: Training starts from about so many random windows of each shape, from up to so many scenes.
+_RANDOM_WINDOWS = 2000
+_RANDOM_SCENES = 40
+#: The most memory that one cache takes.
 _MAX_BYTES = 2**31
+#: The SVM's margin lies at -1. A negative that scores well below it changes nothing.
+MARGIN = -1
+_EASY_SCORE = -1.15
+_FEWEST_KEPT = 100
 
 Key = tuple[object, ...]
 
 
 class Negative(NamedTuple):
-    """A window. `key` says which scene, level, place and facing it is."""
+    """A window on the background. `key` tells its scene, level, place and facing from others'."""
 
     score: float
     component: int
@@ -33,27 +40,30 @@ class Negative(NamedTuple):
     features: np.ndarray
 
 
-class Hardest:
+class HardestNegatives:
     """Collects the `most` negatives with the highest scores, hardest first."""
 
     def __init__(self, most: int, threshold: float = -np.inf) -> None:
-        self.most, self.threshold = most, threshold
+        self.most = most
+        self.threshold = threshold
         self.found: list[Negative] = []
 
     @property
     def floor(self) -> float:
-        """Windows that score no more than this are not worth looking at."""
-        return self.found[-1].score if len(self.found) == self.most else self.threshold
+        """The score that a new window has to beat."""
+        if len(self.found) == self.most:
+            return self.found[-1].score
+        return self.threshold
 
     def add(self, found: Iterable[Negative]) -> None:
-        """Of windows with equal scores, the earlier stays."""
+        """Take in more windows. Of those with equal scores, the earlier stays."""
         self.found = sorted([*self.found, *found], key=lambda each: -each.score)[: self.most]
 
 
 def random_negatives(
-    layout: Layout, scene: Scene, image: np.ndarray, count: int, rng: np.random.Generator
+    layout: WindowLayout, scene: Scene, image: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[Negative]:
-    """Up to `count` windows of each shape, at random places and scales away from the objects."""
+    """Draw up to `count` windows of each shape, at random places and scales off the objects."""
     found = []
     pyramid = layout.pyramid
     extent = np.array(image.shape[1::-1])
@@ -65,13 +75,13 @@ def random_negatives(
         corners = rng.random((count, 2)) * (extent - sizes)
         boxes = np.hstack([corners, corners + sizes])
         for box in boxes[is_clear(boxes, scene)]:
-            features = example(image, box, component, layout).features.copy()
+            features = warped_window(image, box, component, layout).features.copy()
             found.append(Negative(0, component, (scene.path, *box), box, features))
     return found
 
 
 def is_clear(boxes: np.ndarray, scene: Scene, overlap: float = MAX_OVERLAP) -> np.ndarray:
-    """Which boxes lie far enough from every object, and outside every crowd, to be negatives."""
+    """A mask (n,) of the boxes that are far enough from objects and crowds to be negatives."""
     is_apart = iou(boxes, scene.boxes).max(axis=1, initial=0) < overlap
     return is_apart & ~in_a_crowd(boxes, scene)
 
@@ -96,28 +106,34 @@ class NegativeCache:
 
     def add(self, found: Iterable[Negative]) -> None:
         """Take in windows. In a full cache each replaces the easiest, if it is harder."""
-        for score, _, key, _, features in found:
+        for negative in found:
+            features = negative.features
             if not self._rows.size:  # pages that are never written take no memory
                 self.capacity = min(self.capacity, _MAX_BYTES // features.nbytes)
                 self._rows = np.empty((self.capacity, *features.shape), np.float32)
-            slot = self._slots.get(key, len(self))
+            slot = self._slots.get(negative.key, len(self))
             if slot == self.capacity:
                 slot = int(self._scores[:slot].argmin())
-                if score <= self._scores[slot]:
+                if negative.score <= self._scores[slot]:
                     continue
                 del self._slots[self._keys[slot]]
-            self._keys[slot : slot + 1] = [key]  # replaces a key, or adds one at the end
-            self._slots[key] = slot
-            self._scores[slot], self._rows[slot] = score, features
+                self._keys[slot] = negative.key
+            elif slot == len(self):
+                self._keys.append(negative.key)
+            self._slots[negative.key] = slot
+            self._scores[slot] = negative.score
+            self._rows[slot] = features
 
     def rescore(self, weights: np.ndarray, bias: float | np.ndarray) -> None:
         """Score the windows by the best of some new filters, and drop those far from the margin."""
         filters = weights.reshape(np.size(bias), -1)
         scores = (self.rows.reshape(len(self), -1) @ filters.T + bias).max(axis=1)
         self._scores[: len(self)] = scores
-        kept = np.sort(self._by_score()[: max(100, (scores > -1.15).sum())])
+        n_kept = max(_FEWEST_KEPT, (scores > _EASY_SCORE).sum())
+        kept = np.sort(self._by_score()[:n_kept])
         for slot, old in enumerate(kept):
-            self._scores[slot], self._rows[slot] = scores[old], self._rows[old]
+            self._scores[slot] = scores[old]
+            self._rows[slot] = self._rows[old]
         self._keys = [self._keys[old] for old in kept]
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
 
@@ -129,7 +145,7 @@ class NegativeCache:
         self._scores[self._by_score()[::-1][: self.capacity // 2]] = np.inf
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
-        """For a checkpoint. The keys must be whole numbers."""
+        """The cache's contents, for a checkpoint. The keys must be whole numbers."""
         own = {"keys": np.array(self._keys), "scores": self._scores[: len(self)], "rows": self.rows}
         return {f"{prefix}.{name}": array for name, array in own.items()}
 
@@ -145,26 +161,26 @@ class NegativeCache:
         return np.argsort(-self._scores[: len(self)], kind="stable")
 
 
-def share_out(found: Sequence[Negative], caches: Sequence[NegativeCache]) -> None:
+def add_to_caches(found: Sequence[Negative], caches: Sequence[NegativeCache]) -> None:
     """Add each window to its component's cache."""
     for component, cache in enumerate(caches):
         cache.add(negative for negative in found if negative.component == component)
 
 
 def random_caches(
-    layout: Layout, backgrounds: Sequence[Scene], capacity: int, seed: int, n_jobs: int | None
+    layout: WindowLayout, backgrounds: Sequence[Scene], capacity: int, seed: int, n_jobs: int | None
 ) -> list[NegativeCache]:
-    """For each window shape, a cache of `random_negatives` to start from."""
+    """Fill a cache for each window shape with random negatives, to start training from."""
     caches = [NegativeCache(capacity) for _ in layout.shapes]
-    scenes = backgrounds[:40]
+    scenes = backgrounds[:_RANDOM_SCENES]
 
     def draw(index: int) -> list[Negative]:
         rng = np.random.default_rng([seed, index, 1])
         image = read_image(scenes[index].path, colour=True)
-        return random_negatives(layout, scenes[index], image, _RANDOM // len(scenes), rng)
+        return random_negatives(layout, scenes[index], image, _RANDOM_WINDOWS // len(scenes), rng)
 
     for found in parallel_map(draw, range(len(scenes)), n_jobs, "Drawing negatives"):
-        share_out(found, caches)
+        add_to_caches(found, caches)
     require_negatives(caches)
     return caches
 

@@ -8,15 +8,16 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.detection.boxes import cut_out
-from bovw.detection.windows.layout import Layout
+from bovw.detection.windows.layout import WindowLayout
 from bovw.features.hog import mirrored, padded_hog
 from bovw.support.errors import InputError
 
+#: Training uses no more objects than this, which bounds its time and memory.
 MAX_OBJECTS = 5000
 
 
-class Example(NamedTuple):
-    """One view of an object: its window shape, its features and the pixels behind them."""
+class WarpedWindow(NamedTuple):
+    """A box that was resized to a window: the shape's index, its HOG features and its pixels."""
 
     component: int
     features: np.ndarray
@@ -24,7 +25,7 @@ class Example(NamedTuple):
 
 
 def shuffled(scenes: Sequence[Scene], seed: int) -> list[Scene]:
-    """In a random order, so that the first few stand for all."""
+    """Put the scenes in a random order, so that the first few stand for all."""
     return [scenes[index] for index in np.random.default_rng(seed).permutation(len(scenes))]
 
 
@@ -36,23 +37,26 @@ def training_boxes(scenes: Sequence[Scene], name: str) -> np.ndarray:
     return boxes
 
 
-def example(image: np.ndarray, box: np.ndarray, component: int, layout: Layout) -> Example:
-    """The box, resized to its window."""
-    cell, (columns, rows) = layout.pyramid.cell, layout.shapes[component]
+def warped_window(
+    image: np.ndarray, box: np.ndarray, component: int, layout: WindowLayout
+) -> WarpedWindow:
+    """Resize a box to the window of this component, and describe it with its context."""
+    cell = layout.pyramid.cell
+    columns, rows = layout.shapes[component]
     # One more cell all round gives the outer cells their true normalisers.
     patch = cut_out(image, box, (columns * cell, rows * cell), (layout.context + 1) * cell)
     features = padded_hog(cv2.split(patch), cell, 0)[1:-1, 1:-1]
-    return Example(component, features, patch[cell:-cell, cell:-cell])
+    return WarpedWindow(component, features, patch[cell:-cell, cell:-cell])
 
 
 def faces_the_other_way(features: np.ndarray) -> np.ndarray:
-    """Which of the examples (n, rows, columns, 32) to mirror so that all face the same way.
+    """A mask (n,) of the examples (n, rows, columns, 32) to mirror so that all face one way.
 
     It is the sign along the main axis of how the examples differ from their mirror images.
     """
-    lopsided = (features - mirrored(features)).reshape(len(features), -1)
-    direction = lopsided[np.linalg.norm(lopsided, axis=1).argmax()]
-    for _ in range(20):
-        direction = (lopsided @ direction) @ lopsided
-        direction /= np.linalg.norm(direction) or 1
-    return lopsided @ direction < 0
+    asymmetry = (features - mirrored(features)).reshape(len(features), -1)
+    axis = asymmetry[np.linalg.norm(asymmetry, axis=1).argmax()]
+    for _ in range(20):  # the power method
+        axis = (asymmetry @ axis) @ asymmetry
+        axis /= np.linalg.norm(axis) or 1
+    return asymmetry @ axis < 0

@@ -1,4 +1,7 @@
-"""HOG at a range of scales."""
+"""Feature pyramids: a picture's HOG at a range of scales, so that one window fits any size.
+
+Each scale is a level, and an octave is a doubling of the scale.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,11 +16,13 @@ from bovw.support.errors import InputError
 
 #: The finest level's features take 128 bytes a cell, and its votes as much again.
 MAX_CELLS = 16_000_000
-#: Its scaled copies take about 12 bytes a pixel.
+#: The scaled copies of a picture that a part model searches take about 12 bytes a pixel.
 MAX_PART_PIXELS = 70_000_000
+#: FFLD's pyramid ends where the picture's shorter side has shrunk to this many pixels.
+_SHORTEST_SIDE = 40
 
 
-class Level(NamedTuple):
+class PyramidLevel(NamedTuple):
     """Features (rows, columns, 32) with `padding` outer cells. A cell spans `span` image pixels."""
 
     features: np.ndarray
@@ -36,13 +41,13 @@ class Pyramid:
     padding: int
 
     def is_possible(self) -> bool:
-        """Whether training could have made it."""
+        """Whether training could have made this pyramid. One from a file is checked with it."""
         counts = [(self.cell, 1), (self.interval, 1), (self.padding, 0)]
         are_whole = all(isinstance(n, int) and low <= n <= 32 for n, low in counts)
         return are_whole and 0 < self.finest <= self.coarsest < np.inf
 
-    def levels(self, image: np.ndarray) -> Iterator[Level]:
-        """One level at a time, so that only one is in memory. `image` is uint8, grey or colour."""
+    def levels(self, image: np.ndarray) -> Iterator[PyramidLevel]:
+        """Compute the levels of a uint8 image one at a time, so that only one is in memory."""
         height, width = image.shape[:2]
         if height * width > MAX_CELLS * self.finest**2:
             raise InputError(
@@ -60,7 +65,7 @@ class Pyramid:
                 planes = _scaled(planes, 0.5, cv2.INTER_AREA)
                 halved *= 2
             scaled = _scaled(planes, self.cell * halved / span, cv2.INTER_LINEAR)
-            yield Level(padded_hog(scaled, self.cell, self.padding), span, self.padding)
+            yield PyramidLevel(padded_hog(scaled, self.cell, self.padding), span, self.padding)
 
 
 class OctavePyramid:
@@ -71,14 +76,15 @@ class OctavePyramid:
     """
 
     def __init__(self, image: np.ndarray, interval: int, padding: int) -> None:
-        self.interval, self.padding = interval, padding
+        self.interval = interval
+        self.padding = padding
         self.size = image.shape[1::-1]
         if image.shape[0] * image.shape[1] > MAX_PART_PIXELS:
             raise InputError(
                 f"A picture of {self.size[0]} x {self.size[1]} pixels is over a part model's limit "
                 f"of {MAX_PART_PIXELS // 10**6} megapixels; shrink it."
             )
-        self.n_levels = max(ceil(interval * log2(min(self.size) / 40)) + 1, 0)
+        self.n_levels = max(ceil(interval * log2(min(self.size) / _SHORTEST_SIDE)) + 1, 0)
         self._scaled: dict[int, Sequence[np.ndarray]] = {0: cv2.split(image)}
 
     def span(self, z: Any) -> Any:
@@ -86,32 +92,41 @@ class OctavePyramid:
         return 2 ** (z / self.interval + 2)
 
     def features(self, z: int) -> np.ndarray:
-        """Level z (rows, columns, 32), with its padding."""
-        return padded_hog(*self._source(z), self.padding)
+        """The features (rows, columns, 32) of level z, with its padding."""
+        planes, cell = self._source(z)
+        return padded_hog(planes, cell, self.padding)
 
     def origin(self, z: Any) -> np.ndarray:
         """Where `features(z)` begins in the level, as x and y. It may be an array of levels."""
         return np.zeros((*np.shape(z), 2), int)
 
     def _source(self, z: int) -> tuple[Sequence[np.ndarray], int]:
-        return (self._planes(z), 4) if z < self.interval else (self._planes(z - self.interval), 8)
+        """The colour planes that level z is computed from, and its cell's side in their pixels."""
+        if z < self.interval:
+            return self._planes(z), 4
+        return self._planes(z - self.interval), 8
 
     def _planes(self, step: int) -> Sequence[np.ndarray]:
+        """The colour planes, scaled by 2^(-step / interval) from those an octave larger."""
         if step not in self._scaled:
             source = max(step - self.interval, 0)
             factor = 2 ** ((source - step) / self.interval)
             planes = self._planes(source)
             height, width = (ceil(side * factor) for side in planes[0].shape)
-            self._scaled[step] = [_as_in_ffld(plane, factor, height, width) for plane in planes]
+            self._scaled[step] = [
+                _scaled_as_in_ffld(plane, factor, height, width) for plane in planes
+            ]
         return self._scaled[step]
 
 
 class Tile(OctavePyramid):
-    """Of each level, the cells over a box of the picture, and some `before` and `after` them."""
+    """A piece of a pyramid: the cells over a box, and so many `before` and `after` them."""
 
     def __init__(self, whole: OctavePyramid, box: np.ndarray, before: int, after: int) -> None:
         vars(self).update(vars(whole))  # the scaled pictures are shared
-        self.box, self.before, self.after = box, before, after
+        self.box = box
+        self.before = before
+        self.after = after
 
     def origin(self, z: Any) -> np.ndarray:
         cells = self.box[:2] // np.expand_dims(self.span(z), -1)
@@ -122,13 +137,14 @@ class Tile(OctavePyramid):
         start = self.origin(z)
         stop = (self.box[2:] // self.span(z)).astype(int) + self.padding + self.after
         # A cell's features depend on the pixels of the next two.
-        (left, top), (right, bottom) = (start - self.padding - 2).clip(0), stop - self.padding + 2
+        left, top = (start - self.padding - 2).clip(0)
+        right, bottom = stop - self.padding + 2
         pixels = [p[top * cell : bottom * cell, left * cell : right * cell] for p in planes]
         features = padded_hog(pixels, cell, self.padding)
         return features[start[1] - top : stop[1] - top, start[0] - left : stop[0] - left]
 
 
-def _as_in_ffld(plane: np.ndarray, factor: float, height: int, width: int) -> np.ndarray:
+def _scaled_as_in_ffld(plane: np.ndarray, factor: float, height: int, width: int) -> np.ndarray:
     # Sizes are rounded up. Asked for that size, OpenCV would change the scale to suit it.
     wider = cv2.copyMakeBorder(plane, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
     # Its 8-bit interpolation rounds differently too, which moves scores by up to 0.1.

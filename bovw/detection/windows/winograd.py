@@ -7,6 +7,7 @@ differ from the direct sum, by about 0.00001.
 """
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +26,8 @@ _TILES_AT_ONCE = 64
 def _evaluation(terms: int) -> np.ndarray:
     """The matrix that takes a polynomial's coefficients to its values."""
     # Points spread evenly in angle lose far fewer digits than the customary 0, ±1, ±2, ...
-    angles, powers = np.arange(_TILE)[:, None] * np.pi / _TILE, np.arange(terms)
+    angles = np.arange(_TILE)[:, None] * np.pi / _TILE
+    powers = np.arange(terms)
     return np.sin(angles) ** powers * np.cos(angles) ** powers[::-1]
 
 
@@ -40,6 +42,7 @@ class FilterBank:
     def __init__(self, filters: Sequence[np.ndarray]) -> None:
         #: Each filter's rows and columns.
         self.shapes = np.array([weights.shape[:2] for weights in filters])
+        #: For each piece: its filter's index, and its top and left in that filter.
         self._places = np.array(
             [
                 (index, top, left)
@@ -57,30 +60,31 @@ class FilterBank:
         self._overhang = (self._places[:, 1:] + 1 - self.shapes[self._places[:, 0]]).max(axis=0)
 
     def fitting(self, features: np.ndarray) -> np.ndarray:
-        """(filters, 2): in how many rows and columns of places each filter fits."""
+        """The numbers of rows and columns (filters, 2) of the places where each filter fits."""
         return np.maximum(np.add(features.shape[:2], 1) - self.shapes, 0)
 
     def responses(self, features: np.ndarray) -> np.ndarray:
-        """(filters, rows, columns): each filter's score with its top-left cell at each place.
+        """The scores (filters, rows, columns) of each filter with its top-left cell at each place.
 
-        It is -inf where that filter does not fit. Places where none fits are left out.
+        A score is -inf where that filter does not fit. Places where none fits are left out.
         """
         rows, columns, channels = features.shape
         fitting = self.fitting(features)
         scores = np.full((len(fitting), *fitting.max(axis=0)), -np.inf, np.float32)
         if not scores.size:
             return scores
-        down, across = -(np.add((rows, columns), self._overhang) // -_STEP)
-        padded = np.zeros((down * _STEP + _PIECE - 1, channels, across * _STEP + _PIECE - 1), "f")
+        down, across = np.ceil(np.add((rows, columns), self._overhang) / _STEP).astype(int)
+        shape = down * _STEP + _PIECE - 1, channels, across * _STEP + _PIECE - 1
+        padded = np.zeros(shape, np.float32)
         padded[:rows, :, :columns] = features.transpose(0, 2, 1)
-        band = -(_TILES_AT_ONCE // -across) * _STEP
+        band = ceil(_TILES_AT_ONCE / across) * _STEP
         for top in range(0, down * _STEP, band):
             blocks = self._correlate(padded[top : top + band + _PIECE - 1])
             _assemble(blocks, top, self._places, fitting, scores)
         return scores
 
     def _correlate(self, band: np.ndarray) -> np.ndarray:
-        """From (rows, channels, columns) to (row in tile, piece, row of tiles, column).
+        """Score a band (rows, channels, columns), as (row in tile, piece, row of tiles, column).
 
         The axes are ordered so that BLAS reads every operand where it lies.
         """
@@ -105,7 +109,8 @@ def _assemble(
         for row in range(blocks.shape[2] * _STEP):
             y = top + row - down
             if 0 <= y < fitting[index, 0]:
-                source, target = blocks[row % _STEP, piece, row // _STEP, across:], scores[index, y]
+                source = blocks[row % _STEP, piece, row // _STEP, across:]
+                target = scores[index, y]
                 is_first = down == 0 and across == 0
                 for x in range(fitting[index, 1]):
                     target[x] = source[x] if is_first else target[x] + source[x]

@@ -10,68 +10,83 @@ import numpy as np
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.detection.boxes import sides
-from bovw.detection.mirroring import Twins, shows_a_twin
+from bovw.detection.boxes import areas
+from bovw.detection.mirroring import MirrorPairs, shows_a_paired_class
 from bovw.detection.yolo.letterbox import Letterbox
-from bovw.detection.yolo.loss import NO_CLASS, Truth
+from bovw.detection.yolo.loss import NO_CLASS, GroundTruth
 from bovw.detection.yolo.settings import YoloSettings
 
-Batch = tuple[np.ndarray, list[Truth]]
+#: Uint8 squares (pictures, side, side, 3), and the objects in each.
+Batch = tuple[np.ndarray, list[GroundTruth]]
+
+#: Augmentation zooms by up to this log factor, and stretches each axis by up to this one.
+_ZOOM = 0.35
+_STRETCH = 0.1
+#: An object of which less than this share stays inside the square is no target.
+_LEAST_VISIBLE = 0.3
 
 
 @dataclass
 class Batches:
-    """A batch depends on its number and the seed alone, so a resumed run sees the same ones."""
+    """A run's batches. Each depends on its number and the seed alone, so a run can resume."""
 
     scenes: Sequence[Scene]
     names: list[str]
     settings: YoloSettings
     #: Scenes that show one of these classes are not mirrored.
-    twins: Twins = field(default_factory=list)
+    mirror_pairs: MirrorPairs = field(default_factory=list)
 
     def __getitem__(self, number: int) -> Batch:
         seed = self.settings.seed
         count = len(self.scenes)
-        views = []
+        squares = []
+        truths = []
         for turn in range(number * self.settings.batch, (number + 1) * self.settings.batch):
-            scene = self.scenes[_order(seed, turn // count, count)[turn % count]]
-            views.append(self._view(scene, np.random.default_rng([seed, 1, turn])))
-        return np.array([square for square, _ in views]), [truth for _, truth in views]
+            epoch, position = divmod(turn, count)
+            scene = self.scenes[_order(seed, epoch, count)[position]]
+            square, truth = self._augmented(scene, np.random.default_rng([seed, 1, turn]))
+            squares.append(square)
+            truths.append(truth)
+        return np.array(squares), truths
 
-    def _view(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, Truth]:
+    def _augmented(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, GroundTruth]:
+        """Fit a scene into the square, with random changes if the settings ask for them."""
         settings = self.settings
         image = read_image(scene.path, colour=True)
         frame = Letterbox.of(image, settings.size)
         if settings.augment:
-            zoom = np.exp(rng.uniform(-0.35, 0.35) + rng.uniform(-0.1, 0.1, 2))
+            zoom = np.exp(rng.uniform(-_ZOOM, _ZOOM) + rng.uniform(-_STRETCH, _STRETCH, 2))
             frame = Letterbox.of(image, settings.size, zoom, rng.random(2))
-        square, whole = frame.square(image), frame.to_square(scene.boxes)
+        square = frame.square(image)
+        whole = frame.to_square(scene.boxes)
         boxes = whole.clip(0, 1)
-        visible = sides(boxes).prod(axis=1) / sides(whole).prod(axis=1)
+        visible = areas(boxes) / areas(whole)
         indices = [NO_CLASS if o.difficult else self.names.index(o.label) for o in scene.objects]
-        classes = np.where(visible < 0.3, NO_CLASS, np.array(indices, int))
+        classes = np.where(visible < _LEAST_VISIBLE, NO_CLASS, np.array(indices, int))
         if settings.augment:
             square = _recoloured(square, rng)
-            may_mirror = settings.mirror != "none" and not shows_a_twin(scene, self.twins)
+            may_mirror = settings.mirror != "none" and not shows_a_paired_class(
+                scene, self.mirror_pairs
+            )
             if may_mirror and rng.random() < 0.5:
                 square = square[:, ::-1]
                 boxes[:, [2, 0]] = 1 - boxes[:, [0, 2]]
-        return square, Truth(boxes[visible > 0], classes[visible > 0])
+        return square, GroundTruth(boxes[visible > 0], classes[visible > 0])
 
     def prepared(self, numbers: range, workers: int) -> Iterator[Batch]:
-        """These batches in order, with each worker a few ahead."""
+        """Give the batches with these numbers in order, while each worker prepares a few more."""
         with ThreadPoolExecutor(workers) as pool:
             yield from pool.map(self.__getitem__, numbers, buffersize=2 * workers)
 
 
 @lru_cache(maxsize=1)
-def _order(seed: int, number: int, count: int) -> np.ndarray:
-    """The scenes' order in the pass with this number."""
-    return np.random.default_rng([seed, 0, number]).permutation(count)
+def _order(seed: int, epoch: int, count: int) -> np.ndarray:
+    """The scenes' order in one pass over them."""
+    return np.random.default_rng([seed, 0, epoch]).permutation(count)
 
 
 def _recoloured(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """With other brightness, contrast and saturation."""
+    """Change an image's brightness, contrast and saturation at random."""
     gain, saturation = np.exp(rng.uniform(-0.3, 0.3, 2))
     mixing = gain * (saturation * np.eye(3) + (1 - saturation) / 3)
     offset = np.full(3, 128 * (1 - gain) + rng.uniform(-25, 25))

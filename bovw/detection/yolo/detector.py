@@ -1,4 +1,4 @@
-"""A detector made of a network."""
+"""The YOLO detector: finding objects with a network, and saving and drawing it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,24 +24,29 @@ from bovw.detection.boxes import Detections, sides, suppress
 from bovw.detection.drawing import BLUE, Panels, outline
 from bovw.detection.yolo.grid import BOXES
 from bovw.detection.yolo.letterbox import Letterbox
-from bovw.detection.yolo.network_file import stored_design, stored_network, weights_of
-from bovw.detection.yolo.networks import Design, fused
+from bovw.detection.yolo.network_file import stored_architecture, stored_network, weights_of
+from bovw.detection.yolo.networks import Architecture, fused
 from bovw.detection.yolo.settings import YOLO
 from bovw.support.archive import Archive, as_number, write_archive
 from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision, one_at_a_time
 
-_MOST_CANDIDATES, _MOST_DETECTIONS = 3000, 300
+#: The most boxes of one picture that go into suppression, and that come out of it.
+_MOST_CANDIDATES = 3000
+_MOST_DETECTIONS = 300
 _PANEL_SIDE = 440
 
 
 @dataclass(frozen=True)
 class YoloDetector(BaseDetector):
-    """A score is confidence × class probability. Overlap is IoU, within each class."""
+    """A detector made of a network.
+
+    A score is confidence × class probability. Overlap is IoU, within each class.
+    """
 
     method = YOLO
 
     classes: list[str]
-    design: Design
+    architecture: Architecture
     network: nn.Module = field(repr=False)
     #: Iteration, mean loss a picture and validation mAP at each validation of its training.
     curve: list[list[float]] = field(default_factory=list, repr=False)
@@ -52,15 +57,16 @@ class YoloDetector(BaseDetector):
         return self.classes
 
     def summary(self) -> str:
-        side, cells = self.design.side, self.design.cells
-        kind = (
-            "a YOLO network on a ResNet" if self.design.backbone else "the reference YOLO network"
-        )
+        side = self.architecture.side
+        cells = self.architecture.cells
+        kind = "the reference YOLO network"
+        if self.architecture.backbone:
+            kind = "a YOLO network on a ResNet"
         return f"{kind}, from {side}x{side} pixels to {cells}x{cells} cells of {BOXES} boxes"
 
     def panels(self) -> Panels:
         titles = ["first filters", "grid and anchors", "training"]
-        row = [_first_filters(self.network), _drawn_grid(self.design)]
+        row = [_first_filters(self.network), _drawn_grid(self.architecture)]
         caption = (
             "The first layer's filters; the grid, with any anchors around one cell; and the "
             "validation mAP during training, with a star at the best."
@@ -80,7 +86,7 @@ class YoloDetector(BaseDetector):
         header: dict[str, Any] = {
             "method": YOLO.name,
             "classes": self.classes,
-            "design": asdict(self.design),
+            "design": asdict(self.architecture),
         }
         arrays = weights_of(self.network, "network") | self.fingerprints.arrays()
         header |= {"history": self.history, "curve": self.curve, "thresholds": self.thresholds}
@@ -88,17 +94,17 @@ class YoloDetector(BaseDetector):
 
     @classmethod
     def unpacked(cls, archive: Archive) -> Self:
-        """The detector that was `packed`."""
-        design = stored_design(archive)
+        """Read the detector that `packed` put into an archive."""
+        architecture = stored_architecture(archive)
         classes = stored_classes(archive.header["classes"])
-        if len(classes) != design.n_classes:
+        if len(classes) != architecture.n_classes:
             raise ValueError("the classes are not the network's")
-        network = stored_network(archive, design, "network")
+        network = stored_network(archive, architecture, "network")
         curve = [
             [as_number(iteration, 0), as_number(loss), as_number(score, 0, 1)]
             for iteration, loss, score in archive.header["curve"]
         ]
-        return cls(classes, design, network, curve, **stored_fields(archive))
+        return cls(classes, architecture, network, curve, **stored_fields(archive))
 
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
@@ -108,11 +114,12 @@ class YoloDetector(BaseDetector):
 
     @cached_property
     def _prepared(self) -> tuple[nn.Module, torch.device]:
+        """The network, made ready for prediction, and the device that it is on."""
         device = chosen_device(self.device)
         return fused(self.network).to(device, memory_format=torch.channels_last), device  # type: ignore[call-overload]
 
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
-        frame = Letterbox.of(image, self.design.side)
+        frame = Letterbox.of(image, self.architecture.side)
         square = torch.from_numpy(frame.square(image))[None]
         # PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
         with one_at_a_time:
@@ -130,6 +137,7 @@ class YoloDetector(BaseDetector):
 
 
 def _first_filters(network: nn.Module) -> np.ndarray:
+    """Draw up to 64 filters of the first layer as coloured tiles."""
     filters = next(network.parameters()).detach().cpu().numpy().transpose(0, 2, 3, 1)[:64]
     tiles = 128 + 127 * filters / (np.abs(filters).max(axis=(1, 2, 3), keepdims=True) + 1e-6)
     count = int(np.ceil(len(tiles) ** 0.5))
@@ -138,12 +146,14 @@ def _first_filters(network: nn.Module) -> np.ndarray:
     return cv2.resize(sheet, (_PANEL_SIDE, _PANEL_SIDE), interpolation=cv2.INTER_NEAREST)
 
 
-def _drawn_grid(design: Design) -> np.ndarray:
+def _drawn_grid(architecture: Architecture) -> np.ndarray:
+    """Draw the grid, with any anchors around its middle cell."""
     picture = np.full((_PANEL_SIDE, _PANEL_SIDE, 3), 245, np.uint8)
-    cells = design.cells
+    cells = architecture.cells
     lines = np.linspace(0, _PANEL_SIDE - 1, cells + 1).round().astype(int)
-    picture[lines], picture[:, lines] = 190, 190
-    for size in design.anchors or []:
+    picture[lines] = 190
+    picture[:, lines] = 190
+    for size in architecture.anchors or []:
         box = (cells // 2 + 0.5) / cells + np.tile(size, 2) * (-0.5, -0.5, 0.5, 0.5)
         outline(picture, _PANEL_SIDE * box, BLUE, 2)
     return picture

@@ -5,11 +5,14 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+#: The boxes that each cell predicts.
 BOXES = 5
+#: A box's outputs before those of the classes: its confidence, x, y, width and height.
+BOX_OUTPUTS = 5
 
 
 class Grid(NamedTuple):
-    """Each field starts with the axes (picture, row, column, box), and lies in 0..1."""
+    """A network's predictions, from 0 to 1. Each field's first axes: picture, row, column, box."""
 
     confidence: Tensor
     #: x and y within the cell, or up to `reach` cells outside it.
@@ -23,13 +26,14 @@ class Grid(NamedTuple):
     def of(cls, outputs: Tensor, anchors: Tensor | None = None, reach: float = 0) -> Self:
         """Read a last layer's (picture, row, column, box × (5 + classes)) outputs."""
         outputs = outputs.float().unflatten(-1, (BOXES, -1))
-        confidence, centres, sizes, classes = outputs.split([1, 2, 2, outputs.shape[-1] - 5], -1)
+        n_classes = outputs.shape[-1] - BOX_OUTPUTS
+        confidence, centres, sizes, classes = outputs.split([1, 2, 2, n_classes], -1)
         sizes = sizes.sigmoid() if anchors is None else anchors * sizes.clamp(-6, 6).exp()
         centres = centres.sigmoid() * (1 + 2 * reach) - reach
         return cls(confidence[..., 0].sigmoid(), centres, sizes, classes.softmax(-1))
 
     def boxes(self) -> Tensor:
-        """Left, top, right and bottom, as shares of the square's side."""
+        """The boxes (picture, row, column, box, 4), as shares of the square's side."""
         cells = self.centres.shape[1]
         steps = torch.arange(cells, device=self.centres.device)
         corners = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)[:, :, None]

@@ -30,13 +30,16 @@ class Letterbox:
         zoom: float | np.ndarray = 1,
         position: float | np.ndarray = 0.5,
     ) -> Self:
-        """By default the whole picture, centred. `position` shares out the room left or lacking."""
+        """Fit an image into a square of this side. By default it is whole and centred.
+
+        `position` goes from 0 to 1, and says how much of the spare room lies left and above.
+        """
         size = np.array(image.shape[1::-1])
         scaled = np.rint(size * zoom * side / size.max()).clip(1).astype(int)
         return cls(side, size, scaled, np.floor((side - scaled) * position).astype(int))
 
     def square(self, image: np.ndarray) -> np.ndarray:
-        """The RGB picture on neutral grey."""
+        """Lay the RGB image on a grey square (side, side, 3)."""
         square = np.full((self.side, self.side, 3), GREY, np.uint8)
         left, top = self.corner.clip(0)
         right, bottom = (self.corner + self.scaled).clip(0, self.side)
@@ -46,11 +49,11 @@ class Letterbox:
         return square
 
     def to_square(self, boxes: np.ndarray) -> np.ndarray:
-        """From the picture's pixels to shares of the square's side."""
+        """Map boxes (n, 4) from the picture's pixels to shares of the square's side."""
         size, scaled, corner = np.tile([self.size, self.scaled, self.corner], 2)
         return (boxes * scaled / size + corner) / self.side
 
     def to_picture(self, boxes: np.ndarray) -> np.ndarray:
-        """The inverse of `to_square`."""
+        """Map boxes (n, 4) from shares of the square's side to the picture's pixels."""
         size, scaled, corner = np.tile([self.size, self.scaled, self.corner], 2)
         return (boxes * self.side - corner) * size / scaled

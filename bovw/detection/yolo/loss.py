@@ -1,4 +1,7 @@
-"""Which boxes answer for which object, and YOLO's four errors."""
+"""YOLO's loss: which predicted boxes are responsible for an object, and the four errors.
+
+A predicted box that is responsible for an object is a target.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,31 +10,33 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bovw.detection.boxes import iou, sides
+from bovw.detection.boxes import centres, iou, sides
 from bovw.detection.yolo.grid import Grid
 
 #: The class of an object that is no target: a difficult one, or one that is mostly cut off.
 NO_CLASS = -1
 #: An anchor suits an object if, centred on it, it overlaps it this much.
 _SUITS = 0.35
+#: A box that overlaps an object of `NO_CLASS` by more than this is not background.
+_IGNORED_OVERLAP = 0.5
 
 #: Row, column and box.
 Place = tuple[int, int, int]
 
 
-class Truth(NamedTuple):
+class GroundTruth(NamedTuple):
     """One picture's boxes (n, 4), as shares of the square's side, and class indices (n,)."""
 
     boxes: np.ndarray
     classes: np.ndarray
 
 
-class Rules(NamedTuple):
-    """Departures from the reference, which has none. Each makes a short training go further."""
+class LossRules(NamedTuple):
+    """The departures from the reference loss. Each makes a short training go further."""
 
     #: Each box's starting width and height. They choose the targets, and sizes err by ratio.
     anchors: Sequence[Sequence[float]] | None = None
-    #: The two cells nearest to an object's centre answer for it too.
+    #: The two cells nearest to an object's centre are responsible for it too.
     neighbours: bool = False
     #: A target's confidence is drawn toward its IoU instead of 1, to rank good boxes first.
     graded: bool = False
@@ -39,8 +44,8 @@ class Rules(NamedTuple):
     cross_entropy: bool = False
 
 
-class Errors(NamedTuple):
-    """Sums of squared errors over a batch."""
+class LossTerms(NamedTuple):
+    """The four terms of the loss, each summed over a batch."""
 
     #: Confidence of the boxes that are no target, toward 0, and of the targets, toward 1.
     background: Tensor
@@ -49,14 +54,17 @@ class Errors(NamedTuple):
     classes: Tensor
 
     def loss(self, weights: Sequence[float]) -> Tensor:
-        """Their weighted sum."""
+        """Add up the terms with these weights."""
         return torch.stack([w * error for w, error in zip(weights, self, strict=True)]).sum()
 
 
-def targets(predicted: np.ndarray, truth: Truth, rules: Rules) -> dict[Place, tuple[int, float]]:
-    """Of one picture's boxes, the targets: each with its object's index and their overlap.
+def targets(
+    predicted: np.ndarray, truth: GroundTruth, rules: LossRules
+) -> dict[Place, tuple[int, float]]:
+    """Find the targets among one picture's predicted boxes (rows, columns, boxes, 4).
 
     An object claims the box of its centre's cell that overlaps it most. The best overlap keeps it.
+    Returns each target's place, with the index of its object and their overlap.
     """
     claims = []
     for index in np.flatnonzero(truth.classes != NO_CLASS).tolist():
@@ -69,47 +77,59 @@ def targets(predicted: np.ndarray, truth: Truth, rules: Rules) -> dict[Place, tu
 
 
 def _cells(box: np.ndarray, count: int, neighbours: bool) -> list[tuple[int, int]]:
-    x, y = ((box[:2] + box[2:]) / 2 * count).clip(0, count - 1e-6)
-    cells = [(int(y), int(x))]
+    """The row and column of the cell of a box's centre, and perhaps of the two next nearest."""
+    x, y = (centres(box) * count).clip(0, count - 1e-6)
+    row, column = int(y), int(x)
+    cells = [(row, column)]
     if neighbours:
-        cells += [(int(y) + (1 if y % 1 > 0.5 else -1), int(x))]
-        cells += [(int(y), int(x) + (1 if x % 1 > 0.5 else -1))]
+        nearer_row = row + 1 if y - row > 0.5 else row - 1
+        nearer_column = column + 1 if x - column > 0.5 else column - 1
+        cells += [(nearer_row, column), (row, nearer_column)]
     return [cell for cell in cells if min(cell) >= 0 and max(cell) < count]
 
 
 def _suited(box: np.ndarray, anchors: Sequence[Sequence[float]]) -> list[int]:
+    """The indices of the anchors that suit a box, or else of the one that comes nearest."""
     at_origin = np.hstack([np.zeros((1 + len(anchors), 2)), np.vstack([sides(box), *anchors])])
     overlaps = iou(at_origin[:1], at_origin[1:])[0]
     return np.flatnonzero(overlaps >= min(overlaps.max(), _SUITS)).tolist()
 
 
-def errors(grid: Grid, truths: Sequence[Truth], rules: Rules) -> Errors:
-    """A box that finds an object of `NO_CLASS` counts neither way."""
+def loss_terms(grid: Grid, truths: Sequence[GroundTruth], rules: LossRules) -> LossTerms:
+    """Compute the four terms of the loss for a batch. Objects of `NO_CLASS` count neither way."""
     predicted = grid.boxes().detach().cpu().numpy()
     is_background = np.ones(predicted.shape[:-1], bool)
-    found = []
+    places = []
+    classes = []
+    overlaps = []
+    boxes = []
     for picture, truth in enumerate(truths):
-        excused = iou(truth.boxes[truth.classes == NO_CLASS], predicted[picture].reshape(-1, 4))
-        is_background[picture].flat = excused.max(axis=0, initial=0) <= 0.5
+        ignored = iou(truth.boxes[truth.classes == NO_CLASS], predicted[picture].reshape(-1, 4))
+        is_background[picture].flat = ignored.max(axis=0, initial=0) <= _IGNORED_OVERLAP
         for place, (index, overlap) in targets(predicted[picture], truth, rules).items():
-            found.append([picture, *place, truth.classes[index], overlap, *truth.boxes[index]])
-    where, classes, overlaps, true = np.split(np.reshape(found, (-1, 10)), [4, 5, 6], axis=1)
-    where = where.astype(int)
+            places.append((picture, *place))
+            classes.append(truth.classes[index])
+            overlaps.append(overlap)
+            boxes.append(truth.boxes[index])
+    where = np.array(places, int).reshape(-1, 4)  # each target's picture, row, column and box
+    true_boxes = np.array(boxes, float).reshape(-1, 4)
     is_background[*where.T] = False
 
-    confidence, centres, sizes, probabilities = (field[*where.T] for field in grid)
+    confidence, offsets, sizes, probabilities = (field[*where.T] for field in grid)
     tensor = confidence.new_tensor
-    true_centres = tensor((true[:, :2] + true[:, 2:]) / 2 * predicted.shape[1] - where[:, 2:0:-1])
-    true_sizes = tensor(sides(true))
-    one_hot = tensor(classes == np.arange(probabilities.shape[1]))
+    n_cells = predicted.shape[1]
+    true_offsets = tensor(centres(true_boxes) * n_cells - where[:, [2, 1]])
+    true_sizes = tensor(sides(true_boxes))
+    true_confidence = tensor(overlaps) if rules.graded else 1
+    one_hot = tensor(np.eye(probabilities.shape[1])[classes])
     size_errors = (sizes / true_sizes).log() if rules.anchors else sizes - true_sizes
     if rules.cross_entropy:
         class_errors = -one_hot * (probabilities + 1e-12).log()
     else:
         class_errors = (probabilities - one_hot).square()
-    return Errors(
-        (grid.confidence * tensor(is_background)).square().sum(),
-        (confidence - (tensor(overlaps[:, 0]) if rules.graded else 1)).square().sum(),
-        (centres - true_centres).square().sum() + size_errors.square().sum(),
-        class_errors.sum(),
+    return LossTerms(
+        background=(grid.confidence * tensor(is_background)).square().sum(),
+        objects=(confidence - true_confidence).square().sum(),
+        coordinates=(offsets - true_offsets).square().sum() + size_errors.square().sum(),
+        classes=class_errors.sum(),
     )

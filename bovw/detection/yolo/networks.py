@@ -9,11 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from bovw.detection.yolo.grid import BOXES, Grid
+from bovw.detection.yolo.grid import BOX_OUTPUTS, BOXES, Grid
 from bovw.detection.yolo.resnet import ResNet, ResNetShape
 
 #: ImageNet's mean and standard deviation of each colour.
-_MEAN, _DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+_MEAN = (123.7, 116.3, 103.5)
+_DEVIATION = (58.4, 57.1, 57.4)
 #: Channels and kernel size of the reference's convolutions, with a max-pooling between the groups.
 _REFERENCE = [
     [(16, 7)],
@@ -23,11 +24,12 @@ _REFERENCE = [
     [(256, 3), (128, 1), (256, 3)],
     [(512, 3), (256, 1), (512, 3), (128, 1)],
 ]
-REFERENCE_SIDE, _REFERENCE_CELLS = 448, 7
+REFERENCE_SIDE = 448
+_REFERENCE_CELLS = 7
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """All that it takes to build a network. Without a `backbone` it is the reference."""
 
     n_classes: int
@@ -42,11 +44,11 @@ class Design:
 
     @property
     def cells(self) -> int:
-        """Along each side of the grid."""
+        """The number of cells along each side of the grid."""
         return self.side // self.stride if self.backbone else _REFERENCE_CELLS
 
     def build(self) -> nn.Module:
-        """The network, with random weights."""
+        """Build the network, with random weights."""
         return Pretrained(self, self.backbone) if self.backbone else Reference(self.n_classes)
 
 
@@ -56,28 +58,29 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
 
 
 def _standardised(squares: Tensor) -> Tensor:
-    """The colours stay last in memory, which is the order that convolutions run fastest in."""
+    """Standardise the colours. They stay last in memory, where convolutions run fastest."""
     pixels = squares.float()
     return ((pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_DEVIATION)).permute(0, 3, 1, 2)
 
 
 class Reference(nn.Module):
-    """15 convolutions, 5 max-poolings and 2 dense layers, from 448 × 448 pixels to 7 × 7 cells."""
+    """The reference network: 15 convolutions and 2 dense layers, from 448 pixels to 7 cells."""
 
     def __init__(self, n_classes: int) -> None:
         super().__init__()
         self.layers = nn.Sequential()
         inputs = 3
         for number, group in enumerate(_REFERENCE):
-            if number:
+            is_first = number == 0
+            if not is_first:
                 self.layers.append(nn.MaxPool2d(2))
             for outputs, kernel in group:
-                self.layers.append(_convolution(inputs, outputs, kernel, 1 if number else 2))
+                self.layers.append(_convolution(inputs, outputs, kernel, 2 if is_first else 1))
                 inputs = outputs
         places = _REFERENCE_CELLS**2
         self.layers.extend([nn.Flatten(), nn.Linear(places * inputs, 1024), nn.LeakyReLU(0.1)])
-        self.last = nn.Linear(1024, places * BOXES * (5 + n_classes))
-        _start_doubtful(self.last.bias, n_classes)
+        self.last = nn.Linear(1024, places * BOXES * (BOX_OUTPUTS + n_classes))
+        _start_with_low_confidence(self.last.bias, n_classes)
 
     def forward(self, squares: Tensor) -> Grid:
         outputs = self.last(self.layers(_standardised(squares)))
@@ -87,9 +90,9 @@ class Reference(nn.Module):
 class Pretrained(nn.Module):
     """A ResNet under a convolutional head that joins its last two stages."""
 
-    def __init__(self, design: Design, shape: ResNetShape) -> None:
+    def __init__(self, architecture: Architecture, shape: ResNetShape) -> None:
         super().__init__()
-        self.design = design
+        self.architecture = architecture
         self.backbone = ResNet(shape)
         width = 4 * shape.width
         self.coarse = nn.Sequential(
@@ -97,30 +100,34 @@ class Pretrained(nn.Module):
         )
         self.fine = _convolution(shape.channels(3), width, 1)
         self.joined = _convolution(width, width, 3)
-        self.last = nn.Conv2d(width, BOXES * (5 + design.n_classes), 1)
-        _start_doubtful(self.last.bias, design.n_classes)
+        self.last = nn.Conv2d(width, BOXES * (BOX_OUTPUTS + architecture.n_classes), 1)
+        _start_with_low_confidence(self.last.bias, architecture.n_classes)
 
     def forward(self, squares: Tensor) -> Grid:
         fine, coarse = self.backbone(_standardised(squares))
-        fine, coarse = self.fine(fine), self.coarse(coarse)
-        if self.design.stride == 16:
+        fine = self.fine(fine)
+        coarse = self.coarse(coarse)
+        if self.architecture.stride == 16:
             coarse = nn.functional.interpolate(coarse, scale_factor=2)
         else:
             fine = nn.functional.avg_pool2d(fine, 2)
         outputs = self.last(self.joined(fine + coarse)).permute(0, 2, 3, 1)
-        anchors = self.design.anchors
+        anchors = self.architecture.anchors
         sizes = torch.tensor(anchors, device=outputs.device) if anchors else None
-        return Grid.of(outputs, sizes, self.design.reach)
+        return Grid.of(outputs, sizes, self.architecture.reach)
 
 
-def _start_doubtful(biases: Tensor | None, n_classes: int) -> None:
-    """Nearly every box is background. Unlearning a confidence of 0.5 would swamp early steps."""
+def _start_with_low_confidence(biases: Tensor | None, n_classes: int) -> None:
+    """Start every confidence near 0, since nearly every box is background.
+
+    Unlearning a confidence of 0.5 would swamp the early steps.
+    """
     assert biases is not None
-    nn.init.constant_(biases[:: 5 + n_classes], -4)
+    nn.init.constant_(biases[:: BOX_OUTPUTS + n_classes], -4)
 
 
 def fused(network: nn.Module) -> nn.Module:
-    """A copy for prediction, with each normalisation folded into the convolution before it."""
+    """Copy a network for prediction, with each normalisation folded into its convolution."""
     network = deepcopy(network).eval()
     for module in list(network.modules()):
         for (first, layer), (second, norm) in pairwise(list(module.named_children())):

@@ -8,10 +8,9 @@ from torch import Tensor, nn
 lazy from safetensors import SafetensorError
 lazy from safetensors.torch import load_file
 
+from bovw.detection.yolo.settings import REPOSITORIES
 from bovw.support.errors import InputError
 from bovw.support.hub import hub_file
-
-REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
 
 
 class ResNetShape(NamedTuple):
@@ -23,17 +22,23 @@ class ResNetShape(NamedTuple):
 
     @classmethod
     def of(cls, weights: Mapping[str, Tensor]) -> Self:
-        """The shape that these weights were trained in."""
-        blocks = [{k.split(".")[1] for k in weights if k.startswith(f"layer{n}.")} for n in "1234"]
+        """Work out the shape of the network that these weights belong to."""
+        blocks = []
+        for stage in range(1, 5):
+            # A weight's name is like "layer2.0.conv1.weight", where 0 is the block.
+            numbers = {key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")}
+            blocks.append(len(numbers))
         width = len(weights["conv1.weight"])
-        return cls(width, tuple(map(len, blocks)), "layer1.0.conv3.weight" in weights)
+        return cls(width, tuple(blocks), bottleneck="layer1.0.conv3.weight" in weights)
 
     def channels(self, stage: int) -> int:
-        """Of the output of stage 1 to 4."""
+        """The number of channels that a stage, from 1 to 4, puts out."""
         return self.width * 2 ** (stage - 1) * (4 if self.bottleneck else 1)
 
 
 class _Block(nn.Module):
+    """A residual block: two or three convolutions, whose result is added to their input."""
+
     def __init__(self, inputs: int, outputs: int, stride: int, bottleneck: bool) -> None:
         super().__init__()
         inner = outputs // 4
@@ -55,37 +60,42 @@ class _Block(nn.Module):
         shortcut = self.downsample(x)
         for n in range(1, self.depth + 1):
             x = getattr(self, f"bn{n}")(getattr(self, f"conv{n}")(x))
-            x = (x if n < self.depth else x + shortcut).relu_()
+            if n == self.depth:
+                x = x + shortcut
+            x = x.relu_()
         return x
 
 
 class ResNet(nn.Module):
-    """Gives the features of its last two stages, at strides of 16 and 32 pixels."""
+    """A ResNet that gives the features of its last two stages, at strides of 16 and 32 pixels."""
 
     def __init__(self, shape: ResNetShape) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(3, shape.width, 7, 2, 3, bias=False)
-        self.bn1, self.pool = nn.BatchNorm2d(shape.width), nn.MaxPool2d(3, 2, 1)
+        self.bn1 = nn.BatchNorm2d(shape.width)
+        self.pool = nn.MaxPool2d(3, 2, 1)
         inputs = shape.width
         for stage, count in enumerate(shape.blocks, 1):
-            outputs, stride = shape.channels(stage), 1 if stage == 1 else 2
+            outputs = shape.channels(stage)
+            stride = 1 if stage == 1 else 2
             blocks = [_Block(inputs, outputs, stride, shape.bottleneck)]
             blocks += [_Block(outputs, outputs, 1, shape.bottleneck) for _ in range(count - 1)]
             self.add_module(f"layer{stage}", nn.Sequential(*blocks))
             inputs = outputs
 
     def stages(self) -> list[nn.Module]:
-        """Stages 1 to 4."""
+        """The network's four stages, from the finest to the coarsest."""
         return [self.get_submodule(f"layer{stage}") for stage in range(1, 5)]
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         first, second, third, fourth = self.stages()
-        fine = third(second(first(self.pool(self.bn1(self.conv1(x))).relu_())))
+        stem = self.pool(self.bn1(self.conv1(x))).relu_()
+        fine = third(second(first(stem)))
         return fine, fourth(fine)
 
 
 def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
-    """The weights in a .safetensors file, in a folder, or in a Hugging Face repository."""
+    """Read a ResNet's weights from a .safetensors file, a folder or a Hugging Face repository."""
     path = Path(name).expanduser()
     if name in REPOSITORIES or not (path.exists() or path.suffix == ".safetensors"):
         advice = "give --backbone the path of a model.safetensors"

@@ -2,12 +2,22 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from bovw.detection.options import VALIDATION, Limits, Method
+from bovw.detection.options import (
+    CHECKPOINT_FORMAT,
+    DETECTOR_FORMAT,
+    VALIDATION_HELP,
+    Limits,
+    Method,
+    TrainingSettings,
+)
 from bovw.support.errors import InputError
-from bovw.support.parameters import Parameters, parameter, show
+from bovw.support.parameters import parameter, show
 
+#: The Hugging Face repository of each named backbone.
+REPOSITORIES = {f"resnet{depth}": f"timm/resnet{depth}.a1_in1k" for depth in (18, 34, 50)}
 #: What `--backbone scratch` changes: the reference network's settings.
 REFERENCE = {
     "iterations": 200_000,
@@ -19,13 +29,14 @@ REFERENCE = {
     "box_weight": 1.0,
     "class_weight": 1.0,
 }
+#: What the reference network does not let anyone change.
 _FIXED = {"size": 448, "stride": 32, "anchors": False, "frozen": 0, "neighbours": False}
 _unset = partial(parameter, start_unset=True)
 
 
 @dataclass(kw_only=True)
-class YoloSettings(Parameters):
-    """A parameter that is left as None gets the default for the backbone."""
+class YoloSettings(TrainingSettings):
+    """The settings of a YOLO network. One that is left as None gets its backbone's default."""
 
     backbone: str = parameter(
         "resnet18",
@@ -47,14 +58,16 @@ class YoloSettings(Parameters):
     object_weight: float = _unset(1.0, "loss weight of targets' confidence", 0, 1e3)
     box_weight: float = _unset(0.25, "loss weight of coordinates", 0, 1e3)
     class_weight: float = _unset(0.15, "loss weight of classes", 0, 1e3)
-    validation: float = parameter(0.1, VALIDATION, 0, 0.5)
+    validation: float = parameter(0.1, VALIDATION_HELP, 0, 0.5)
     validate_every: int = _unset(0, "steps between validations; 0 chooses", 0, 10**8)
     device: str = parameter("auto", "cpu, cuda, cuda:1, mps ...; auto takes a GPU if there is one")
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
 
     def when_unset(self) -> dict[str, Any]:
         defaults = {name: rule.default for name, rule in self.rules().items()}
-        return defaults | REFERENCE | _FIXED if self.backbone == "scratch" else defaults
+        if self.backbone == "scratch":
+            return defaults | REFERENCE | _FIXED
+        return defaults
 
     def check(self) -> None:
         for name, value in _FIXED.items():
@@ -63,8 +76,17 @@ class YoloSettings(Parameters):
         if self.size % 32 or self.stride % 16:
             raise InputError("size must be a multiple of 32, and stride 16 or 32.")
 
+    def looks_for_mirror_pairs(self) -> bool:
+        return self.mirror == "auto" and self.augment
+
+    def input_files(self) -> list[Path]:
+        if self.backbone in (*REPOSITORIES, "scratch"):
+            return []
+        backbone = Path(self.backbone).expanduser()
+        return [backbone, backbone / "model.safetensors"]
+
     def loss_weights(self) -> list[float]:
-        """In the order of the loss's four errors."""
+        """The weights of the loss's four terms, in the order of `LossTerms`."""
         return [self.background_weight, self.object_weight, self.box_weight, self.class_weight]
 
 
@@ -72,9 +94,10 @@ YOLO = Method(
     name="yolo",
     title="YOLO network",
     detector="bovw.detection.yolo.detector:YoloDetector",
-    job="bovw.detection.yolo.training:NetworkJob",
     settings=YoloSettings,
     limits=Limits(shown=0.25, kept=0.05, curve=0.002, overlap=0.45),
     search={"device": "auto; for a network"},
     other_defaults={name: f"{show(value)} for scratch" for name, value in REFERENCE.items()},
+    side_files={".checkpoint": CHECKPOINT_FORMAT, ".best": DETECTOR_FORMAT, ".map.png": None},
+    unmirrored="scenes that show them were not",
 )

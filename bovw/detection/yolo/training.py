@@ -1,46 +1,46 @@
-"""Training a network, with validation on held-out scenes and a checkpoint at each."""
+"""Training a network: steps of gradient descent, with regular validations and checkpoints."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from math import ceil, cos, isfinite, pi
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
 from bovw.data.annotations import Scene, label_order
-from bovw.data.copies import Fingerprints
 from bovw.data.decode import read_size
-from bovw.detection.base import FORMAT, BaseDetector
-from bovw.detection.checkpoint import FORMAT as CHECKPOINT_FORMAT
-from bovw.detection.checkpoint import Checkpoint, scenes_digest, stored_held
-from bovw.detection.job import Job
-from bovw.detection.mirroring import Twins, find_twins, stored_twins
-from bovw.detection.scoring import chosen_thresholds
-from bovw.detection.validation import MOST_SCENES, Split, hold_out
+from bovw.detection.checkpoint import Checkpoint, scenes_digest, with_stored_choices
+from bovw.detection.matching import count_objects
+from bovw.detection.mirroring import MirrorPairs
+from bovw.detection.preparation import PreparedScenes, prepare_scenes
+from bovw.detection.thresholds import validate
+from bovw.detection.validation import MOST_SCENES, hold_out
 from bovw.detection.yolo.batches import Batch, Batches
 from bovw.detection.yolo.choices import choose_anchors, choose_side
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.grid import BOXES
-from bovw.detection.yolo.loss import Rules, errors
-from bovw.detection.yolo.network_file import stored, stored_network, weights_of
-from bovw.detection.yolo.networks import Design, Pretrained
-from bovw.detection.yolo.resnet import REPOSITORIES, pretrained
+from bovw.detection.yolo.loss import LossRules, loss_terms
+from bovw.detection.yolo.networks import Architecture
+from bovw.detection.yolo.resnet import pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
-from bovw.support.archive import Archive, as_number
+from bovw.detection.yolo.state import NetworkTrainingState, first_state, stored_state
 from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 from bovw.support.progress import stage
 
-#: Without `iterations`, this many passes over the scenes, and at least this many iterations.
-_PASSES, _FEWEST = 15, 400
-#: The pretrained layers learn this much more slowly than the head.
-_BACKBONE_RATE = 0.25
+#: Without `iterations`, a run makes so many passes over the scenes, and at least so many steps.
+_PASSES = 15
+_FEWEST_STEPS = 400
+#: Without `validate_every`, a run validates so many times, and at least after so many steps.
+_VALIDATIONS = 8
+_MOST_STEPS_BETWEEN = 1000
+#: The learning rate rises over this share of a run.
+_WARM_UP = 0.04
+_MOST_WORKERS = 12
 
 
 def train_yolo(
@@ -49,266 +49,195 @@ def train_yolo(
     n_jobs: int | None = -1,
     checkpoint: str | os.PathLike[str] | None = None,
     on_validation: Callable[[YoloDetector], object] | None = None,
-    twins: Twins | None = None,
+    mirror_pairs: MirrorPairs | None = None,
     validation: Sequence[Scene] = (),
 ) -> YoloDetector:
-    """Learn to find every class in `scenes`, as `SceneSet.of_classes` gives them.
+    """Learn a network that finds every class in `scenes`, as `SceneSet.of_classes` gives them.
 
     Returns the network with the best mAP on the `validation` scenes, or else on held-out ones.
     `on_validation` is given the best so far. The latest is saved to `checkpoint`, and the same call
-    goes on from there. `twins` stands in for `find_twins(scenes, as_one_class=False)`.
+    goes on from there. `mirror_pairs` are found from the scenes by default.
     """
     settings = (settings or YoloSettings()).checked()
+    chosen_device(settings.device)  # a wrong one is named before the work
+    classes = _classes_to_learn(scenes)
+    validation = [_with_only(classes, scene) for scene in validation]
     on_any_device = replace(settings, device="auto")  # a run may move from one to another
-    names = _classes_of(scenes)
-    validation = [
-        replace(s, objects=[o for o in s.objects if o.label in names]) for s in validation
-    ]
-    facts = {"method": YOLO.name, "validation_scenes": scenes_digest(validation)}
-    saved = Checkpoint(checkpoint, scenes, on_any_device, **facts)
-    fingerprints = Fingerprints.of([scene.path for scene in scenes], n_jobs)
-    split = Split.choose(scenes, validation, fingerprints, settings.validation, settings.seed)
-    if is_resumed := saved.is_resumable():
+    saved = Checkpoint(checkpoint, _identity(scenes, validation), on_any_device)
+    data = prepare_scenes(
+        scenes, validation, settings, n_jobs, as_one_class=False, mirror_pairs=mirror_pairs
+    )
+    is_resumed = saved.is_resumable()
+    if is_resumed:
+        # A run whose checkpoint does not list them held its scenes out one by one.
+        held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
         with saved.reading() as archive:
-            held = stored_held(archive, len(scenes))
-        if held is None:  # an older run, which held scenes out one by one
-            held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
-        if held != split.held:
-            split = Split.of(scenes, held)
+            data = with_stored_choices(data, archive, default_held=held)
+    settings = _decided(settings, data.split.training)
+
     with borrowed_pytorch(n_jobs):
-        trainer = _Trainer(split, split.seen(fingerprints, n_jobs), settings, n_jobs)
         if is_resumed:
             with stage("Resuming from the checkpoint"), saved.reading() as archive:
-                trainer.restore(archive)
+                state = stored_state(archive, classes, settings)
         else:
-            if settings.mirror == "auto" and settings.augment:
-                if twins is None:
-                    twins = find_twins(scenes, n_jobs, as_one_class=False)
-                trainer.twins = twins
-            trainer.begin(trainer.untrained())
-        return trainer.run(saved, on_validation)
+            state = first_state(_untrained(data, classes, settings), settings)
+        state.latest = replace(state.latest, fingerprints=data.seen_pictures(n_jobs))
 
-
-def _classes_of(scenes: Sequence[Scene]) -> list[str]:
-    return sorted({item.label for scene in scenes for item in scene.objects if not item.difficult})
-
-
-class NetworkJob(Job):
-    """An earlier model under the name of the result stays whole until this one is finished."""
-
-    learns_every_class = True
-    spared = "scenes that show them were not"
-
-    def train(
-        self, scenes: list[Scene], validation: list[Scene], name: str | None, twins: Twins | None
-    ) -> BaseDetector:
-        detector = train_yolo(
-            scenes, self.settings, self.n_jobs, self.checkpoint, self._keep, twins, validation
-        )
-        detector.save(self.result)
-        self._best_so_far.unlink(missing_ok=True)
-        return detector
-
-    def inputs(self) -> list[Path]:
-        backbone = Path(self.settings.backbone).expanduser()
-        named = self.settings.backbone in (*REPOSITORIES, "scratch")
-        return [] if named else [backbone, backbone / "model.safetensors"]
-
-    def outputs(self) -> dict[Path, str | None]:
-        return {
-            self.result: FORMAT,
-            self.checkpoint: CHECKPOINT_FORMAT,
-            self._best_so_far: FORMAT,
-            self.curve_file: None,
-        }
-
-    def remarks(self, history: dict[str, Any]) -> list[str]:
-        best = history["best_iteration"]
-        return [f"The best network came at iteration {best}. The curve is in {self.curve_file}"]
-
-    def looks_for_twins(self) -> bool:
-        return super().looks_for_twins() and self.settings.augment
-
-    @property
-    def _best_so_far(self) -> Path:
-        return Path(f"{self.result}.best")
-
-    def _keep(self, best: YoloDetector) -> None:
-        iteration, loss, score = best.curve[-1]
-        self.note(f"Iteration {iteration:.0f}: loss {loss:.2f}, validation mAP {score:.3f}")
-        best.save(self._best_so_far)
-        self.draw(best.curve, self.curve_file)
-
-
-class _Trainer:
-    def __init__(
-        self, split: Split, fingerprints: Fingerprints, settings: YoloSettings, n_jobs: int | None
-    ) -> None:
-        self.split, self.fingerprints, self.n_jobs = split, fingerprints, n_jobs
-        self.scenes = scenes = split.training
-        self.device = chosen_device(settings.device)
-        self.names = _classes_of(scenes)
-        if not self.names:
-            raise InputError("The training scenes hold no object (difficult ones do not count).")
-        if any(scene.is_crop for scene in scenes):
-            raise InputError("A network learns from whole scenes; for crops use --method hog.")
-        passes = ceil(_PASSES * len(self.scenes) / settings.batch)
-        iterations = settings.iterations or max(passes, _FEWEST)
-        every = settings.validate_every or min(ceil(iterations / 8), 1000)
-        #: The objects, as shares of their pictures' longer sides.
-        self.boxes = np.concatenate(
-            [s.boxes[~s.difficult] / max(read_size(s.path)) for s in self.scenes if s.objects]
-        )
-        size = settings.size or choose_side(self.boxes)
-        self.settings = replace(settings, size=size, iterations=iterations, validate_every=every)
-        self.curve: list[list[float]] = []
-        self.twins: Twins = []
-
-    def run(
-        self, checkpoint: Checkpoint, on_validation: Callable[[YoloDetector], object] | None
-    ) -> YoloDetector:
-        total, every = self.settings.iterations, self.settings.validate_every
-        done = int(self.curve[-1][0]) if self.curve else 0
-        workers = 1 if self.device.type == "cpu" else max(min(worker_count(self.n_jobs) - 1, 12), 1)
-        source = Batches(self.scenes, self.names, self.settings, self.twins)
-        batches = source.prepared(range(done, total), workers)
-        for first in range(done, total, every):
-            numbers = range(first, min(first + every, total))
-            self.validate(numbers.stop, self.learn(numbers, batches))
+        steps = range(state.steps_done, settings.iterations)
+        source = Batches(data.split.training, classes, settings, data.mirror_pairs)
+        batches = source.prepared(steps, _batch_workers(state.device, n_jobs))
+        scored_scenes = data.split.validation or data.split.training[:MOST_SCENES]
+        for first in steps[:: settings.validate_every]:
+            last = min(first + settings.validate_every, settings.iterations)
+            loss = _take_steps(state, range(first, last), batches, settings)
+            _record_validation(state, scored_scenes, last, loss, n_jobs)
             if on_validation:
-                on_validation(self.result())
-            self.save(checkpoint, finished=numbers.stop == total)
-        return self.result()
+                on_validation(state.best())
+            finished = last == settings.iterations
+            saved.save(data, *state.packed(finished), finished=finished)
+        return state.best()
 
-    def untrained(self) -> YoloDetector:
-        settings = self.settings
-        design = Design(len(self.names))
-        weights = None
-        if settings.backbone != "scratch":
-            with stage("Loading the backbone"):
-                shape, weights = pretrained(settings.backbone)
-            anchors = choose_anchors(self.boxes, BOXES, settings.seed) if settings.anchors else None
-            reach = 0.5 if settings.neighbours else 0
-            design = Design(len(self.names), settings.size, shape, settings.stride, anchors, reach)
-        torch.default_generator.manual_seed(settings.seed)  # torch.manual_seed would seed GPUs too
-        network = design.build()
-        if weights:
-            network.get_submodule("backbone").load_state_dict(weights)
-        history = {
-            "scenes": len(self.scenes),
-            "objects": sum(int((~scene.difficult).sum()) for scene in self.scenes),
-            "held_out": len(self.split.validation),
-            "label_order": label_order(self.scenes),
-        }
-        # A backbone's path would tell whoever gets the model about this computer's folders.
-        backbone = os.path.basename(settings.backbone.rstrip("/\\"))
-        facts = history | settings.values() | {"backbone": backbone}
-        if self.twins:
-            facts["twins"] = self.twins
-        elif settings.mirror == "auto":
-            facts["mirror"] = "augment"
-        return YoloDetector(self.names, design, network, history=facts)
 
-    def begin(self, detector: YoloDetector) -> None:
-        self.latest = replace(
-            detector, device=self.settings.device, curve=self.curve, fingerprints=self.fingerprints
+def _classes_to_learn(scenes: Sequence[Scene]) -> list[str]:
+    """List the classes that have objects. Scenes that a network cannot learn from are refused."""
+    labels = {item.label for scene in scenes for item in scene.objects if not item.difficult}
+    if not labels:
+        raise InputError("The training scenes hold no object (difficult ones do not count).")
+    if any(scene.is_crop for scene in scenes):
+        raise InputError("A network learns from whole scenes; for crops use --method hog.")
+    return sorted(labels)
+
+
+def _with_only(classes: list[str], scene: Scene) -> Scene:
+    return replace(scene, objects=[item for item in scene.objects if item.label in classes])
+
+
+def _identity(scenes: Sequence[Scene], validation: Sequence[Scene]) -> dict[str, str]:
+    """What tells this run's checkpoint from another's."""
+    return {
+        "scenes": scenes_digest(scenes),
+        "method": YOLO.name,
+        "validation_scenes": scenes_digest(validation),
+    }
+
+
+def _relative_boxes(scenes: Sequence[Scene]) -> np.ndarray:
+    """The objects' boxes (n, 4), as shares of their pictures' longer sides."""
+    boxes = [s.boxes[~s.difficult] / max(read_size(s.path)) for s in scenes if s.objects]
+    return np.concatenate(boxes)
+
+
+def _decided(settings: YoloSettings, scenes: Sequence[Scene]) -> YoloSettings:
+    """Fill in the settings that are left to the training scenes: the square and the schedule."""
+    steps = max(ceil(_PASSES * len(scenes) / settings.batch), _FEWEST_STEPS)
+    iterations = settings.iterations or steps
+    steps_between = min(ceil(iterations / _VALIDATIONS), _MOST_STEPS_BETWEEN)
+    return replace(
+        settings,
+        size=settings.size or choose_side(_relative_boxes(scenes)),
+        iterations=iterations,
+        validate_every=settings.validate_every or steps_between,
+    )
+
+
+def _untrained(data: PreparedScenes, classes: list[str], settings: YoloSettings) -> YoloDetector:
+    """Build the network that training starts from: random, but for any pretrained backbone."""
+    architecture = Architecture(len(classes))
+    weights = None
+    if settings.backbone != "scratch":
+        with stage("Loading the backbone"):
+            shape, weights = pretrained(settings.backbone)
+        anchors = None
+        if settings.anchors:
+            anchors = choose_anchors(_relative_boxes(data.split.training), BOXES, settings.seed)
+        reach = 0.5 if settings.neighbours else 0
+        architecture = Architecture(
+            len(classes), settings.size, shape, settings.stride, anchors, reach
         )
-        network = detector.network
-        rate = self.settings.learning_rate
-        network.to(self.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-        self.optimiser: torch.optim.Optimizer
-        if isinstance(network, Pretrained):
-            # The early layers find edges and textures in any picture, and cost half of the time.
-            network.backbone.requires_grad_(False).eval()
-            learning = nn.ModuleList(network.backbone.stages()[self.settings.frozen :])
-            head = [p for p in network.parameters() if p.requires_grad]
-            learning.requires_grad_().train()
-            groups: list[dict[str, Any]] = [
-                {"params": head},
-                {"params": learning.parameters(), "lr": rate * _BACKBONE_RATE},
-            ]
-            self.optimiser = torch.optim.AdamW(groups, rate, weight_decay=0.05, fused=True)
-        else:
-            self.optimiser = torch.optim.SGD(network.parameters(), rate, momentum=0.9, fused=True)
-        self.rates = [group["lr"] for group in self.optimiser.param_groups]
-        self.scaler = torch.amp.GradScaler(init_scale=64, enabled=self.device.type == "cuda")
+    torch.default_generator.manual_seed(settings.seed)  # torch.manual_seed would seed GPUs too
+    network = architecture.build()
+    if weights:
+        network.get_submodule("backbone").load_state_dict(weights)
+    return YoloDetector(classes, architecture, network, history=_history(data, settings))
 
-    def learn(self, numbers: range, batches: Iterator[Batch]) -> float:
-        """Take these steps. Returns their mean loss a picture."""
-        settings = self.settings
-        total = 0.0
-        switches = settings.neighbours, settings.graded, settings.cross_entropy
-        rules = Rules(self.latest.design.anchors, *switches)
-        title = f"Iterations {numbers.start + 1}-{numbers.stop} of {settings.iterations}"
-        with stage(title, len(numbers)) as advance:
-            for number, (squares, truths) in zip(numbers, batches, strict=False):
-                for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-                    group["lr"] = rate * self._pace(number)
-                with mixed_precision(self.device):
-                    grid = self.latest.network(torch.from_numpy(squares).to(self.device))
-                loss = errors(grid, truths, rules).loss(settings.loss_weights())
-                total += loss.item()
-                if not isfinite(total):
-                    raise InputError("The loss is no longer a number; lower --learning-rate.")
-                self.optimiser.zero_grad()
-                self.scaler.scale(loss).backward()
-                self.scaler.step(self.optimiser)
-                self.scaler.update()
-                advance(1)
-        return total / len(numbers) / settings.batch
 
-    def _pace(self, number: int) -> float:
-        """The reference's rate is constant. Otherwise it rises quickly and falls as a cosine."""
-        if not self.latest.design.backbone:
-            return 1
-        share = (number + 0.5) / self.settings.iterations
-        return min(share / 0.04, 1) * (1 + cos(pi * share)) / 2
+def _history(data: PreparedScenes, settings: YoloSettings) -> dict[str, Any]:
+    scenes = data.split.training
+    history = {
+        "scenes": len(scenes),
+        "objects": count_objects(scenes),
+        "held_out": len(data.split.validation),
+        "label_order": label_order(scenes),
+        **settings.values(),
+        **data.history(),
+    }
+    # A backbone's path would tell whoever gets the model about this computer's folders.
+    history["backbone"] = os.path.basename(settings.backbone.rstrip("/\\"))
+    if settings.mirror == "auto" and not data.mirror_pairs:
+        history["mirror"] = "augment"
+    return history
 
-    def validate(self, done: int, loss: float) -> None:
-        # A new detector, which prepares the weights as they are now.
-        detector = replace(self.latest, thresholds=())
-        scenes = self.split.validation or self.scenes[:MOST_SCENES]
-        thresholds, facts = chosen_thresholds(detector, scenes, self.n_jobs)
-        self.latest = replace(self.latest, thresholds=thresholds)
-        if all(facts["validation_map"] >= earlier for *_, earlier in self.curve):
-            self.best, self.best_thresholds = deepcopy(detector.network), thresholds
-        self.curve.append([done, loss, facts["validation_map"]])
 
-    def result(self) -> YoloDetector:
-        iteration, _, score = max(reversed(self.curve), key=lambda point: point[2])
-        facts = {"best_iteration": int(iteration), "validation_map": round(score, 4)}
-        history = self.latest.history | facts
-        best = replace(self.latest, network=self.best, thresholds=self.best_thresholds)
-        return replace(best, history=history, curve=list(self.curve))
+def _batch_workers(device: torch.device, n_jobs: int | None) -> int:
+    """The threads that prepare batches. On a CPU, the network needs the other cores itself."""
+    if device.type == "cpu":
+        return 1
+    return max(min(worker_count(n_jobs) - 1, _MOST_WORKERS), 1)
 
-    def save(self, checkpoint: Checkpoint, finished: bool) -> None:
-        header, arrays = self.latest.packed()
-        if not finished:
-            arrays |= weights_of(self.best, "best")
-            for index, state in self.optimiser.state_dict()["state"].items():
-                arrays |= {f"optimiser.{index}.{k}": v.cpu().numpy() for k, v in state.items()}
-        header |= {"twins": self.twins, "held": self.split.held}
-        checkpoint.save(header | {"best_thresholds": self.best_thresholds}, arrays, finished)
 
-    def restore(self, archive: Archive) -> None:
-        latest = YoloDetector.unpacked(archive)
-        self.best = stored_network(archive, latest.design, "best")
-        thresholds = archive.header.get("best_thresholds", [])
-        self.best_thresholds = [as_number(value) for value in thresholds]
-        self.curve = latest.curve
-        if latest.classes != self.names or len(thresholds) not in (0, len(self.names)):
-            raise ValueError("the classes or their thresholds are not this run's")
-        if not 0 < self.curve[-1][0] < self.settings.iterations:
-            raise ValueError("the last iteration is not within this run")
-        self.twins = stored_twins(archive.header)
-        self.begin(latest)
-        state = self.optimiser.state_dict()
-        parameters = [p for group in self.optimiser.param_groups for p in group["params"]]
-        for name in archive.arrays:
-            if name.startswith("optimiser."):
-                _, index, key = name.split(".")
-                like = torch.zeros(()) if key == "step" else parameters[int(index)]
-                # Fused optimisers need a parameter and its state in the same order in memory.
-                value = torch.empty_like(like).copy_(stored(archive, name, like))
-                state["state"].setdefault(int(index), {})[key] = value
-        self.optimiser.load_state_dict(state)
+def _take_steps(
+    state: NetworkTrainingState, numbers: range, batches: Iterator[Batch], settings: YoloSettings
+) -> float:
+    """Take a step of gradient descent for each number. Returns the mean loss a picture."""
+    rules = LossRules(
+        state.latest.architecture.anchors,
+        neighbours=settings.neighbours,
+        graded=settings.graded,
+        cross_entropy=settings.cross_entropy,
+    )
+    total = 0.0
+    title = f"Iterations {numbers.start + 1}-{numbers.stop} of {settings.iterations}"
+    with stage(title, len(numbers)) as advance:
+        for number, (squares, truths) in zip(numbers, batches, strict=False):
+            for group, rate in zip(state.optimiser.param_groups, state.rates, strict=True):
+                group["lr"] = rate * _rate_share(number, settings)
+            with mixed_precision(state.device):
+                grid = state.latest.network(torch.from_numpy(squares).to(state.device))
+            loss = loss_terms(grid, truths, rules).loss(settings.loss_weights())
+            total += loss.item()
+            if not isfinite(total):
+                raise InputError("The loss is no longer a number; lower --learning-rate.")
+            state.optimiser.zero_grad()
+            state.scaler.scale(loss).backward()
+            state.scaler.step(state.optimiser)
+            state.scaler.update()
+            advance(1)
+    return total / len(numbers) / settings.batch
+
+
+def _rate_share(step: int, settings: YoloSettings) -> float:
+    """The share of the highest learning rate that a step has.
+
+    It rises quickly and falls as a cosine. The reference network's rate is constant.
+    """
+    if settings.backbone == "scratch":
+        return 1
+    progress = (step + 0.5) / settings.iterations
+    return min(progress / _WARM_UP, 1) * (1 + cos(pi * progress)) / 2
+
+
+def _record_validation(
+    state: NetworkTrainingState,
+    scenes: Sequence[Scene],
+    steps_done: int,
+    loss: float,
+    n_jobs: int | None,
+) -> None:
+    """Score the latest network, add a point to its curve, and keep a copy if it is the best."""
+    # A new detector prepares the weights as they are now.
+    validated = validate(replace(state.latest, thresholds=()), scenes, n_jobs)
+    if all(validated.mean_ap >= earlier for _, _, earlier in state.latest.curve):
+        state.best_network = deepcopy(state.latest.network)
+        state.best_thresholds = validated.thresholds
+    curve = [*state.latest.curve, [steps_done, loss, validated.mean_ap]]
+    state.latest = replace(state.latest, thresholds=validated.thresholds, curve=curve)

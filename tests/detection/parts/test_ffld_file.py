@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bovw.detection import PartDetector, load_detector, save_detector
 from bovw.detection.parts.ffld_file import read_mixture
 from bovw.support.archive import ModelFileError
-from tests.detection.parts.test_part_scores import random_component
+from tests.detection.helpers import random_component
 
 ROOT_FILTER = "1 1 32 0 0 0 0 0 0 0 0 0\n" + "0.5 " * 32
 PART = "1 2 32 1 0 0 -0.1 0.01 -0.2 0.02 -0.3 0\n" + " ".join(map(str, range(64)))

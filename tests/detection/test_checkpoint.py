@@ -1,7 +1,8 @@
 """The fixtures are runs that the first release began, and the results that it ended them with."""
 
+import json
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -11,9 +12,14 @@ import pytest
 from bovw.detection import PartDetector, PartSettings, YoloSettings, read_scenes, train_parts
 from bovw.detection.checkpoint import Checkpoint
 from bovw.detection.parts.mixture import Component, Part, with_mirrors
+from bovw.detection.preparation import prepare_scenes
 from bovw.support.errors import InputError
 from bovw.support.parameters import parameter
+from tests.detection.helpers import QUICK_PARTS
 from tests.helpers import ROOT, interrupted_at, spoil_header, write_carts
+
+pytest_plugins = ["tests.detection.fixtures"]
+
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -89,12 +95,29 @@ def test_a_wrong_value_in_the_header_is_refused(kind, place, value, scenes):
         resume(scenes)
 
 
-def test_a_later_parameter_resumes_only_with_its_old_behaviour(scenes):
+def test_a_later_parameter_resumes_only_at_its_default(scenes):
     @dataclass(kw_only=True)
     class Later(PartSettings):
-        views: int = parameter(3, "a later parameter", 1, 9, before=1)
+        views: int = parameter(3, "a later parameter", 1, 9)
 
-    Checkpoint("run", scenes, PartSettings()).save({"twins": []}, {})
-    assert Checkpoint("run", scenes, Later(views=1)).is_resumable()
+    data = prepare_scenes(scenes, [], PartSettings(), 1, as_one_class=True, mirror_pairs=[])
+    Checkpoint("run", {}, PartSettings()).save(data, {}, {})
+    assert Checkpoint("run", {}, Later()).is_resumable()
     with pytest.raises(InputError, match="differs in views"):
-        Checkpoint("run", scenes, Later()).is_resumable()
+        Checkpoint("run", {}, Later(views=1)).is_resumable()
+
+
+def test_a_run_from_before_auto_resumes_mirrored(wedges):
+    scenes, settings = read_scenes(wedges).of_class("port"), PartSettings(**QUICK_PARTS)
+    with interrupted_at("Round 3"):
+        train_parts(scenes, "port", replace(settings, mirror="pair"), checkpoint="run.npz")
+    with np.load("run.npz") as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes())
+    del header["twins"], header["run"]["mirror"]
+    np.savez(
+        Path("run.npz"), **arrays | {"header": np.frombuffer(json.dumps(header).encode(), "B")}
+    )
+    with pytest.raises(InputError, match="differs in mirror"):
+        train_parts(scenes, "port", replace(settings, mirror="none"), checkpoint="run.npz")
+    assert len(train_parts(scenes, "port", settings, checkpoint="run.npz").components) == 2
