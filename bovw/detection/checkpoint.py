@@ -51,6 +51,7 @@ class Checkpoint:
             if as_whole(archive.header["finished"], 0, 1):
                 return False
             saved = dict(archive.header["run"])
+            # "twins" is the key of the mirror pairs, which came with `--mirror auto`.
             is_older_than_auto = "twins" not in archive.header
         for name, rule in self.settings.rules().items():
             saved.setdefault(name, rule.default)  # a parameter that came after the file

@@ -33,7 +33,7 @@ class PreparedScenes:
         return self.fingerprints + Fingerprints.of(paths, n_jobs)
 
     def history(self) -> dict[str, MirrorPairs]:
-        """The entry for a detector's `history`, if there are mirror pairs."""
+        """The mirror pairs, if there are any, under the key that files and JSON have for them."""
         return {"twins": self.mirror_pairs} if self.mirror_pairs else {}
 
 

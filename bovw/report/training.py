@@ -1,4 +1,4 @@
-"""The PDF report on a classifier's training: the cross-validation, and the labels it doubts."""
+"""The PDF report on a training: the cross-validation, and the labels that it doubts."""
 
 from pathlib import Path
 
@@ -15,9 +15,8 @@ from bovw.report.pages import Assets, add_image
 def write_training_report(
     folder: Path, title: str, training: Training, notes: dict[str, list[str]], command: str
 ) -> Path:
-    """Write the report's files into `folder`, with the figures of the held-out pictures."""
-    result = training.held_out(title)
-    facts = training.summary()
+    """Write what `document.write_report` does, for the held-out pictures."""
+    result, facts = training.held_out(title), training.summary()
     sources = {picture.name: picture.source for picture in result.test}
     assets: Assets = {}
     suspects = [

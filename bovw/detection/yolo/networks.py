@@ -49,7 +49,7 @@ class Architecture:
 
     def build(self) -> nn.Module:
         """Build the network, with random weights."""
-        return Pretrained(self, self.backbone) if self.backbone else Reference(self.n_classes)
+        return ResNetYolo(self, self.backbone) if self.backbone else ReferenceYolo(self.n_classes)
 
 
 def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
@@ -63,7 +63,7 @@ def _standardised(squares: Tensor) -> Tensor:
     return ((pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_DEVIATION)).permute(0, 3, 1, 2)
 
 
-class Reference(nn.Module):
+class ReferenceYolo(nn.Module):
     """The reference network: 15 convolutions and 2 dense layers, from 448 pixels to 7 cells."""
 
     def __init__(self, n_classes: int) -> None:
@@ -87,7 +87,7 @@ class Reference(nn.Module):
         return Grid.of(outputs.unflatten(1, (_REFERENCE_CELLS, _REFERENCE_CELLS, -1)))
 
 
-class Pretrained(nn.Module):
+class ResNetYolo(nn.Module):
     """A ResNet under a convolutional head that joins its last two stages."""
 
     def __init__(self, architecture: Architecture, shape: ResNetShape) -> None:

@@ -9,7 +9,7 @@ from torch import nn
 
 from bovw.detection.yolo.detector import YoloDetector
 from bovw.detection.yolo.network_file import stored_network, stored_tensor, weights_of
-from bovw.detection.yolo.networks import Pretrained
+from bovw.detection.yolo.networks import ResNetYolo
 from bovw.detection.yolo.settings import YoloSettings
 from bovw.support.archive import Archive, as_number
 from bovw.support.devices import chosen_device
@@ -82,7 +82,7 @@ def first_state(detector: YoloDetector, settings: YoloSettings) -> NetworkTraini
 def _optimiser(network: nn.Module, settings: YoloSettings) -> torch.optim.Optimizer:
     """Make SGD for the reference network. For a pretrained one, freeze its start and make AdamW."""
     rate = settings.learning_rate
-    if not isinstance(network, Pretrained):
+    if not isinstance(network, ResNetYolo):
         return torch.optim.SGD(network.parameters(), rate, momentum=0.9, fused=True)
     # The early layers find edges and textures in any picture, and cost half of the time.
     network.backbone.requires_grad_(False).eval()
