@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from bovw import load_images
-from bovw.support.cache import cache_folder
+from bovw.support.disk_cache import cache_folder
 from tests.helpers import draw, write_classes
 
 
