@@ -73,7 +73,7 @@ def test_copies_of_training_pictures_are_recognised():
 
 
 def test_a_video_counts_as_one_view(monkeypatch):
-    monkeypatch.setattr("bovw.classification.validation.ENOUGH_HELD_OUT", 8)
+    monkeypatch.setattr("bovw.classification.estimate.ENOUGH_HELD_OUT", 8)
     views = [(n, scene(n)) for n in range(10)]
     views += [(n, scene(n) // 2 + frame) for n in (0, 1) for frame in range(9)]
     pictures = [Picture("", pixels, "ab"[n % 2]) for n, pixels in views]
