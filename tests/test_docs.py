@@ -1,5 +1,6 @@
 import re
 import runpy
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,7 @@ from bovw.classification.settings import PARAMETERS
 from bovw.report.notes import read_notes
 from bovw.support.parameters import show
 from bovw.tuning.sweep import read_sweep
-from tests.helpers import ROOT
+from tests.helpers import ROOT, write_classes
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
@@ -20,6 +21,10 @@ def blocks(page, language):
 def test_python_examples_run(page, bovw):
     if page.name == "detection.md":
         bovw("detect", "demo")
+    if page.name in ("python.md", "README.md"):
+        write_classes(Path("photos"), count=5)
+        for name in ("test_photos", "new_photos"):
+            write_classes(Path(name), count=1, first=100)
     exec("\n".join(blocks(page, "python")), {})
 
 

@@ -1,4 +1,4 @@
-"""Users' TOML files, and the kind that holds settings: a `name = value` line each."""
+"""Reading users' TOML files, and config files, which have a `name = value` line a setting."""
 
 import json
 import tomllib
@@ -12,8 +12,8 @@ from bovw.support.errors import InputError, naming
 from bovw.support.files import write_text
 
 MAX_BYTES = 2**20
-#: How many settings the first files from `write_config` have.
-_FIRST_COUNT = 23
+#: A file with this many settings is one that `write_config` wrote, in this or an earlier version.
+_WHOLE_FILE_FROM = 23
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def read_config(path: Path) -> dict[str, Any]:
     with reading_toml(path) as table:
         named = checked_values(table)
     # A file that --tune wrote has every setting of its time, and goes on meaning what it meant.
-    if len(named) >= _FIRST_COUNT:
+    if len(named) >= _WHOLE_FILE_FROM:
         return {name: rule.default for name, rule in PARAMETERS.items()} | named
     return named
 

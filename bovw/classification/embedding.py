@@ -23,13 +23,13 @@ def vectors_of(
     n_jobs: int | None,
     on_error: Callable[[InputError], object],
 ) -> Iterator[tuple[Source, np.ndarray]]:
-    """Each readable picture, with its vector."""
+    """Yield each readable picture with its vector (D,). The others' errors go to `on_error`."""
 
     def vector(source: Source) -> np.ndarray | UnreadableImageError:
         image = model.vectoriser.preprocessing.image_or_error(source)
         return model.vector(image) if isinstance(image, np.ndarray) else image
 
-    outcomes = parallel_map(vector, sources, n_jobs, "Encoding images")
+    outcomes = parallel_map(vector, sources, n_jobs, "Encoding pictures")
     for source, outcome in zip(sources, outcomes, strict=True):
         if isinstance(outcome, np.ndarray):
             yield source, outcome

@@ -18,7 +18,10 @@ _BYTES = bytes | bytearray | memoryview
 
 
 class Extracted(NamedTuple):
-    """A channel of one picture, as `DenseSift` gives it: `Descriptors`, and what they are."""
+    """One channel of one picture, as `DenseSift` gives it.
+
+    The first three fields are those of `Descriptors`, and the others say which channel it is.
+    """
 
     values: np.ndarray
     positions: np.ndarray
@@ -28,8 +31,8 @@ class Extracted(NamedTuple):
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
-class Given(Extractor):
-    """Stands for whatever made the user's own descriptors."""
+class OwnDescriptors(Extractor):
+    """The extractor that stands for whatever made a user's own descriptors."""
 
     length: int = 1
 
@@ -42,12 +45,8 @@ def as_items(X: Any, kind: str) -> list[Any]:
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 1:
         return list(np.asarray(X, object)[:, 0])
-    if (
-        len(shape) == 2
-        or isinstance(X, str | os.PathLike)
-        or _is_encoded(X)
-        or not isinstance(X, Iterable)
-    ):
+    is_one_picture = isinstance(X, str | os.PathLike) or _is_encoded(X)
+    if len(shape) == 2 or is_one_picture or not isinstance(X, Iterable):
         given = f"an array of shape {shape}" if shape else f"one {type(X).__name__}"
         raise InputError(
             f"X must hold one {kind} an item, not {given}; for a single one, pass [X]."
@@ -56,20 +55,23 @@ def as_items(X: Any, kind: str) -> list[Any]:
 
 
 def as_sources(X: Any, channel_order: str) -> list[Source]:
-    """Paths as they are, bytes and open files still encoded, and the rest as RGB arrays."""
+    """The pictures in `X`: paths as they are, bytes and files undecoded, and the rest as RGB."""
     if channel_order not in ("rgb", "bgr"):
         raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
     if isinstance(X, np.ndarray) and X.ndim == 3 and _has_pictures_last(*X.shape):
         raise InputError(
-            f"X has the shape {X.shape}, but pictures must come first. For one colour image pass "
+            f"X has the shape {X.shape}, but pictures must come first. For one colour picture pass "
             "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
         )
-    return [
-        _encoded(item, f"X[{place}]")
-        if _is_encoded(item)
-        else _source(item, channel_order == "bgr")
-        for place, item in enumerate(as_items(X, "image or path"))
-    ]
+    sources: list[Source] = []
+    for place, item in enumerate(as_items(X, "picture or path")):
+        if isinstance(item, str | os.PathLike):
+            sources.append(item)
+        elif _is_encoded(item):
+            sources.append(_encoded(item, f"X[{place}]"))
+        else:
+            sources.append(_rgb_pixels(item, is_bgr=channel_order == "bgr"))
+    return sources
 
 
 def _is_encoded(item: Any) -> bool:
@@ -77,10 +79,11 @@ def _is_encoded(item: Any) -> bool:
 
 
 def _encoded(item: Any, name: str) -> Encoded:
-    """A file is read whole and left where it was, if it can seek, so that it can be used again."""
+    """The item's bytes. A file that can seek is left where it was, so that it can be used again."""
     if isinstance(item, _BYTES):
         return Encoded(name, bytes(item))
-    position = data = None
+    position = None
+    data = None
     with suppress(AttributeError, OSError, ValueError):
         position = item.tell()
         item.seek(0)
@@ -98,30 +101,36 @@ def _has_pictures_last(first: int, second: int, third: int) -> bool:
     return is_one_colour_image or (first == second and second != third)
 
 
-def _source(item: Any, is_bgr: bool) -> Source:
-    if isinstance(item, str | os.PathLike):
-        return item
+def _rgb_pixels(item: Any, is_bgr: bool) -> np.ndarray:
     if isinstance(item, Image.Image):
         return upright_pixels(item.copy())
     pixels = np.asarray(item)
-    if is_bgr and pixels.ndim == 3 and pixels.shape[2] in (3, 4):
-        return pixels[..., ::-1] if pixels.shape[2] == 3 else pixels[..., [2, 1, 0, 3]]
+    if is_bgr and pixels.ndim == 3 and pixels.shape[2] == 3:
+        return pixels[..., ::-1]
+    if is_bgr and pixels.ndim == 3 and pixels.shape[2] == 4:
+        return pixels[..., [2, 1, 0, 3]]  # alpha stays last
     return pixels
 
 
 def as_channels(
     items: list[Any], length: int | None, needs_positions: bool
 ) -> list[list[Extracted]]:
-    """Each picture's channels. `length` is that of the descriptors which a None stands for."""
-    if all(map(_is_extracted, items)):
+    """Each picture's channels, from what `DenseSift` gave or from a user's own descriptors.
+
+    `length` is that of one descriptor, or None if the first picture is to tell.
+    """
+    if all(_is_extracted(item) for item in items):
         return items
     pairs = [item[:2] if isinstance(item, tuple) else (item, None) for item in items]
-    arrays = [values for values, _ in pairs if values is not None and len(values)]
-    given = Given(length=length or (np.shape(arrays[0])[-1] if arrays else 1))
-    return [
-        [Extracted(*_own(values, at, given.length, needs_positions), given, 1)]
-        for values, at in pairs
-    ]
+    if length is None:
+        arrays = [values for values, _ in pairs if values is not None and len(values)]
+        length = np.shape(arrays[0])[-1] if arrays else 1
+    extractor = OwnDescriptors(length=length)
+    pictures = []
+    for values, positions in pairs:
+        descriptors = _checked_descriptors(values, positions, length, needs_positions)
+        pictures.append([Extracted(*descriptors, extractor, weight=1)])
+    return pictures
 
 
 def has_positions(items: list[Any]) -> bool:
@@ -133,7 +142,9 @@ def _is_extracted(item: Any) -> bool:
     return isinstance(item, list) and bool(item) and isinstance(item[0], Extracted)
 
 
-def _own(values: Any, positions: Any, length: int, needs_positions: bool) -> Descriptors:
+def _checked_descriptors(
+    values: Any, positions: Any, length: int, needs_positions: bool
+) -> Descriptors:
     is_blank = values is None or not len(values)
     rows = np.empty((0, length), np.uint8) if is_blank else np.asarray(values)
     if rows.ndim != 2 or rows.shape[1] != length or not np.isfinite(rows).all():
@@ -142,7 +153,7 @@ def _own(values: Any, positions: Any, length: int, needs_positions: bool) -> Des
         )
     if positions is None and needs_positions and len(rows):
         raise InputError(
-            "Spatial cells need positions; give each image as (descriptors, positions)."
+            "Spatial cells need positions; give each picture as (descriptors, positions)."
         )
     centres = np.full((len(rows), 2), 0.5, np.float32)
     if positions is not None and len(rows):
@@ -150,6 +161,6 @@ def _own(values: Any, positions: Any, length: int, needs_positions: bool) -> Des
     if centres.shape != (len(rows), 2) or not ((centres >= 0) & (centres <= 1)).all():
         raise InputError(
             f"Positions must have the shape ({len(rows)}, 2) and hold x, y from 0 to 1; divide "
-            "pixel coordinates by the image's width and height."
+            "pixel coordinates by the picture's width and height."
         )
     return Descriptors(rows, centres, np.zeros_like(centres))

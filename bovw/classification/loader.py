@@ -23,9 +23,12 @@ def load_images(
 
     Classes come in the order given, and each gives its first `per_class` files, or all of them.
     """
-    preprocessing = Preprocessing(DescriptorSettings.rules()["size"].check("size", size))
+    size = DescriptorSettings.rules()["size"].check("size", size)
+    preprocessing = Preprocessing(size)
     dataset = from_folders(data_path)
-    pictures = [p for group in dataset.select(class_indices).values() for p in group[:per_class]]
+    pictures = []
+    for members in dataset.select(class_indices).values():
+        pictures += members[:per_class]
     sources = [picture.source for picture in pictures]
     numbers = {name: position + 1 for position, name in enumerate(dataset.classes)}
 
@@ -37,4 +40,5 @@ def load_images(
         arrays = cached(fingerprint("images", size, digests(sources)), compute)
     else:
         arrays = compute()
-    return np.moveaxis(arrays["images"], 0, -1), np.array([numbers[p.label] for p in pictures])
+    class_numbers = np.array([numbers[picture.label] for picture in pictures])
+    return np.moveaxis(arrays["images"], 0, -1), class_numbers

@@ -10,7 +10,7 @@ from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameter
 
-# A rule's first argument gives the type of what it allows.
+# The rules for the header's values. A rule allows values of its first argument's type.
 _FLAG = Parameter(False, "a flag")
 _COUNT = Parameter(1, "a count", 1, 10**9)
 _WEIGHT = Parameter(1.0, "a weight", 0, 1e6)
@@ -39,7 +39,7 @@ def check_header(header: Mapping[str, Any]) -> None:
 
 def _check_classes(classes: Any) -> None:
     kinds = {type(label) for label in classes} if isinstance(classes, list) else set()
-    is_one_kind = kinds in ({str}, {bool}) or (kinds and kinds <= {int, float})
+    is_one_kind = kinds in ({str}, {bool}, {int}, {float}, {int, float})
     if not is_one_kind or len(set(classes)) < len(classes):
         raise InputError("classes must be different names, or different numbers.")
     if float in kinds:

@@ -1,4 +1,8 @@
-"""The command line: options in, text out. Nothing else in the package prints or exits."""
+"""The command line: options in, text out. Nothing else in the package prints or exits.
+
+options.py declares each command's options, and names the module and function that handle it. For
+`python main.py` that is `run` in run.py.
+"""
 
 import gc
 import io
@@ -19,6 +23,10 @@ from bovw.cli.requirements import install_advice
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by
 
+# A shell gives these statuses to a process that Ctrl-C or a closed pipe has stopped.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
 
 def main(argv: Sequence[str], script: Script | None = None) -> int:
     """Run one command and return its exit status."""
@@ -27,10 +35,10 @@ def main(argv: Sequence[str], script: Script | None = None) -> int:
         try:
             return _run(argv, script, results)
         except BrokenPipeError:
-            return 141
+            return _PIPE_CLOSED
         except KeyboardInterrupt:
             note("Interrupted.")
-            return 130
+            return _INTERRUPTED
         except InputError as error:
             message = str(error)
         except ImportError as error:
@@ -51,7 +59,8 @@ def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
     parser = build_parser(script)
     options, left_over = parser.parse_known_args(argv)
     # argparse does not take paths that follow an option for a list that began before it.
-    if hasattr(options, "paths") and not any(word[:1] in ("-", "") for word in left_over):
+    are_paths = all(word and not word.startswith("-") for word in left_over)
+    if hasattr(options, "paths") and are_paths:
         options.paths = [*options.paths, *map(arguments.path, left_over)]
     elif left_over:
         parser.error(f"unrecognized arguments: {' '.join(left_over)}")
@@ -89,5 +98,5 @@ def entry_point(script: Script | None = None) -> NoReturn:
 def run_script(
     class_indices: str | Iterable[int | str], data_path: str | Path, script: str
 ) -> NoReturn:
-    """`bovw run`, with the defaults that `main.py` holds."""
+    """Run `bovw run` with the classes and the data path that main.py holds."""
     entry_point(Script(class_indices, str(data_path), Path(script).resolve().parent))

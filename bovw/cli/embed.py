@@ -1,4 +1,4 @@
-"""`bovw embed`."""
+"""`bovw embed`, which saves the vectors that `BovwClassifier.transform` gives."""
 
 from argparse import Namespace
 
@@ -15,7 +15,8 @@ from bovw.support.text import counted, printable
 
 def embed(options: Namespace) -> int:
     """Save the vectors of files and folders. The status is 1 if any picture got none."""
-    model, failures = load_model(options.model), Failures()
+    model = load_model(options.model)
+    failures = Failures()
     paths = pictures_at(options.paths, failures.add)
     check_output(options.output, "-o", [*given_files(options), *paths], VECTORS)
     unreadable: list[InputError] = []

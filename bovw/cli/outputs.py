@@ -73,9 +73,11 @@ class Inputs:
                 self._by_inode.setdefault(path.stat().st_ino, []).append(path)
 
     def check(self, outputs: Iterable[Path], option: str, kind: str | None = None) -> None:
-        """`check_output` for each."""
+        """Refuse any of these outputs that `check_output` would refuse."""
         for path in outputs:
-            suspects = self._by_inode.get(path.stat().st_ino, []) if os.path.isfile(path) else []
+            suspects = []
+            if os.path.isfile(path):
+                suspects = self._by_inode.get(path.stat().st_ino, [])
             check_output(path, option, suspects, kind)
 
 

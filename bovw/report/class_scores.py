@@ -19,31 +19,6 @@ CLASS_COLUMNS = [
 ]
 
 
-def class_facts(evaluation: Evaluation, thresholds: np.ndarray) -> list[dict[str, Any]]:
-    """Plain data for each class, counted at its threshold."""
-    facts = []
-    for (name, own), least in zip(evaluation.by_class.items(), thresholds.tolist(), strict=True):
-        hits, alarms = own.counts(least)
-        precision, recall = own.rates(least)
-        facts.append(
-            {
-                "name": name,
-                "n_scenes": len(own.scenes),
-                "n_objects": own.n_objects,
-                "ap": own.ap if own.n_objects else None,
-                "ap_voc07": own.sampled_ap() if own.n_objects else None,
-                "ap_coco": own.coco["all"],
-                "dice": own.dice(least),
-                "threshold": least,
-                "precision": precision,
-                "recall": recall,
-                "hits": hits,
-                "false_alarms": alarms,
-            }
-        )
-    return facts
-
-
 def class_row(facts: dict[str, Any]) -> list[str]:
     """One class's cells under `CLASS_COLUMNS`."""
     figures = [figure(facts[key]) for key in ("ap", "ap_coco", "threshold", "precision", "recall")]

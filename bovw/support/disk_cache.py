@@ -1,4 +1,4 @@
-"""Arrays kept on disk between runs, keyed by everything that they were computed from."""
+"""Finished results, kept on disk between runs under a key of all that they were computed from."""
 
 import hashlib
 import os
@@ -49,6 +49,7 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
     # Damage surfaces as many kinds of error; the archive's checksums catch flipped bytes.
     with suppress(Exception), path.open("rb") as file, np.load(file) as archive:
         arrays = dict(archive)
+        # An entry lists its own key and arrays, which shows that it is the right one, and whole.
         if sorted(arrays.pop("_contents")) == sorted([key, *arrays]):
             with suppress(OSError):
                 path.touch()

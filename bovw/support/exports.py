@@ -19,6 +19,12 @@ def from_stub(
 
     def get(name: str) -> Any:
         load, _, names = attached()
-        return [each for each in names if each not in optional] if name == "__all__" else load(name)
+        if name == "__all__":
+            return [each for each in names if each not in optional]
+        return load(name)
 
-    return get, lambda: attached()[1]()
+    def list_names() -> list[str]:
+        _, directory, _ = attached()
+        return directory()
+
+    return get, list_names

@@ -19,8 +19,6 @@ class Parameter:
     low: float = 0
     high: float = 0
     choices: Collection[str] = ()
-    #: The value that behaves as the package did before it had this parameter.
-    before: Any = None
 
     def allowed(self) -> str:
         """The allowed values, in words."""
@@ -34,35 +32,43 @@ class Parameter:
         return f"{kinds[type(self.default)]} from {show(self.low)} to {show(self.high)}"
 
     def check(self, name: str, value: Any) -> Any:
-        """`value` as the default's type, if it is allowed."""
+        """The value as the default's type, or an InputError if it is not allowed."""
         kind = type(self.default)
-        value = value.tolist() if hasattr(value, "tolist") else value  # from NumPy's types
+        if hasattr(value, "tolist"):  # one of NumPy's numbers or arrays
+            value = value.tolist()
         if kind is tuple:
             items = list(value) if isinstance(value, list | tuple | range) else [value]
-            if all(self._fits(i, Integral) for i in items) and 0 < len(set(items)) == len(items):
-                return tuple(sorted(map(int, items)))
+            all_fit = all(self._fits(item, Integral) for item in items)
+            if items and all_fit and len(set(items)) == len(items):
+                return tuple(sorted(int(item) for item in items))
         elif kind is str:
-            if isinstance(value, str) and (value in self.choices if self.choices else value):
+            if isinstance(value, str) and value and (not self.choices or value in self.choices):
                 return str(value)
         elif kind is bool:
             if isinstance(value, bool):
-                return bool(value)
+                return value
         elif self._fits(value, Integral if kind is int else Real):
             return kind(value)
         raise InputError(f"{name} must be {self.allowed()}, not {value!r}.")
 
     def parse(self, name: str, text: str) -> Any:
-        """The value that `text` spells, if it is allowed."""
-        kind, cleaned = type(self.default), text.strip().lower()
-        value: Any = text
+        """The value that `text` spells, or an InputError if it is not allowed."""
         try:
-            if kind is tuple:
-                value = [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
-            elif kind is not str or self.choices:  # a free name keeps its letter case
-                value = _TRUTH[cleaned] if kind is bool else kind(cleaned)
+            value = self._converted(text)
         except KeyError, ValueError:
-            pass  # `check` refuses the text and says what is allowed
+            value = text  # `check` refuses it, and says what is allowed
         return self.check(name, value)
+
+    def _converted(self, text: str) -> Any:
+        kind = type(self.default)
+        if kind is str and not self.choices:  # a free name keeps its letter case
+            return text
+        cleaned = text.strip().lower()
+        if kind is tuple:
+            return [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
+        if kind is bool:
+            return _TRUTH[cleaned]
+        return kind(cleaned)
 
     def _fits(self, value: Any, kind: type) -> bool:
         is_number = isinstance(value, kind) and not isinstance(value, bool)
@@ -76,14 +82,9 @@ def parameter[Value](
     high: float = 0,
     choices: Collection[str] = (),
     start_unset: bool = False,
-    before: Value | None = None,
 ) -> Value:
-    """A dataclass field that carries its `Parameter`. With `start_unset`, it starts as None.
-
-    Give `before` if the default is not what files from before this parameter mean.
-    """
-    old = default if before is None else before
-    declared = Parameter(default, meaning, low, high, choices, old)
+    """A dataclass field that carries its `Parameter`. With `start_unset`, it starts as None."""
+    declared = Parameter(default, meaning, low, high, choices)
     start: Any = None if start_unset else default
     return field(default=start, metadata={"parameter": declared})
 
@@ -95,7 +96,7 @@ class Parameters:
     @classmethod
     def rules(cls) -> dict[str, Parameter]:
         """Each parameter's meaning and allowed values."""
-        return {f.name: f.metadata["parameter"] for f in fields(cls) if f.metadata}
+        return {each.name: each.metadata["parameter"] for each in fields(cls) if each.metadata}
 
     @classmethod
     def of(cls, settings: Parameters) -> Self:
@@ -107,14 +108,19 @@ class Parameters:
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """From a file's values. One that it lacks came later, and means the old behaviour."""
-        return cls(**{n: saved.get(n, rule.before) for n, rule in cls.rules().items()}).checked()
+        """The settings that a file holds. One that it lacks came later, and has its default.
+
+        So a new parameter's default must do what the package did without that parameter.
+        """
+        values = {name: saved.get(name, rule.default) for name, rule in cls.rules().items()}
+        return cls(**values).checked()
 
     @classmethod
     def field(cls, name: str, default: Any = None) -> Any:
         """A field for another group that has this parameter too, perhaps with another default."""
         rule = cls.rules()[name]
-        rule = rule if default is None else replace(rule, default=default)
+        if default is not None:
+            rule = replace(rule, default=default)
         return field(default=rule.default, metadata={"parameter": rule})
 
     def checked(self) -> Self:
@@ -124,7 +130,9 @@ class Parameters:
     def values(self) -> dict[str, Any]:
         """Every value, in its parameter's own type, with those that are unset filled in."""
         given = {name: getattr(self, name) for name in self.rules()}
-        given |= {name: value for name, value in self.when_unset().items() if given[name] is None}
+        for name, value in self.when_unset().items():
+            if given[name] is None:
+                given[name] = value
         return {name: rule.check(name, given[name]) for name, rule in self.rules().items()}
 
     def when_unset(self) -> dict[str, Any]:
