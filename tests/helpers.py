@@ -211,3 +211,13 @@ def blobs(sizes, width=8, spread=0.3, seed=0):
 
 def cloud(count, width=6, seed=0):
     return np.random.default_rng(seed).normal(size=(count, width)).astype(np.float32)
+
+
+def augmented(pixels, seed):
+    """Mirrored or turned on its side, tilted, cropped, relit and recompressed."""
+    rng, picture, file = np.random.default_rng(seed), Image.fromarray(pixels), io.BytesIO()
+    picture = picture.transpose(int(rng.integers(7))).rotate(rng.uniform(-8, 8), Image.BILINEAR)
+    corner = rng.uniform(0, 0.1, 2)
+    picture = picture.crop(tuple(np.r_[corner, corner + 0.9] * np.tile(picture.size, 2)))
+    ImageEnhance.Brightness(picture).enhance(rng.uniform(0.7, 1.2)).save(file, "JPEG", quality=50)
+    return np.array(Image.open(file))

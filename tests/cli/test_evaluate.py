@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 from pypdf import PdfReader
 
-from tests.data.test_copies import augmented
 from tests.helpers import (
     SET_SMALL,
+    augmented,
     report_text,
     scene,
     texture,

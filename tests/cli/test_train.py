@@ -6,10 +6,10 @@ from PIL import Image
 
 from bovw import BovwClassifier
 from bovw.cli import main
-from tests.data.test_copies import augmented
 from tests.helpers import (
     SET_SMALL,
     SHAPES,
+    augmented,
     report_text,
     scene,
     texture,

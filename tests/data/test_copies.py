@@ -1,25 +1,12 @@
-import io
-
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
 
 from bovw.classification.estimate import train_and_estimate
 from bovw.classification.settings import Settings
 from bovw.data.copies import Fingerprints
 from bovw.data.dataset import Picture
-from tests.helpers import SMALL, scene
-
-
-def augmented(pixels, seed):
-    """Mirrored or turned on its side, tilted, cropped, relit and recompressed."""
-    rng, picture, file = np.random.default_rng(seed), Image.fromarray(pixels), io.BytesIO()
-    picture = picture.transpose(int(rng.integers(7))).rotate(rng.uniform(-8, 8), Image.BILINEAR)
-    corner = rng.uniform(0, 0.1, 2)
-    picture = picture.crop(tuple(np.r_[corner, corner + 0.9] * np.tile(picture.size, 2)))
-    ImageEnhance.Brightness(picture).enhance(rng.uniform(0.7, 1.2)).save(file, "JPEG", quality=50)
-    return np.array(Image.open(file))
+from tests.helpers import SMALL, augmented, scene
 
 
 def groups(pictures, targets):
