@@ -1,5 +1,6 @@
 """Generated pictures, and settings that are quick on them."""
 
+import io
 import json
 import os
 import subprocess
@@ -10,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageEnhance
 from pypdf import PdfReader
 
 from bovw import BovwClassifier
