@@ -1,4 +1,8 @@
-"""Local colour statistics (Clinchant et al. 2007), in CIELAB and on dense SIFT's kind of grid."""
+"""Descriptors of local colour statistics (Clinchant et al. 2007).
+
+A patch has 4 × 4 cells, as in dense SIFT. Each cell gives the mean and the standard deviation of
+the three CIELAB coordinates: lightness L, green to red a, and blue to yellow b.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,15 +16,22 @@ from bovw.data.pixels import resize
 from bovw.features import extractor_class
 from bovw.features.extractor import Descriptors, Extractor
 from bovw.features.settings import DescriptorSettings
-from bovw.features.sift import CELLS, span
+from bovw.features.sift import CELLS, MIDDLE, span
 from bovw.support.parameters import parameter
 
-LENGTH = CELLS * CELLS * 6
+#: Three means and three standard deviations for each cell.
+LENGTH = 6 * CELLS * CELLS
+#: With `shrink`, the picture is shrunk until a cell is this many pixels wide.
+_SHRUNKEN_CELL = 2
+#: Mean lightness counts for less, since it varies far more, and mostly with the lighting.
+_LIGHTNESS_WEIGHT = 0.25
+#: Colour has fewer PCA dimensions that matter than SIFT has.
+_DIMENSIONS = 32
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class Colour(Extractor):
-    """Colour changes slowly, so one coarse grid serves whatever SIFT's is."""
+    """Colour statistics on a grid, which is coarse because colour changes slowly."""
 
     step: int = parameter(6, "pixels between grid points", 1, 2048)
     scales: tuple[int, ...] = parameter((4, 8), "cell sizes in pixels", 1, 512)
@@ -32,7 +43,11 @@ class Colour(Extractor):
     takes_both_shapes = False
     unused_settings = (
         *Extractor.unused_settings,
-        *("bands", "colour", "root", "dimensions", "vocabularies"),
+        "bands",
+        "colour",
+        "root",
+        "dimensions",
+        "vocabularies",
     )
 
     @classmethod
@@ -45,41 +60,56 @@ class Colour(Extractor):
 
     def describe(self, image: np.ndarray) -> Descriptors:
         if self.shrink:
-            return Descriptors.stacked(self._shrunken(image, cell) for cell in self.scales)
-        found = [colour_descriptors(image, self.step, cell) for cell in self.scales]
-        return Descriptors.joined(found, [span(cell) for cell in self.scales], image.shape)
+            return Descriptors.stacked(self._describe_shrunken(image, cell) for cell in self.scales)
+        by_scale = [colour_descriptors(image, self.step, cell) for cell in self.scales]
+        return Descriptors.joined(by_scale, [span(cell) for cell in self.scales], image.shape)
 
-    def _shrunken(self, image: np.ndarray, cell: int) -> Descriptors:
-        small = resize(image, *(max(round(side * 2 / cell), 1) for side in image.shape[1::-1]))
-        found = colour_descriptors(small, max(round(self.step * 2 / cell), 1), 2)
-        return Descriptors.joined([found], [2 * CELLS], small.shape)
+    def _describe_shrunken(self, image: np.ndarray, cell: int) -> Descriptors:
+        def shrunk(pixels: int) -> int:
+            return max(round(pixels * _SHRUNKEN_CELL / cell), 1)
+
+        height, width = image.shape[:2]
+        small = resize(image, shrunk(width), shrunk(height))
+        found = colour_descriptors(small, shrunk(self.step), _SHRUNKEN_CELL)
+        return Descriptors.joined([found], [CELLS * _SHRUNKEN_CELL], small.shape)
 
     def sees(self) -> set[str]:
         return {"colour"}
 
     def mirror(self) -> np.ndarray:
+        # A mirror only reverses each row of cells.
         return np.arange(LENGTH).reshape(-1, CELLS)[:, ::-1].ravel()
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """Colour has fewer dimensions that matter than SIFT, and gets a shorter vector."""
-        own = {"dimensions": 32, "vocabularies": 1, "root": True}
-        if self.shrink:  # few descriptors, which cannot fill many words
-            return own | {"words": max(asked["words"] // 4, 1)}
-        return own | {"cells": (min(2, *asked["cells"]),)}
+        """The encoding settings that give colour a shorter vector than the one `asked` for."""
+        changes: dict[str, Any] = {"dimensions": _DIMENSIONS, "vocabularies": 1, "root": True}
+        if self.shrink:  # there are few descriptors, which cannot fill many words
+            changes["words"] = max(asked["words"] // 4, 1)
+        else:
+            changes["cells"] = (min(2, *asked["cells"]),)
+        return changes
 
 
 def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and standard deviation of L, a and b in each of 4 × 4 cells of an RGB uint8 image.
+    """Describe an RGB uint8 image every `step` pixels, with cells that are `cell` pixels wide.
 
     Returns float32 descriptors (n, 96) and their centres (n, 2) as x, y in pixels.
     """
-    if min(image.shape[:2]) < span(cell):
+    side = span(cell)
+    if min(image.shape[:2]) < side:
         return np.empty((0, LENGTH), np.float32), np.empty((0, 2), np.float32)
+
+    # The statistics (H, W, 6) of a cell centred on every pixel.
     lab = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128
     mean = cv2.blur(lab, (cell, cell))
-    deviation = np.sqrt(np.maximum(cv2.blur(lab * lab, (cell, cell)) - mean * mean, 0))
-    mean[..., 0] = mean[..., 0] / 4  # lightness varies far more, and mostly with the lighting
-    patches = sliding_window_view(cv2.merge([mean, deviation]), (span(cell),) * 2, axis=(0, 1))
+    mean_square = cv2.blur(lab * lab, (cell, cell))
+    deviation = np.sqrt(np.maximum(mean_square - mean * mean, 0))
+    mean[..., 0] = mean[..., 0] * _LIGHTNESS_WEIGHT
+    statistics = cv2.merge([mean, deviation])
+
+    # Of every `step`th patch, take every `cell`th pixel, which gives (rows, columns, 6, 4, 4).
+    patches = sliding_window_view(statistics, (side, side), axis=(0, 1))
     cells = patches[::step, ::step, :, ::cell, ::cell]
-    corners = np.indices(cells.shape[:2])[::-1].reshape(2, -1).T * step
-    return cells.reshape(-1, LENGTH), (corners + 1.5 * cell).astype(np.float32, order="C")
+    rows, columns = np.indices(cells.shape[:2])
+    corners = step * np.column_stack([columns.ravel(), rows.ravel()])
+    return cells.reshape(-1, LENGTH), (corners + MIDDLE * cell).astype(np.float32)

@@ -1,4 +1,8 @@
-"""The local features inside a pretrained network, as descriptors."""
+"""Local descriptors from inside a pretrained network, which is called the backbone.
+
+The network is a chain of blocks. Each block gives a vector for each patch of the picture, called a
+patch token, and one that sums the picture up, called the class token.
+"""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +22,10 @@ from bovw.support.errors import InputError
 from bovw.support.parameters import parameter
 lazy from bovw.features.backbone import Backbone, backbone
 
+#: A smaller picture would have too few patches.
 _SMALLEST_SIZE = 64
+#: A token sees well beyond its own patch, so it is drawn this many patches wide.
+_TOKEN_WIDTH = 3
 #: Room for the descriptors of about 20,000 pictures.
 _CACHE_BYTES = 8 * 2**30
 
@@ -30,7 +37,7 @@ def new_network_cache() -> Cache:
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class Network(Extractor):
-    """One block's patch tokens, or its class token alone, each scaled to length 1."""
+    """Describes a picture by one block's patch tokens, or by its class token, at length 1."""
 
     backbone: str = DescriptorSettings.field("backbone")
     precision: str = DescriptorSettings.field("precision")
@@ -38,7 +45,8 @@ class Network(Extractor):
     levels: str = parameter("unknown", "the mean and deviation that its input is normalised by")
     block: int = parameter(1, "the block or stage, counted from 1", 1, 1000)
     width: int = parameter(1, "the length of that block's features", 1, 100_000)
-    tokens: str = parameter("patches", "which of them", choices=("patches", "class"))
+    tokens: str = parameter("patches", "which of that block's tokens", choices=("patches", "class"))
+    #: It keeps the descriptors of pictures that have passed through the network.
     cache: Cache | None = field(default=None, compare=False, repr=False)
 
     title = "A pretrained network"
@@ -54,7 +62,7 @@ class Network(Extractor):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        return [cls.at(settings, 1)]
+        return [cls.at(settings, depth=1)]
 
     @classmethod
     def check_settings(cls, settings: DescriptorSettings) -> None:
@@ -73,10 +81,10 @@ class Network(Extractor):
 
     @classmethod
     def at(cls, settings: DescriptorSettings, depth: float, tokens: str = "patches") -> Self:
-        """For the block that lies this share of the way through the network."""
+        """The extractor for the block that lies a share `depth` of the way through the network."""
         folder = Path(settings.backbone).expanduser()
         name = str(folder.resolve()) if folder.is_dir() else settings.backbone
-        loaded = _backbone(name, settings.precision)
+        loaded = _load_backbone(name, settings.precision)
         block = max(round(depth * len(loaded.widths)), 1)
         return cls(
             backbone=name,
@@ -90,7 +98,7 @@ class Network(Extractor):
 
     def prepare(self) -> Backbone:
         """Load the network that the model was trained with."""
-        name, loaded = self._located()
+        name, loaded = self._find_backbone()
         if loaded.digest != self.digest:
             raise InputError(
                 f"{name} has other weights than the model was trained with (SHA-256 "
@@ -103,23 +111,27 @@ class Network(Extractor):
             )
         return loaded
 
-    def _located(self) -> tuple[str, Backbone]:
-        """`BOVW_BACKBONE` stands in for a repository, or for a folder that has moved."""
+    def _find_backbone(self) -> tuple[str, Backbone]:
+        """Load the backbone, and return it after the name that an error should give it.
+
+        The folder in `BOVW_BACKBONE` stands in for a repository, or for a folder that has moved.
+        """
+        is_here = os.path.isdir(self.backbone)
+        has_moved = os.path.isabs(self.backbone) and not is_here
         stand_in = os.environ.get("BOVW_BACKBONE")
-        has_moved = os.path.isabs(self.backbone) and not os.path.isdir(self.backbone)
-        if stand_in and not os.path.isdir(self.backbone):
-            loaded = _backbone(stand_in, self.precision)
-            # Other weights may be meant for another model, while this one's are still to be had.
+        if stand_in and not is_here:
+            loaded = _load_backbone(stand_in, self.precision)
+            # The stand-in may be meant for another model, so this one's repository is tried too.
             if loaded.digest != self.digest and not has_moved:
                 with suppress(InputError):
-                    return self.backbone, _backbone(self.backbone, self.precision)
+                    return self.backbone, _load_backbone(self.backbone, self.precision)
             return f"{stand_in} (BOVW_BACKBONE)", loaded
         if has_moved:
             raise InputError(
                 f"The model's backbone was in {self.backbone}; put it back, or name its new folder "
                 "in BOVW_BACKBONE."
             )
-        return self.backbone, _backbone(self.backbone, self.precision)
+        return self.backbone, _load_backbone(self.backbone, self.precision)
 
     def sees(self) -> set[str]:
         return {"colour", "texture", "orientation"}
@@ -129,7 +141,7 @@ class Network(Extractor):
 
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
-        """A model has one backbone, so one pass serves them all."""
+        """The descriptors of several blocks, from one pass through the backbone that they share."""
         cache = extractors[0].cache
         if cache is None:
             return cls._run_network(extractors, image)
@@ -148,21 +160,25 @@ class Network(Extractor):
         blocks = extractors[0].prepare().features(image)
         described: dict[Extractor, Descriptors] = {}
         for extractor in extractors:
-            summary, features = blocks[extractor.block - 1]
-            described[extractor] = extractor._descriptors(summary, features)
+            class_token, patch_tokens = blocks[extractor.block - 1]
+            grid = class_token[None, None] if extractor.tokens == "class" else patch_tokens
+            described[extractor] = _as_descriptors(grid)
         return described
 
-    def _descriptors(self, summary: np.ndarray, features: np.ndarray) -> Descriptors:
-        grid = summary[None, None] if self.tokens == "class" else features
-        values, counts = grid.reshape(-1, self.width), np.array(grid.shape[1::-1], np.float32)
-        values = values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-9)
-        places = np.indices(grid.shape[:2], np.float32)[::-1].reshape(2, -1).T.copy()
-        # A token sees well beyond its own patch.
-        sizes = np.full_like(places, np.minimum(3 / counts, 1))
-        return Descriptors(values.astype(np.float16), (places + 0.5) / counts, sizes)
+
+def _as_descriptors(grid: np.ndarray) -> Descriptors:
+    """A grid of tokens (rows, columns, d) that covers the picture, as descriptors of length 1."""
+    n_rows, n_columns, length = grid.shape
+    values = grid.reshape(-1, length)
+    values = values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-9)
+    rows, columns = np.indices((n_rows, n_columns), np.float32)
+    counts = np.array([n_columns, n_rows], np.float32)
+    centres = (np.column_stack([columns.ravel(), rows.ravel()]) + 0.5) / counts
+    sizes = np.full_like(centres, np.minimum(_TOKEN_WIDTH / counts, 1))
+    return Descriptors(values.astype(np.float16), centres, sizes)
 
 
-def _backbone(name: str, precision: str) -> Backbone:
+def _load_backbone(name: str, precision: str) -> Backbone:
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError(
             "A pretrained network needs PyTorch and transformers; in a clone, run: "

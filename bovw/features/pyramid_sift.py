@@ -1,30 +1,39 @@
-"""Dense SIFT over several octaves, in three forms that share their gradients.
+"""Dense SIFT on an image pyramid, in three forms that share their gradients.
 
-One vocabulary for all scales lets a texture or a part match at another size. Coarse scales are
-read from a shrunken picture, so each costs less than the one before.
+The pyramid has a level for each scale. A coarse scale's level is a shrunken picture, so each costs
+less than the one before. One vocabulary for all scales lets a texture or a part match at another
+size.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from bovw.data.pixels import resize
 from bovw.features.extractor import Described, Descriptors, Extractor, stretched_grey
+from bovw.features.rotation_invariant_sift import rotation_invariant_sift
 from bovw.features.sift import CELLS, LENGTH, ORIENTATIONS, Sift, cell_lattice, span, upright_sift
-from bovw.features.turned_sift import turned_sift
 from bovw.support.parameters import parameter
 
-#: The picture is shrunk until a cell has at most this many pixels.
-_CELL = 4
+#: What model files call the rotation-invariant form.
+ROTATION_INVARIANT = "turned"
+#: The picture is shrunk until a cell is at most this many pixels wide.
+_LARGEST_CELL = 4
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class PyramidSift(Sift):
-    """`upright` is plain SIFT, `unsigned` cannot tell dark from light, and `turned` has no up."""
+    """Dense SIFT whose coarse scales are read from a shrunken picture.
 
-    form: str = parameter("upright", "kind of SIFT", choices=("upright", "unsigned", "turned"))
+    The form `upright` is plain SIFT. The form `unsigned` counts opposite gradients together, so it
+    cannot tell dark from light. The third form is rotation-invariant.
+    """
+
+    form: str = parameter(
+        "upright", "kind of SIFT", choices=("upright", "unsigned", ROTATION_INVARIANT)
+    )
 
     uses_pyramid = True
 
@@ -37,70 +46,96 @@ class PyramidSift(Sift):
         return scale
 
     def sees(self) -> set[str]:
-        return {"texture"} if self.form == "turned" else super().sees()
+        return {"texture"} if self.form == ROTATION_INVARIANT else super().sees()
 
     def mirror(self) -> np.ndarray | None:
-        if self.form == "turned":
+        if self.form == ROTATION_INVARIANT:
             return None
-        bins = self.length // CELLS**2
-        entries = np.arange(self.length).reshape(CELLS, CELLS, bins)
-        return entries[:, ::-1, (ORIENTATIONS // 2 - np.arange(bins)) % bins].ravel()
+        # A mirror reverses each row of cells, and turns an orientation θ into 180° - θ.
+        n_bins = self.length // CELLS**2
+        entries = np.arange(self.length).reshape(CELLS, CELLS, n_bins)
+        mirrored_bins = (ORIENTATIONS // 2 - np.arange(n_bins)) % n_bins
+        return entries[:, ::-1, mirrored_bins].ravel()
 
     def describe(self, image: np.ndarray) -> Descriptors:
         return self.describe_together([self], image)[self]
 
     @classmethod
     def describe_together(cls, extractors: Sequence[Self], image: np.ndarray) -> Described:
-        grey, levels, described = stretched_grey(image), {}, dict[Extractor, Descriptors]()
+        """The descriptors of several extractors, which share the levels of one pyramid."""
+        grey = stretched_grey(image)
+        levels: dict[tuple[int, int], _Level] = {}
+        described: dict[Extractor, Descriptors] = {}
         for extractor in extractors:
-            side, found = extractor.square, []
+            by_scale = []
             for scale in extractor.scales:
-                if (side, scale) not in levels:
-                    levels[side, scale] = _Level(resize(grey, side, side) if side else grey, scale)
-                found.append(levels[side, scale].descriptors(extractor.form, extractor.step))
-            described[extractor] = Descriptors.stacked(found)
+                key = extractor.square, scale
+                if key not in levels:
+                    levels[key] = _build_level(extractor._reshaped(grey), scale)
+                by_scale.append(levels[key].descriptors(extractor.form, extractor.step))
+            described[extractor] = Descriptors.stacked(by_scale)
         return described
 
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class UnsignedSift(PyramidSift):
-    """An outline is the same on a lighter and a darker ground, so few pictures go further."""
+    """Dense SIFT that counts opposite gradients together, which is the default descriptor.
+
+    An outline is then the same on a lighter and a darker ground, so fewer pictures are needed.
+    """
 
     form: str = parameter("unsigned", "kind of SIFT", choices=("unsigned",))
 
-    title = "Dense SIFT, with opposite gradients counted together,"
+    title = "Dense SIFT, with opposite gradients counted together,"  # a sentence goes on from it
 
 
+@dataclass(frozen=True)
 class _Level:
-    """The cells of one scale."""
+    """One level of the pyramid: the cells' histograms in a picture that is shrunk by `zoom`."""
 
-    def __init__(self, grey: np.ndarray, scale: int) -> None:
-        self.cell = cell = min(scale, _CELL)
-        self.zoom, self.pitch = cell / scale, 2 if cell == _CELL else 1
-        height, width = (max(round(side * self.zoom), span(cell)) for side in grey.shape)
-        self.shape = height, width
-        self.cells = cell_lattice(resize(grey, width, height), cell, self.pitch)
-        self.upright: dict[int, Descriptors] = {}
+    zoom: float
+    #: The shrunken picture's height and width.
+    shape: tuple[int, int]
+    #: The `cell_lattice`, with its cell width and pitch in the shrunken picture's pixels.
+    lattice: np.ndarray
+    cell: int
+    pitch: int
+    #: The upright descriptors that have been read, by step. The unsigned form reuses them.
+    upright: dict[int, Descriptors] = field(default_factory=dict)
 
     def descriptors(self, form: str, step: int) -> Descriptors:
-        if form == "turned":
-            return self._read(turned_sift, step)
+        """This level's descriptors, about `step` pixels apart in the unshrunken picture."""
+        if form == ROTATION_INVARIANT:
+            return self._read(rotation_invariant_sift, step)
         if step not in self.upright:
             self.upright[step] = self._read(upright_sift, step)
-        plain = self.upright[step]
-        return plain if form == "upright" else plain._replace(values=_unsigned(plain.values))
+        upright = self.upright[step]
+        if form == "unsigned":
+            return upright._replace(values=_merge_opposite_bins(upright.values))
+        return upright
 
     def _read(self, sift: Callable[..., tuple[np.ndarray, np.ndarray]], step: int) -> Descriptors:
-        hop = max(round(step * self.zoom / self.pitch), 1)
-        found = sift(self.cells, self.shape, hop * self.pitch, self.cell, self.pitch)
+        # Grid points must lie on the lattice.
+        shrunken_step = self.pitch * max(round(step * self.zoom / self.pitch), 1)
+        found = sift(self.lattice, self.shape, shrunken_step, self.cell, self.pitch)
         return Descriptors.joined([found], [CELLS * self.cell], self.shape)
 
 
-def _unsigned(values: np.ndarray) -> np.ndarray:
-    """The mean of each orientation and its opposite."""
-    # A cell's first four bytes and its last four, each moved as one number.
-    forward, backward = (
-        half.copy().view(np.uint8) for half in values.view(np.uint32).reshape(-1, 2).T
-    )
+def _build_level(grey: np.ndarray, scale: int) -> _Level:
+    """The level for cells that are `scale` pixels wide in this grey image."""
+    cell = min(scale, _LARGEST_CELL)
+    zoom = cell / scale
+    pitch = cell // 2 if cell == _LARGEST_CELL else 1  # rotated patches need half a cell or less
+    height, width = (max(round(side * zoom), span(cell)) for side in grey.shape)
+    lattice = cell_lattice(resize(grey, width, height), cell, pitch)
+    return _Level(zoom, (height, width), lattice, cell, pitch)
+
+
+def _merge_opposite_bins(values: np.ndarray) -> np.ndarray:
+    """Shorten descriptors (n, 128) to (n, 64): the mean of each orientation and its opposite."""
+    # A cell's first four bytes are opposite its last four. Each four are moved as one number.
+    halves = values.view(np.uint32).reshape(-1, 2)
+    forward = halves[:, 0].copy().view(np.uint8)
+    backward = halves[:, 1].copy().view(np.uint8)
     means = (forward | backward) - ((forward ^ backward) >> 1)  # (a + b + 1) // 2 without overflow
     return means.reshape(len(values), LENGTH // 2)

@@ -13,7 +13,7 @@ CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 
 @dataclass(kw_only=True, eq=False)
 class DescriptorSettings(Parameters):
-    """From a picture to local descriptors."""
+    """The settings that lead from a picture to its local descriptors."""
 
     size: int = parameter(160, "S: pictures are resized to S x S pixels", 8, 2048)
     shape: str = parameter(
@@ -21,11 +21,7 @@ class DescriptorSettings(Parameters):
         "stretch to a square, keep the aspect ratio at the same area, or describe both",
         choices=("square", "keep", "both"),
     )
-    descriptor: str = parameter(
-        "unsigned",
-        "the kind of local descriptor",
-        choices=EXTRACTORS,
-    )
+    descriptor: str = parameter("unsigned", "the kind of local descriptor", choices=EXTRACTORS)
     step: int = parameter(4, "pixels between grid points", 1, 2048)
     scales: tuple[int, ...] = parameter(
         (3, 4, 6, 8, 12), "SIFT cell sizes in pixels (keypoint sizes with opencv)", 1, 512
@@ -36,7 +32,9 @@ class DescriptorSettings(Parameters):
         "facebook/dinov2-small", "the pretrained network: a Hugging Face repository or a folder"
     )
     precision: str = parameter(
-        "int8", "of that network's linear layers on a CPU", choices=("int8", "float32")
+        "int8",
+        "the number format of the network's linear layers on a CPU",
+        choices=("int8", "float32"),
     )
 
     def check(self) -> None:
