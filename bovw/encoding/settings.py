@@ -7,12 +7,14 @@ from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters, parameter
 
 #: These encoders keep signed numbers for each word and dimension, so they need far fewer words.
-WITH_MOMENTS, FEW_WORDS = ("vlad", "fisher"), 32
+WITH_MOMENTS = ("vlad", "fisher")
+#: How many words they get, unless the user says.
+FEW_WORDS = 32
 
 
 @dataclass(kw_only=True, eq=False)
 class VocabularySettings(Parameters):
-    """What is learned from a sample of training descriptors."""
+    """The settings for learning visual words from a sample of training descriptors."""
 
     encoder: str = parameter(
         "histogram",
@@ -36,9 +38,9 @@ class VocabularySettings(Parameters):
     seed: int = parameter(0, "random seed of the sample and of k-means", 0, 2**32 - 1)
 
     def when_unset(self) -> dict[str, Any]:
-        return {
-            "words": FEW_WORDS if self.encoder in WITH_MOMENTS else self.rules()["words"].default
-        }
+        if self.encoder in WITH_MOMENTS:
+            return {"words": FEW_WORDS}
+        return {"words": self.rules()["words"].default}
 
     def check(self) -> None:
         super().check()
@@ -51,10 +53,10 @@ class VocabularySettings(Parameters):
 
 @dataclass(kw_only=True, eq=False)
 class PoolingSettings(Parameters):
-    """From the words of one picture to its vector."""
+    """The settings for pooling one picture's words in spatial cells, and normalising them."""
 
     cells: tuple[int, ...] = parameter(
-        (5,), "spatial cells a side; 1 is the whole image, several make a pyramid", 1, 32
+        (5,), "spatial cells a side; 1 is the whole picture, several make a pyramid", 1, 32
     )
     power: float = parameter(0.5, "exponent that damps large entries of the vector", 0.05, 1)
     word_norm: float = parameter(
@@ -65,4 +67,4 @@ class PoolingSettings(Parameters):
 
 @dataclass(kw_only=True, eq=False)
 class EncoderSettings(PoolingSettings, VocabularySettings):
-    """From descriptors to a vector."""
+    """All the settings that lead from a picture's descriptors to its vector."""
