@@ -1,7 +1,8 @@
 """Tracing a class's score back to the patches that gave it.
 
-A score is a constant plus a sum over the entries of the picture's vector. Each entry belongs to a
-word in a cell, and its term is shared out among the patches that voted for that word there.
+A score is a constant plus a term for each entry of the picture's vector. Each entry belongs to a
+word in a cell, and its term is shared out among the patches that voted for that word there. Those
+shares are the evidence, and a heat map shows where in the picture it lies.
 """
 
 import cv2
@@ -9,64 +10,79 @@ import numpy as np
 
 from bovw.classification.model import Model, svm_input
 from bovw.data.pictures import Source
-from bovw.encoding.channel import Channel, Evidence
+from bovw.encoding.channel import Channel
+from bovw.encoding.evidence import Evidence
 from bovw.svm.one_versus_all import BinarySvm
 
-#: Of the heat maps that a report keeps, whatever the picture's proportions.
+#: The shape of the heat maps that a report keeps, whatever a picture's proportions are.
 MAP_SHAPE = 48, 48
+#: A patch's evidence is blurred by a Gaussian whose σ is this share of the patch's size.
+_BLUR = 0.25
 
 
 def evidence(model: Model, source: Source, column: int, rival: int | None = None) -> list[Evidence]:
-    """For the class in this score column. The amounts add up to its score less a constant.
+    """What a picture's patches add to the score in this column, for each of the vocabularies.
 
-    With a `rival` column, they add up to its lead over that class instead.
+    The amounts add up to the score less a constant. With a `rival` column, they add up to the
+    lead over that class instead.
     """
     described = model.vectoriser.describe(source)
     vector = svm_input(model.vectoriser.vector(described), model.settings.kernel)
-
-    def terms(own: int) -> np.ndarray:
-        return _linear_weights(model.svms[own], vector) * vector * model.calibration.gains[own]
-
-    lead = terms(column) if rival is None else terms(column) - terms(rival)
-    return model.vectoriser.evidence(described, lead)
+    terms = _score_terms(model, vector, column)
+    if rival is not None:
+        terms = terms - _score_terms(model, vector, rival)
+    return model.vectoriser.evidence(described, terms)
 
 
-def channels_behind(model: Model) -> list[Channel]:
-    """The channel of each part of the `evidence`."""
-    behind = []
+def evidence_channels(model: Model) -> list[Channel]:
+    """The channel that each item of the model's `evidence` comes from."""
+    channels = []
     for channel in model.vectoriser.channels:
-        behind += [channel] * channel.encoding.vocabularies
-    return behind
-
-
-def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:
-    """Weights w such that w·vector is the score less a constant, whatever the kernel."""
-    if svm.basis is None:
-        return svm.weights
-    # Each support vector's pull is spread over the entries that it shares with the picture.
-    unrelated = svm.kernel.matrix(*np.eye(2, dtype=np.float32)[:, None])[0, 0]
-    pulls = svm.weights * (svm.kernel.matrix(vector[None], svm.basis)[0] - unrelated)
-    overlaps = svm.basis @ vector
-    slopes = np.divide(pulls, overlaps, out=np.zeros_like(pulls), where=overlaps != 0)
-    return slopes.astype(np.float32) @ svm.basis
+        channels += [channel] * channel.encoding.vocabularies
+    return channels
 
 
 def heat_map(model: Model, source: Source, column: int, shape: tuple[int, int]) -> np.ndarray:
-    """The evidence spread over a (height, width) map: above 0 for the class, below 0 against."""
-    return spread(evidence(model, source, column), shape)
+    """A picture's evidence as a map (height, width): above 0 for the class, and below 0 against."""
+    return evidence_map(evidence(model, source, column), shape)
 
 
-def spread(found: list[Evidence], shape: tuple[int, int]) -> np.ndarray:
-    """A map on which each patch's amount is blurred over the patch.
-
-    A lone descriptor, such as a network's summary of the picture, has no place and is left out.
-    """
+def evidence_map(parts: list[Evidence], shape: tuple[int, int]) -> np.ndarray:
+    """A map (height, width) on which each patch's amount is blurred over the patch."""
+    height, width = shape
     heat = np.zeros(shape)
-    for patches, _, _, amounts in found:
-        for size in np.unique(patches.sizes, axis=0) if len(patches.sizes) > 1 else []:
-            chosen = (patches.sizes == size).all(axis=1)
-            x, y = patches.positions[chosen].T
-            spots = np.histogram2d(y, x, shape, [(0, 1)] * 2, weights=amounts.sum(0)[chosen])[0]
-            across, down = size * shape[::-1] / 4
-            heat += cv2.GaussianBlur(spots, (0, 0), across, None, down, cv2.BORDER_REFLECT)
+    for part in parts:
+        patches = part.patches
+        # A lone descriptor, such as a network's summary of the picture, has no place.
+        if len(patches.sizes) < 2:
+            continue
+        amounts = part.amounts.sum(axis=0)
+        for size in np.unique(patches.sizes, axis=0):
+            has_size = (patches.sizes == size).all(axis=1)
+            x, y = patches.positions[has_size].T
+            spots, _, _ = np.histogram2d(y, x, shape, [(0, 1), (0, 1)], weights=amounts[has_size])
+            sigma_x, sigma_y = size * (width, height) * _BLUR
+            heat += cv2.GaussianBlur(
+                spots, (0, 0), sigmaX=sigma_x, sigmaY=sigma_y, borderType=cv2.BORDER_REFLECT
+            )
     return heat
+
+
+def _score_terms(model: Model, vector: np.ndarray, column: int) -> np.ndarray:
+    """What each entry (D,) of a picture's vector adds to the calibrated score in this column."""
+    return _linear_weights(model.svms[column], vector) * vector * model.calibration.gains[column]
+
+
+def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:
+    """Weights w (D,) such that w·vector is the SVM's score less a constant, whatever the kernel."""
+    if svm.basis is None:
+        return svm.weights
+    # The kernel of two vectors with nothing in common goes into the constant.
+    one, other = np.eye(2, dtype=np.float32)
+    baseline = svm.kernel.matrix(one[None], other[None])[0, 0]
+    contributions = svm.weights * (svm.kernel.matrix(vector[None], svm.basis)[0] - baseline)
+    # A support vector's contribution is spread over the entries that it shares with the picture.
+    overlaps = svm.basis @ vector
+    slopes = np.zeros_like(contributions)
+    np.divide(contributions, overlaps, out=slopes, where=overlaps != 0)
+    return slopes.astype(np.float32) @ svm.basis

@@ -1,4 +1,4 @@
-"""What a test found, and the figures that follow from it."""
+"""The result of testing a classifier, with its figures as numbers and as sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,66 +18,80 @@ lazy from bovw.classification.reasons import Reasons
 #: Stands in `duplicates` for a picture whose name a model does not know.
 TRAINING_PICTURE = "one of the model's training pictures"
 
+#: The figures that are averaged over several splits, and the facts that are also kept for each.
+_AVERAGED = ("test_error", "mean_class_accuracy")
+_KEPT_BY_SPLIT = ("seed", *_AVERAGED, "duplicates", "near_copies", "findings")
+#: At most this many classes are named for having unusual numbers of pictures.
+_MOST_EXCEPTIONS = 5
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """The scores (N, M) of the test pictures, with columns in the order of `classes`."""
+    """The scores that a model gave N test pictures for M classes, and what follows from them."""
 
     classes: list[str]
+    #: How many training pictures each class had.
     train_counts: list[int]
     test: list[Picture]
+    #: The scores (N, M), with columns in the order of `classes`.
     scores: np.ndarray
     settings: Settings
     #: The name of the data set.
     title: str = ""
+    #: The seed that divided the pictures, unless they were not divided at random.
     split_seed: int | None = None
+    #: The time that each stage took.
     seconds: dict[str, float] = field(default_factory=dict)
     #: Names of byte-identical pictures that are in two classes, or in both training and test.
     duplicates: list[list[str]] = field(default_factory=list)
-    #: Only reports need them.
+    #: The explanations of the words and the mistakes, if a report needs them.
     reasons: Reasons | None = None
-    #: Which test pictures are copies or near copies of training pictures, if that was looked into.
+    #: A mask (N,) of the copies and near copies of training pictures, if they were looked for.
     repeats: np.ndarray | None = None
-    #: See `Model.findings`.
+    #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
     #: One class against the rest, if that was asked for.
     curves: Curves | None = None
 
     @cached_property
     def truth(self) -> np.ndarray:
-        """Each test picture's class, as a position in `classes`."""
+        """Each test picture's class (N,), as a position in `classes`."""
         columns = {name: column for column, name in enumerate(self.classes)}
         return np.array([columns[picture.label] for picture in self.test])
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        """Each test picture's best-scoring class; ties go to the first name in sorted order."""
+        """The best-scoring class (N,) of each picture. A tie goes to the name that sorts first."""
         by_name = np.argsort(self.classes)
         return by_name[self.scores[:, by_name].argmax(axis=1)]
 
     @cached_property
     def margins(self) -> np.ndarray:
-        """Each test picture's own score minus its best other score."""
+        """Each test picture's own score minus its best other score (N,)."""
         return margins(self.scores, self.truth)
 
     @cached_property
     def confusion(self) -> np.ndarray:
-        """Counts with a row a true class and a column a predicted class."""
+        """The confusion matrix (M, M), whose rows are true classes and columns predicted ones."""
         return confusion_counts(self.truth, self.predicted, len(self.classes))
 
     @property
     def n_errors(self) -> int:
+        """How many test pictures were given a wrong class."""
         return int((self.truth != self.predicted).sum())
 
     @property
     def test_error(self) -> float:
+        """The share of the test pictures that were given a wrong class."""
         return self.n_errors / len(self.test)
 
     @property
     def mean_class_accuracy(self) -> float:
-        """The mean over the classes that have test pictures."""
-        totals = self.confusion.sum(axis=1)
-        return float((self.confusion.diagonal()[totals > 0] / totals[totals > 0]).mean())
+        """The mean of the classes' accuracies, over those that have test pictures."""
+        n_right = self.confusion.diagonal()
+        n_tested = self.confusion.sum(axis=1)
+        is_tested = n_tested > 0
+        return float((n_right[is_tested] / n_tested[is_tested]).mean())
 
     @property
     def untested(self) -> list[str]:
@@ -99,8 +113,8 @@ class Result:
         """A sentence on the test pictures that repeat training pictures, if any do."""
         if self.repeats is None or not self.repeats.any():
             return ""
-        exact = (group[0] for group in self.duplicates if TRAINING_PICTURE in group)
-        example = next(exact, self.test[self.repeats.argmax()].name)
+        exact_copies = [group[0] for group in self.duplicates if TRAINING_PICTURE in group]
+        example = exact_copies[0] if exact_copies else self.test[self.repeats.argmax()].name
         wrong = self.truth != self.predicted
         sentence = (
             f"Copies or near copies of training pictures make up {self.repeats.sum()} of the "
@@ -112,8 +126,8 @@ class Result:
 
 
 def about_findings(findings: str) -> str:
-    """`Model.findings` as a sentence, if there are any."""
-    return findings and f"In the training pictures, {findings}."
+    """A model's findings as a sentence, or nothing if it has none."""
+    return f"In the training pictures, {findings}." if findings else ""
 
 
 def leaving_out(classes: list[str]) -> str:
@@ -122,17 +136,20 @@ def leaving_out(classes: list[str]) -> str:
 
 
 def worst_confusions(confusion: np.ndarray, count: int) -> list[tuple[int, int]]:
-    """The (true, predicted) pairs with the most errors, worst first."""
+    """The (true, predicted) pairs of classes with the most errors, worst first."""
     errors = confusion - np.diag(confusion.diagonal())
-    order = np.argsort(-errors, axis=None, kind="stable")[: min(count, np.count_nonzero(errors))]
-    return [divmod(int(flat), len(confusion)) for flat in order]
+    pairs = [(true, predicted) for true, predicted in np.argwhere(errors).tolist()]
+    return sorted(pairs, key=lambda pair: -errors[pair])[:count]
 
 
 def summary(results: Sequence[Result]) -> dict[str, Any]:
-    """Plain data for JSON. Over several splits, rates are means and the matrix is the sum."""
+    """The results of one or more splits as plain data for JSON.
+
+    Over several splits, the error and accuracy are means, and the confusion matrix is the sum.
+    """
     first = results[0]
     data: dict[str, Any] = {"data": first.title}
-    for rate in ("test_error", "mean_class_accuracy"):
+    for rate in _AVERAGED:
         rates = [getattr(result, rate) for result in results]
         data[rate] = float(np.mean(rates))
         if len(results) > 1:
@@ -154,17 +171,13 @@ def summary(results: Sequence[Result]) -> dict[str, Any]:
     if first.curves:
         data["against_rest"] = first.curves.summary()
     if len(results) > 1:
-        keys = (
-            "seed",
-            "test_error",
-            "mean_class_accuracy",
-            "duplicates",
-            "near_copies",
-            "findings",
-        )
-        splits = (summary([result]) for result in results)
-        data["splits"] = [{key: split[key] for key in keys} for split in splits]
+        data["splits"] = [_split_summary(result) for result in results]
     return data
+
+
+def _split_summary(result: Result) -> dict[str, Any]:
+    data = summary([result])
+    return {key: data[key] for key in _KEPT_BY_SPLIT}
 
 
 def error_in_words(results: Sequence[Result]) -> list[str]:
@@ -183,7 +196,7 @@ def error_in_words(results: Sequence[Result]) -> list[str]:
 
 
 def data_in_words(results: Sequence[Result]) -> str:
-    """Which data set was used, how much of it, and how it was divided."""
+    """Sentences on which data set was used, how much of it, and how it was divided."""
     first = results[0]
     return (
         f"Data: {first.title}, {len(first.classes)} classes, {sum(first.train_counts)} training "
@@ -192,18 +205,36 @@ def data_in_words(results: Sequence[Result]) -> str:
 
 
 def split_in_words(results: Sequence[Result]) -> str:
-    """How the pictures were divided, with the classes that differ from the rest."""
+    """A sentence on how each class's pictures were divided between training and test."""
     first, last = results[0], results[-1]
-    counts = list(zip(first.train_counts, first.confusion.sum(axis=1).tolist(), strict=True))
-    (train, test), _ = Counter(counts).most_common(1)[0]
-    others = [(n, c) for n, c in zip(first.classes, counts, strict=True) if c != (train, test)]
-    if len(others) <= min(5, (len(counts) - 1) // 2):
-        exceptions = "; ".join(f"{a} and {b} for {name}" for name, (a, b) in others)
-        sizes = f"{train} and tests on {test}" + (f" ({exceptions})" if others else "")
-    else:
-        spans = [dict.fromkeys([min(part), max(part)]) for part in zip(*counts, strict=True)]
-        sizes = " and tests on ".join(" to ".join(map(str, span)) for span in spans)
+    sizes = _class_sizes_in_words(first)
     if first.split_seed is None:
-        return f"Each class trains on {sizes}."
-    seeds = f"seeds {first.split_seed} to" if len(results) > 1 else "seed"
-    return f"Each class trains on {sizes}, drawn at random with {seeds} {last.split_seed}."
+        return f"{sizes}."
+    if len(results) == 1:
+        return f"{sizes}, drawn at random with seed {first.split_seed}."
+    return f"{sizes}, drawn at random with seeds {first.split_seed} to {last.split_seed}."
+
+
+def _class_sizes_in_words(result: Result) -> str:
+    """The usual numbers of pictures and the few classes that differ, or else the ranges."""
+    test_counts = result.confusion.sum(axis=1).tolist()
+    counts = list(zip(result.train_counts, test_counts, strict=True))
+    usual, _ = Counter(counts).most_common(1)[0]
+    exceptions = []
+    for name, (n_train, n_test) in zip(result.classes, counts, strict=True):
+        if (n_train, n_test) != usual:
+            exceptions.append(f"{n_train} and {n_test} for {name}")
+
+    if len(exceptions) > _MOST_EXCEPTIONS or len(exceptions) >= len(counts) / 2:
+        train_range = _range_in_words(result.train_counts)
+        return f"Each class trains on {train_range} and tests on {_range_in_words(test_counts)}"
+    n_train, n_test = usual
+    text = f"Each class trains on {n_train} and tests on {n_test}"
+    if exceptions:
+        text += f" ({'; '.join(exceptions)})"
+    return text
+
+
+def _range_in_words(numbers: list[int]) -> str:
+    low, high = min(numbers), max(numbers)
+    return str(low) if low == high else f"{low} to {high}"

@@ -1,88 +1,118 @@
-"""The visual words that speak most for each class, with patches that show them."""
+"""Finding the visual words that add most to each class's score, and patches that show them."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from bovw.classification.explain import MAP_SHAPE, channels_behind, evidence, spread
+from bovw.classification.explain import MAP_SHAPE, evidence, evidence_channels, evidence_map
 from bovw.classification.model import Model
 from bovw.data.dataset import Picture
 from bovw.data.pictures import colour_image
 from bovw.data.pixels import resize
-from bovw.encoding.channel import Evidence
+from bovw.encoding.evidence import Evidence
 from bovw.support.parallel import parallel_map
 
-WORDS, EXAMPLES, PATCH_SIZE = 4, 3, 48
-_PICTURES = 8
+#: A class is shown by this many words, and a word by this many patches of this many pixels a side.
+WORDS = 4
+EXAMPLES = 3
+PATCH_SIZE = 48
+#: This many of a class's pictures are searched, and patches are cut from copies of this size.
+_PICTURES_A_CLASS = 8
+_PICTURE_SIZE = 400
+#: Patches that span this share of a picture show best. Smaller ones show next to nothing, and
+#: larger ones no detail.
+_BEST_SPAN = 1 / 8
 
 
 def telling_words(
     model: Model, pictures: Sequence[Picture], classes: Sequence[str], n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """RGB patches (classes, WORDS, EXAMPLES, size, size, 3), white where there is none to show.
+    """Example patches of each class's most telling words, and each class's mean heat map.
 
-    A class's words are those of one vocabulary that add most to its score on its own
-    pictures. A word's examples are the patches nearest to it, each from a different picture,
-    and are grey if their channel sees no colour.
+    A class's words are those of one vocabulary that add most to its score on its own pictures. A
+    word's examples are the patches nearest to it, each from a different picture.
 
-    With them comes each class's mean heat map over the same pictures.
+    The patches (M, WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3) are RGB. They are grey if their
+    channel sees no colour, and white where there is none to show. The maps are (M, *MAP_SHAPE).
     """
-    columns = model.names
 
-    def of_class(name: str) -> tuple[np.ndarray, np.ndarray]:
-        own = [picture for picture in pictures if picture.label == name][:_PICTURES]
-        explained = [evidence(model, picture.source, columns.index(name)) for picture in own]
-        heat = spread([part for parts in explained for part in parts], MAP_SHAPE)
-        return _patches(model, own, explained), heat / max(len(own), 1)
+    def examine(name: str) -> tuple[np.ndarray, np.ndarray]:
+        own = [picture for picture in pictures if picture.label == name][:_PICTURES_A_CLASS]
+        by_picture = [evidence(model, picture.source, model.names.index(name)) for picture in own]
+        heat = evidence_map([part for parts in by_picture for part in parts], MAP_SHAPE)
+        return _example_patches(model, own, by_picture), heat / max(len(own), 1)
 
-    found = parallel_map(of_class, classes, n_jobs, "Finding telling words")
-    patches, heat = map(np.array, zip(*found, strict=True))
-    return patches, heat
+    by_class = parallel_map(examine, classes, n_jobs, "Finding telling words")
+    patches, heat_maps = zip(*by_class, strict=True)
+    return np.array(patches), np.array(heat_maps)
 
 
-def _patches(
-    model: Model, pictures: Sequence[Picture], explained: list[list[Evidence]]
+def _example_patches(
+    model: Model, pictures: Sequence[Picture], by_picture: list[list[Evidence]]
 ) -> np.ndarray:
+    """The patches that show one class's words, given the evidence in each of its pictures."""
     sheet = np.full((WORDS, EXAMPLES, PATCH_SIZE, PATCH_SIZE, 3), 255, np.uint8)
-    if not explained:
+    if not pictures:
         return sheet
-    merits = [(len(part.words) > 1, _legibility(part)) for part in explained[0]]
-    shown = merits.index(max(merits))
-    found = [parts[shown] for parts in explained]
-    centres, totals = found[0].words, np.zeros(len(found[0].words))
-    for _, _, votes, amounts in found:
-        totals += np.bincount(votes.words.ravel(), amounts.ravel(), len(centres))
-    images = [colour_image(picture.source, 400) for picture in pictures]
-    if not channels_behind(model)[shown].extractor.needs_colour:
-        images = [
-            cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, 2) for image in images
-        ]
-    for row, word in enumerate(np.argsort(-totals)[: min(WORDS, (totals > 0).sum())]):
-        examples = []
-        for image, (patches, _, votes, amounts) in zip(images, found, strict=True):
-            members = np.flatnonzero((votes.words[0] == word) & (amounts[0] > 0))
-            if len(members):
-                distances = np.linalg.norm(votes.points[members] - centres[word], axis=1)
-                best = members[distances.argmin()]
-                crop = _crop(image, patches.positions[best], patches.sizes[best])
-                examples.append((distances.min(), crop))
-        for place, (_, crop) in enumerate(sorted(examples, key=lambda e: e[0])[:EXAMPLES]):
-            sheet[row, place] = crop
+    vocabulary = _vocabulary_to_show(by_picture[0])
+    parts = [own[vocabulary] for own in by_picture]
+    images = [colour_image(picture.source, _PICTURE_SIZE) for picture in pictures]
+    if not evidence_channels(model)[vocabulary].extractor.needs_colour:
+        images = [_in_grey(image) for image in images]
+    for row, word in enumerate(_strongest_words(parts)):
+        for column, patch in enumerate(_nearest_patches(word, images, parts)):
+            sheet[row, column] = patch
     return sheet
 
 
-def _legibility(part: Evidence) -> float:
-    """Highest where the votes count and the patches span an eighth of the picture.
+def _vocabulary_to_show(parts: list[Evidence]) -> int:
+    """The number of the most legible vocabulary. One with a single word is the last resort."""
+    merits = [(len(part.words) > 1, _legibility(part)) for part in parts]
+    return merits.index(max(merits))
 
-    The smallest patches show next to nothing, and the largest no detail.
-    """
-    ratio = 8 * part.patches.sizes.mean() if len(part.patches.sizes) else 1
+
+def _legibility(part: Evidence) -> float:
+    """How much a vocabulary's votes count, discounted if its patches are too small or too large."""
+    if not len(part.patches.sizes):
+        return 0.0
+    ratio = part.patches.sizes.mean() / _BEST_SPAN
     return float(np.abs(part.amounts).sum() * min(ratio, 1 / ratio) ** 2)
 
 
+def _strongest_words(parts: list[Evidence]) -> np.ndarray:
+    """The numbers of the words that add most to the score over these pictures, strongest first."""
+    n_words = len(parts[0].words)
+    totals = np.zeros(n_words)
+    for part in parts:
+        totals += np.bincount(part.votes.words.ravel(), part.amounts.ravel(), n_words)
+    strongest = np.argsort(-totals)[:WORDS]
+    return strongest[totals[strongest] > 0]
+
+
+def _nearest_patches(
+    word: int, images: list[np.ndarray], parts: list[Evidence]
+) -> list[np.ndarray]:
+    """The patches nearest to a word that add to the score, with at most one from each image."""
+    candidates = []
+    for image, part in zip(images, parts, strict=True):
+        voters = np.flatnonzero((part.votes.words[0] == word) & (part.amounts[0] > 0))
+        if len(voters):
+            distances = np.linalg.norm(part.votes.points[voters] - part.words[word], axis=1)
+            nearest = voters[distances.argmin()]
+            patch = _crop(image, part.patches.positions[nearest], part.patches.sizes[nearest])
+            candidates.append((distances.min(), patch))
+    candidates.sort(key=lambda candidate: candidate[0])
+    return [patch for _, patch in candidates[:EXAMPLES]]
+
+
+def _in_grey(rgb: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+
+
 def _crop(image: np.ndarray, centre: np.ndarray, size: np.ndarray) -> np.ndarray:
-    extent = np.array(image.shape[1::-1])
-    left, top = np.floor((centre - size / 2).clip(0, 1) * extent).astype(int)
-    right, bottom = np.ceil((centre + size / 2).clip(0, 1) * extent).astype(int)
+    """Cut out the patch with this centre and size, which are x, y fractions of the image."""
+    height, width = image.shape[:2]
+    left, top = np.floor((centre - size / 2).clip(0, 1) * (width, height)).astype(int)
+    right, bottom = np.ceil((centre + size / 2).clip(0, 1) * (width, height)).astype(int)
     return resize(image[top:bottom, left:right], PATCH_SIZE, PATCH_SIZE)

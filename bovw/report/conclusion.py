@@ -1,146 +1,146 @@
-"""The table of what each stage buys, and the conclusion that the numbers allow."""
+"""The report's conclusion: what mattered, what did not, and what to try next."""
 
-from itertools import groupby, pairwise
-from typing import Any
+from itertools import groupby
 
 from bovw.classification.result import Result
-from bovw.classification.settings import Settings
-from bovw.report.analysis import error_interval, most_confused
+from bovw.report.analysis import most_confused
+from bovw.report.summary import error_interval
 from bovw.support.parameters import show
 from bovw.support.text import listed
-from bovw.tuning.ablation import Ablation
-from bovw.tuning.outcome import NOISE, Trial, Tuning, label
+from bovw.tuning.ablation import Ablation, StageEffect
+from bovw.tuning.outcome import NOISE, Tuning, label
 
-
-def stage_table(ablation: Ablation) -> dict[str, Any]:
-    """Its rows, and the paragraph that introduces it."""
-    (name, first), *_ = ablation.trials.items()
-    start = first.settings
-    plain = f"one histogram of {start.words} SIFT words, and an {start.kernel} SVM"
-    rows = [[name, plain, _error(first), "", ""]]
-    for name, before, after in _steps(ablation):
-        points = round(round(100 * after.error, 1) - round(100 * before.error, 1), 1)
-        change = f"{points:+.1f}".replace("-", "−") if points else "0.0"
-        verdict = "helps" if after.beats(before) else "hurts" if before.beats(after) else "noise"
-        changes = _changes(before.settings, after.settings)
-        rows.append([f"+ {name}", changes, _error(after), change, verdict])
-    quick = (start.descriptor == "dense") * (
-        " To save time, the textbook row uses this package's dense SIFT and two-level k-means in "
-        "place of OpenCV's SIFT and exact k-means."
-    )
-    text = (
-        "starts from the pipeline that courses teach and adds one stage at a time, ending at the "
-        f"tested settings. The errors are cross-validated on {ablation.n_images} training images; "
-        "no test image takes part. A stage is judged on top of those above it, so another order "
-        f"would share the credit differently.{quick}"
-    )
-    return {"text": text, "rows": rows}
-
-
-def _error(trial: Trial) -> str:
-    return f"{trial.error:.1%} ± {100 * trial.standard_error:.1f}"
-
-
-def _steps(ablation: Ablation) -> list[tuple[str, Trial, Trial]]:
-    return [(name, a, b) for (_, a), (name, b) in pairwise(ablation.trials.items())]
-
-
-def _changes(before: Settings, after: Settings) -> str:
-    if before.recipe != after.recipe:
-        return "the settings of the tested model"
-    unused = {"gamma": after.kernel != "rbf", "degree": after.kernel != "poly"}
-    new = {n: v for n, v in after.values().items() if v != getattr(before, n) and not unused.get(n)}
-    return ", ".join(
-        f"{name}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{show(v)}" for name, v in new.items()
-    )
+#: How each piece of advice begins. There are as many as there are kinds of advice.
+_OPENINGS = ["The next step is to", "It would also be useful to", "After that,", "Lastly,"]
+#: A list of stages or settings names this many, and counts the rest.
+_MOST_LISTED = 9
 
 
 def conclusion(
     result: Result, tuning: Tuning | None, ablation: Ablation | None, at_border: list[str]
 ) -> list[str]:
-    """Paragraphs on what mattered, what did not, and what to try next."""
-    found = [f"The model gets {result.test_error:.1%} of the test images wrong."]
-    found += _about_stages(result, ablation) if ablation else []
-    found += _about_tuning(tuning) if tuning else []
-    return [" ".join(found), " ".join(_next(result, tuning, ablation, at_border))]
+    """A paragraph on what was found, and one of advice.
+
+    `at_border` names the classes whose evidence lies at the border of their pictures.
+    """
+    findings = [f"The model gets {result.test_error:.1%} of the test pictures wrong."]
+    if ablation:
+        findings += _about_validation(result, ablation)
+        findings += _about_stages(ablation.effects())
+    if tuning:
+        findings.append(_about_tuning(tuning))
+
+    ideas = _ideas(result, tuning, ablation, at_border)
+    advice = [f"{opening} {idea}." for opening, idea in zip(_OPENINGS, ideas, strict=False)]
+    if not advice:
+        advice = ["No confusion recurs, so the next step is a larger test, to find the weak spots."]
+    return [" ".join(findings), " ".join(advice)]
 
 
-def _about_stages(result: Result, ablation: Ablation) -> list[str]:
-    steps = sorted(_steps(ablation), key=lambda step: step[2].error - step[1].error)
-    first, *_, last = ablation.trials.values()
+def _about_validation(result: Result, ablation: Ablation) -> list[str]:
+    """Sentences that compare the model's validation error with the textbook's and the test's."""
+    textbook, *_, tested = ablation.trials.values()
     sentences = [
-        f"Its validation error is {last.error:.1%}, against {first.error:.1%} for the "
+        f"Its validation error is {tested.error:.1%}, against {textbook.error:.1%} for the "
         "textbook pipeline."
     ]
-    if last.error + NOISE * last.standard_error < error_interval(result)[0]:
+    lowest_test_error, _ = error_interval(result)
+    if tested.error + NOISE * tested.standard_error < lowest_test_error:
         sentences.append(
             "The test error is clearly higher, so validation flatters the model: the training "
-            "images may be more like each other than like the test images."
+            "pictures may be more like each other than like the test pictures."
         )
-    gains = [f"{n} ({100 * (a.error - b.error):.1f} points)" for n, a, b in steps if b.beats(a)]
-    if gains:
-        others = f", followed by {listed(gains[1:], 9)}" if gains[1:] else ""
-        sentences.append(f"The largest clear gain came from {gains[0]}{others}.")
-    if idle := [name for name, *_ in filter(_is_idle, _steps(ablation))]:
-        which = "any one stage" if len(idle) == len(steps) > 1 else _either(idle)
-        sentences.append(f"No effect beyond noise can be shown for {which}{_joint(ablation)}.")
-    if harmful := [name for name, a, b in steps if a.beats(b)]:
-        sentences.append(f"The error rose with {listed(harmful, 9)}.")
     return sentences
 
 
-def _joint(ablation: Ablation) -> str:
-    """A sentence on the longest run of stages that help together, though none does alone."""
-    runs = (list(run) for idle, run in groupby(_steps(ablation), _is_idle) if idle)
+def _about_stages(effects: list[StageEffect]) -> list[str]:
+    """Sentences on which stages help, which make no clear difference, and which hurt."""
+    by_gain = sorted(effects, key=lambda effect: effect.gain, reverse=True)
+    sentences = []
+
+    helpful = [effect for effect in by_gain if effect.verdict == "helps"]
+    if helpful:
+        largest, *others = [f"{effect.name} ({100 * effect.gain:.1f} points)" for effect in helpful]
+        followers = f", followed by {listed(others, _MOST_LISTED)}" if others else ""
+        sentences.append(f"The largest clear gain came from {largest}{followers}.")
+
+    unclear = [effect.name for effect in effects if effect.verdict == "noise"]
+    if unclear:
+        is_every_stage = len(unclear) > 1 and len(unclear) == len(effects)
+        which = "any one stage" if is_every_stage else _listed_with_or(unclear)
+        sentences.append(f"No effect beyond noise can be shown for {which}.")
+        sentences += _about_joint_gain(effects)
+
+    harmful = [effect.name for effect in by_gain if effect.verdict == "hurts"]
+    if harmful:
+        sentences.append(f"The error rose with {listed(harmful, _MOST_LISTED)}.")
+    return sentences
+
+
+def _about_joint_gain(effects: list[StageEffect]) -> list[str]:
+    """A sentence on the longest run of stages that help together though none does alone, if any."""
+    runs = []
+    for verdict, neighbours in groupby(effects, key=lambda effect: effect.verdict):
+        if verdict == "noise":
+            runs.append(list(neighbours))
     for run in sorted(runs, key=len, reverse=True):
-        before, after = run[0][1], run[-1][2]
-        if after.beats(before):
-            gain = 100 * (before.error - after.error)
-            span = f"the stages from {run[0][0]} to {run[-1][0]}"
-            return f". Together, however, {span} gain a clear {gain:.1f} points"
-    return ""
+        first, last = run[0], run[-1]
+        joint = StageEffect(
+            f"the stages from {first.name} to {last.name}", first.before, last.after
+        )
+        if joint.verdict == "helps":
+            return [f"Together, however, {joint.name} gain a clear {100 * joint.gain:.1f} points."]
+    return []
 
 
-def _is_idle(step: tuple[str, Trial, Trial]) -> bool:
-    _, before, after = step
-    return not (before.beats(after) or after.beats(before))
-
-
-def _either(names: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _about_tuning(tuning: Tuning) -> list[str]:
-    start = tuning.curves[0].origin or tuning.chosen
+def _about_tuning(tuning: Tuning) -> str:
     swept = dict.fromkeys(name for curve in tuning.curves for name in curve.step)
-    values = {name: getattr(tuning.chosen, name) for name in swept}
-    moved = [f"{label(n)} to {show(v)}" for n, v in values.items() if v != getattr(start, n)]
-    if not moved:
-        return ["Tuning found no reason to leave its starting point."]
-    rest = ", and left the rest alone" if len(moved) < len(swept) else ""
-    return [f"Tuning moved {listed(moved, 9)}{rest}."]
+    moves = []
+    for name in swept:
+        value = getattr(tuning.chosen, name)
+        if value != getattr(tuning.origin, name):
+            moves.append(f"{label(name)} to {show(value)}")
+    if not moves:
+        return "Tuning found no reason to leave its starting point."
+    rest = ", and left the rest alone" if len(moves) < len(swept) else ""
+    return f"Tuning moved {listed(moves, _MOST_LISTED)}{rest}."
 
 
-def _next(
+def _ideas(
     result: Result, tuning: Tuning | None, ablation: Ablation | None, at_border: list[str]
 ) -> list[str]:
+    """What to try next, most useful first. Each idea completes one of the `_OPENINGS`."""
     ideas = []
-    for a, b in most_confused(result.confusion)[:1]:
+    pairs = most_confused(result.confusion)
+    if pairs:
+        a, b = pairs[0]
+        n_confused = result.confusion[a, b] + result.confusion[b, a]
         ideas.append(
-            f"add training images of {result.classes[a]} and {result.classes[b]}, whose confusion "
-            f"causes {result.confusion[[a, b], [b, a]].sum()} of the {result.n_errors} errors"
+            f"add training pictures of {result.classes[a]} and {result.classes[b]}, whose "
+            f"confusion causes {n_confused} of the {result.n_errors} errors"
         )
     if at_border:
-        ideas.append(f"test {listed(at_border)} on cropped images, to see if the border is needed")
-    if edges := [c.title for c in tuning.curves if c.edges()] if tuning else []:
-        ideas.append(f"widen the sweep of {listed(edges)}, where the error still falls at the edge")
-    steps = _steps(ablation) if ablation else []
-    # Another recipe does not contain the stages before it, so it cannot undo them.
-    if harmful := [
-        n for n, a, b in steps if a.beats(b) and b.settings.recipe == result.settings.recipe
-    ]:
-        ideas.append(f"try undoing the change to {_either(harmful)}")
-    if not ideas:
-        return ["No confusion recurs, so the next step is a larger test, to find the weak spots."]
-    leads = ["The next step is to", "It would also be useful to", "After that,", "Lastly,"]
-    return [f"{lead} {idea}." for lead, idea in zip(leads, ideas, strict=False)]
+        ideas.append(
+            f"test {listed(at_border)} on cropped pictures, to see if the border is needed"
+        )
+    if tuning:
+        too_narrow = [curve.title for curve in tuning.curves if curve.edges()]
+        if too_narrow:
+            ideas.append(
+                f"widen the sweep of {listed(too_narrow)}, where the error still falls at the edge"
+            )
+    if ablation:
+        harmful = []
+        for effect in ablation.effects():
+            # Another recipe does not contain the stages before it, so it cannot undo them.
+            if effect.verdict == "hurts" and effect.after.settings.recipe == result.settings.recipe:
+                harmful.append(effect.name)
+        if harmful:
+            ideas.append(f"try undoing the change to {_listed_with_or(harmful)}")
+    return ideas
+
+
+def _listed_with_or(names: list[str]) -> str:
+    """The names as a list of alternatives, such as "a, b or c"."""
+    *earlier, last = names
+    return f"{', '.join(earlier)} or {last}" if earlier else last

@@ -1,4 +1,4 @@
-"""One look for every figure, and one way to turn figures into files.
+"""The style that every figure shares, and turning figures into SVG and PNG.
 
 Matplotlib lays a figure out and Typst draws its text, since Typst finds a font for any script.
 """
@@ -19,23 +19,27 @@ lazy from matplotlib import style
 from bovw.support.files import atomic_write
 
 # A dark blue and a light orange, which stay apart when printed in grey.
-INK, ACCENT = "#1d4477", "#f2a541"
+INK = "#1d4477"
+ACCENT = "#f2a541"
+#: The inches between the report's margins.
+PAGE_WIDTH = 6.7
 _SCREEN_DPI = 110
+_FILE_DPI = 160
 
 _STYLE: Any = {
     "font.size": 8,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "figure.constrained_layout.use": True,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "bovw",
+    "svg.fonttype": "none",  # text stays text, for Typst to draw
+    "svg.hashsalt": "bovw",  # the same figure gives the same file
     "text.parse_math": False,  # a $ in a class name is a dollar sign
 }
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Figures are made and saved inside this, whatever the user's own Matplotlib settings are."""
+    """A context, or decorator, in which figures get this package's style and not the user's."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -52,7 +56,7 @@ class NotebookFigure(Figure):
 
 
 def svg(figure: Figure) -> bytes:
-    """The figure, with its text kept as text."""
+    """The figure as SVG, with its text kept as text."""
     buffer = io.BytesIO()
     with house_style():
         figure.savefig(buffer, format="svg", metadata={"Date": None})
@@ -64,17 +68,21 @@ def typst_project(source: str, assets: Mapping[str, bytes]) -> Iterator[dict[str
     """Typst's arguments for compiling `source`, which can read the `assets` and no other file."""
     fonts = str(Path(matplotlib.get_data_path(), "fonts", "ttf"))
     with TemporaryDirectory() as scratch:
-        for name, content in {**assets, "main.typ": source.encode()}.items():
+        for name, content in assets.items():
             Path(scratch, name).write_bytes(content)
-        yield {"input": str(Path(scratch, "main.typ")), "font_paths": [fonts]}
+        main = Path(scratch, "main.typ")
+        main.write_bytes(source.encode())
+        yield {"input": str(main), "font_paths": [fonts]}
 
 
 def save_pngs(drawings: Mapping[Path, bytes]) -> None:
     """Write each SVG drawing to its path as a PNG."""
     assets = {f"{number}.svg": drawing for number, drawing in enumerate(drawings.values())}
-    pages = "".join(f'#page(width: auto, height: auto, margin: 0pt, image("{n}"))' for n in assets)
-    with typst_project(pages, assets) as project:
-        pngs: Any = typst.compile(**project, format="png", ppi=160)
-    for path, png in zip(drawings, pngs if isinstance(pngs, list) else [pngs], strict=True):
+    pages = [f'#page(width: auto, height: auto, margin: 0pt, image("{name}"))' for name in assets]
+    with typst_project("".join(pages), assets) as project:
+        pngs: Any = typst.compile(**project, format="png", ppi=_FILE_DPI)
+    if not isinstance(pngs, list):  # Typst returns a single page as it is
+        pngs = [pngs]
+    for path, png in zip(drawings, pngs, strict=True):
         with atomic_write(path) as file:
             file.write(png)

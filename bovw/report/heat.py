@@ -1,4 +1,4 @@
-"""Heat maps of votes: orange for, and purple against."""
+"""Drawing heat maps of votes, in orange for a class and in purple against it."""
 
 import cv2
 import numpy as np
@@ -8,19 +8,29 @@ from bovw.report.drawing import NotebookFigure, house_style
 from bovw.support.text import shortened
 
 _COLOURS = "PuOr_r"
+#: A tint goes this far from the middle of the colour scale, whose very ends are nearly black.
+_STRONGEST_TINT = 0.45
+#: A picture under a tint is lightened until black is this grey, so that the tint shows everywhere.
+_DARKEST_GREY = 130
+#: A figure's height follows the picture's, within these shares of its width.
+_ASPECT_LIMITS = (0.4, 1.4)
+_LONGEST_TITLE = 62
 
 
 def tinted(heat: np.ndarray, picture: np.ndarray | None = None) -> np.ndarray:
-    """The map in RGB, stretched over a picture in grey if there is one."""
+    """A heat map (h, w) in RGB, stretched over a grey copy of an RGB picture if there is one."""
+    background: np.ndarray | int = 255
     if picture is not None:
-        heat = cv2.resize(heat, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    colours = colormaps[_COLOURS](0.5 + 0.45 * heat / (np.abs(heat).max() or 1))[..., :3]
-    ground = 255 if picture is None else 130 + picture.mean(axis=2, keepdims=True) * 125 / 255
-    return (colours * ground).astype(np.uint8)
+        height, width = picture.shape[:2]
+        heat = cv2.resize(heat, (width, height), interpolation=cv2.INTER_CUBIC)
+        grey = picture.mean(axis=2, keepdims=True)
+        background = _DARKEST_GREY + grey * (255 - _DARKEST_GREY) / 255
+    rgba = colormaps[_COLOURS](0.5 + _STRONGEST_TINT * heat / _peak(heat))
+    return (rgba[..., :3] * background).astype(np.uint8)
 
 
 class HeatFigure(NotebookFigure):
-    """A picture beside its heat map."""
+    """A figure of a picture beside its heat map."""
 
     #: The map (height, width), which is above 0 for the class and below 0 against it.
     votes: np.ndarray
@@ -30,18 +40,24 @@ class HeatFigure(NotebookFigure):
 def heat_figure(
     picture: np.ndarray, heat: np.ndarray, left_title: str, right_title: str
 ) -> HeatFigure:
-    """The RGB picture, and beside it the votes drawn over the picture in grey."""
-    aspect = float(np.clip(picture.shape[0] / picture.shape[1], 0.4, 1.4))
+    """A figure of an RGB picture (H, W, 3), and beside it a heat map (H, W) over a grey copy."""
+    height, width = picture.shape[:2]
+    aspect = float(np.clip(height / width, *_ASPECT_LIMITS))
     figure = HeatFigure((8, 3.6 * aspect + 0.4))
     figure.votes = heat
     left, right = figure.subplots(1, 2)
-    limit = np.abs(heat).max() or 1
+    limit = _peak(heat)
     left.imshow(picture)
-    right.imshow(picture.mean(axis=2), cmap="gray", vmin=-100, vmax=255)
+    right.imshow(picture.mean(axis=2), cmap="gray", vmin=-100, vmax=255)  # black becomes grey
     overlay = right.imshow(heat, cmap=_COLOURS, vmin=-limit, vmax=limit, alpha=0.7)
     bar = figure.colorbar(overlay, ax=[left, right], shrink=0.7, pad=0.02)
     bar.set_ticks([-limit, 0, limit], labels=["against", "neutral", "for"])
     for axes, title in ((left, left_title), (right, right_title)):
-        axes.set_title(shortened(title, 62), size=8)
+        axes.set_title(shortened(title, _LONGEST_TITLE), size=8)
         axes.set_axis_off()
     return figure
+
+
+def _peak(heat: np.ndarray) -> float:
+    """The strongest vote either way, which sets the colour scale. A blank map gets 1."""
+    return np.abs(heat).max() or 1

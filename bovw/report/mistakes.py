@@ -1,64 +1,81 @@
-"""The report's cards on mistakes: the image, its wrong votes and its look-alike in training."""
+"""The report's cards on mistakes.
+
+A card shows a misclassified picture, the map of its wrong votes and the most similar training
+picture of the class that won, with a few sentences on them.
+"""
 
 from pathlib import Path
 from typing import Any
 
-from bovw.classification.reasons import confusions, gallery
+from bovw.classification.reasons import worst_by_class, worst_by_confusion
 from bovw.classification.result import Result
 from bovw.data.pictures import colour_image
 from bovw.report.analysis import times
 from bovw.report.heat import tinted
 from bovw.report.pages import Assets, add_image
-from bovw.report.votes import about_likeness, about_votes
+from bovw.report.votes import about_mistakes
 
+#: One card's content for report.typ.
+type Card = dict[str, Any]
+
+#: The longer side of a card's pictures, in pixels.
 _SIDE = 300
 
 
 def minus(margin: float) -> str:
-    """A margin, with a true minus sign."""
+    """A margin as text, with a true minus sign."""
     return f"{margin:.3f}".replace("-", "−")
 
 
-def gallery_cards(result: Result, assets: Assets) -> list[list[dict[str, Any]]]:
-    """For each class, those of its worst mistakes."""
-    return [[_card(result, row, assets) for row in rows] for rows in gallery(result)]
+def class_cards(result: Result, assets: Assets) -> list[list[Card]]:
+    """For each class, the cards of its worst mistakes. Their pictures are added to `assets`."""
+    cards = []
+    for rows in worst_by_class(result):
+        cards.append([_card(result, row, assets, explained_rows=[row]) for row in rows])
+    return cards
 
 
-def confusion_cards(result: Result, assets: Assets) -> list[dict[str, Any]]:
-    """One for each of the commonest confusions, of an image that the gallery lacks if any does."""
+def confusion_cards(result: Result, assets: Assets) -> list[Card]:
+    """A card for each of the commonest confusions. Their pictures are added to `assets`.
+
+    It shows one picture, if possible not one from `class_cards`, and its text sums up several.
+    """
     if not result.reasons:
         return []
-    shown, cards = {row for rows in gallery(result) for row in rows}, []
-    for rows in confusions(result):
-        card = _card(result, min(rows, key=lambda row: row in shown), assets)
-        true, won = card["true"], card["predicted"]
-        count = result.confusion[result.truth[rows[0]], result.predicted[rows[0]]]
-        mistakes = [result.reasons.mistakes[row] for row in rows]
-        card["title"] = f"{true} was taken for {won} {times(count)}."
-        card["why"] = (
-            f"{about_votes(mistakes, card['is_grey'])} {about_likeness(mistakes, won, true)}"
-        )
+    shown_by_class = {row for rows in worst_by_class(result) for row in rows}
+    cards = []
+    for rows in worst_by_confusion(result):
+        not_shown = [row for row in rows if row not in shown_by_class]
+        row = not_shown[0] if not_shown else rows[0]
+        card = _card(result, row, assets, explained_rows=rows)
+        count = result.confusion[result.truth[row], result.predicted[row]]
+        card["title"] = f"{card['true']} was taken for {card['predicted']} {times(count)}."
         cards.append(card)
     return cards
 
 
-def _card(result: Result, row: int, assets: Assets) -> dict[str, Any]:
-    picture, won = result.test[row], result.classes[result.predicted[row]]
-    image, why = colour_image(picture.source, _SIDE), ""
-    is_grey = bool((image == image[..., :1]).all())
+def _card(result: Result, row: int, assets: Assets, explained_rows: list[int]) -> Card:
+    """A card that shows the test picture in `row`, and explains those in `explained_rows`."""
+    picture = result.test[row]
+    winner = result.classes[result.predicted[row]]
+    image = colour_image(picture.source, _SIDE)
     panels = [(image, Path(picture.name).name)]
-    if result.reasons:
-        mistake = result.reasons.mistakes[row]
+    why = ""
+    reasons = result.reasons
+    if reasons:
+        mistake = reasons.mistakes[row]
         panels.append((tinted(mistake.heat, image), "votes"))
-        if result.reasons.train:
-            twin = result.reasons.train[mistake.nearest[0]]
-            panels.append((colour_image(twin.source, _SIDE), Path(twin.name).name))
-        why = f"{about_votes([mistake], is_grey)} {about_likeness([mistake], won, picture.label)}"
+        if reasons.train:
+            nearest_of_winner, _ = mistake.nearest
+            similar = reasons.train[nearest_of_winner]
+            panels.append((colour_image(similar.source, _SIDE), Path(similar.name).name))
+        is_grey = bool((image == image[..., :1]).all())
+        mistakes = [reasons.mistakes[each] for each in explained_rows]
+        why = about_mistakes(mistakes, winner=winner, true=picture.label, is_grey=is_grey)
     return {
-        "panels": [[add_image(assets, rgb), label] for rgb, label in panels],
+        "panels": [{"file": add_image(assets, rgb), "label": label} for rgb, label in panels],
         "true": picture.label,
-        "predicted": won,
+        "predicted": winner,
         "margin": minus(result.margins[row]),
         "why": why,
-        "is_grey": is_grey,
     }

@@ -1,4 +1,4 @@
-"""The user's own title, authors and paragraphs, from a small TOML file."""
+"""Reading the user's own title, authors and paragraphs for a report from a TOML file."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ type Notes = dict[str, list[str]]
 
 
 def read_notes(path: str | Path | None) -> Notes:
-    """The paragraphs under `title`, `authors` and each section; none without a file."""
+    """The notes in a file. Every entry is there, and is empty if the file lacks it or is None."""
     notes: Notes = {key: [] for key in ("title", "authors", *SECTIONS)}
     if path:
         with reading_toml(Path(path).expanduser()) as table:
@@ -26,8 +26,14 @@ def read_notes(path: str | Path | None) -> Notes:
 
 
 def _paragraphs(key: str, value: Any) -> list[str]:
+    """The paragraphs of one entry, each on one line. A blank line starts a new paragraph."""
     texts = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"{key} must be text in quotes, or a list of such texts.")
-    parts = (part for text in texts for part in re.split(r"\n\s*\n", text))
-    return [re.sub(r"\s*\n\s*", " ", part.strip()) for part in parts if part.strip()]
+    paragraphs = []
+    for text in texts:
+        for paragraph in re.split(r"\n\s*\n", text):
+            one_line = re.sub(r"\s*\n\s*", " ", paragraph.strip())
+            if one_line:
+                paragraphs.append(one_line)
+    return paragraphs

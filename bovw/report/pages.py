@@ -19,7 +19,7 @@ from bovw.data.pixels import encoded
 from bovw.report.drawing import typst_project
 from bovw.support.text import printable
 
-#: Files that a template may show, by name.
+#: The contents of the files that a template may show, by name.
 Assets = dict[str, bytes]
 
 
@@ -36,6 +36,7 @@ def typeset(template: str, content: dict[str, Any], assets: Assets) -> bytes:
 
 
 def _printable(content: Any) -> Any:
+    """A copy of the content in which every text is printable, however deep it lies."""
     if isinstance(content, dict):
         return {key: _printable(value) for key, value in content.items()}
     if isinstance(content, list | tuple):
@@ -44,14 +45,18 @@ def _printable(content: Any) -> Any:
 
 
 def add_image(assets: Assets, rgb: np.ndarray) -> str:
-    """Add a picture, and return the name by which the template shows it."""
+    """Add an RGB picture to the assets, and return the name by which a template shows it."""
     name = f"{len(assets)}.jpg"
     assets[name] = encoded(rgb)
     return name
 
 
 def versions() -> dict[str, str]:
-    """Of everything that shapes a result."""
-    known = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
-    networks = [name for name in ("torch", "transformers") if name in sys.modules]
-    return known | {name: version(name) for name in ("numpy", "numba", "scikit-learn", *networks)}
+    """The version of this package, and of everything else that shapes a result."""
+    found = {"bovw": __version__, "Python": platform.python_version(), "OpenCV": cv2.__version__}
+    for name in ("numpy", "numba", "scikit-learn"):
+        found[name] = version(name)
+    for name in ("torch", "transformers"):
+        if name in sys.modules:  # only then did a network take part
+            found[name] = version(name)
+    return found

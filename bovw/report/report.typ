@@ -1,8 +1,9 @@
-// The layout of the report. document.py supplies content.json and the pictures that it names.
+// The layout of the report on a classifier's test.
+// document.py supplies `data`, which style.typ reads from content.json, and the files that it names.
 #import "style.typ": *
 #let notes = data.notes
-#let own-title = "Classifying " + data.summary.data + " with a bag of visual words"
-#show: report.with(title: notes.title.at(0, default: own-title), authors: notes.authors)
+#let usual-title = "Classifying " + data.summary.data + " with a bag of visual words"
+#show: report.with(title: notes.title.at(0, default: usual-title), authors: notes.authors)
 
 = Summary
 
@@ -13,7 +14,7 @@
 ))
 #paragraphs(data.summary.paragraphs + notes.summary)
 
-#settings-table([The settings of the tested model.], data.summary.settings)
+#settings-table([The settings of the tested model.], data.settings)
 
 #if data.stages != none {
   together[
@@ -52,8 +53,8 @@
       [
         #heading(level: 2, step.title)
         #set text(10pt)
-        #paragraphs(step.paragraphs.slice(0, -1))
-        *Choice:* #step.paragraphs.last()
+        #paragraphs(step.explanations)
+        *Choice:* #step.choice
       ],
       figure(image(step.chart), caption: step.caption, gap: 0.2em),
     ))
@@ -66,36 +67,37 @@
 #together[
   = Confusion matrix
 
-  #figure(image("confusion_matrix.svg"), caption: if data.classes.len() > 25 [
-    The confusion matrix, as a share of each true class. Columns are numbered as the rows are.
-  ] else [
-    The confusion matrix. Each number counts the test images of the row's class that were given
+  #figure(image("confusion_matrix.svg"), caption: if data.matrix_has_counts [
+    The confusion matrix. Each number counts the test pictures of the row's class that were given
     the column's class; an empty square is zero.
+  ] else [
+    The confusion matrix, as a share of each true class. Columns are numbered as the rows are.
   ])
 ]
 #paragraphs(data.confusion + notes.confusion)
 
+// A mistake's pictures over their labels. The third place is empty without training pictures.
 #let panels(card) = grid(
   columns: (1fr,) * 3,
   column-gutter: 0.12cm,
   row-gutter: 0.3em,
   align: center,
-  ..range(3).map(n => if n < card.panels.len() { photo(card.panels.at(n).first(), 0.9) }),
-  ..card.panels.map(panel => text(7pt, name(panel.last()))),
+  ..range(3).map(n => if n < card.panels.len() { photo(card.panels.at(n).file, 0.9) }),
+  ..card.panels.map(panel => text(7pt, name(panel.label))),
 )
 
 #if data.confusions != () {
   opening[
     == Why the commonest confusions happen
 
-    A score is a sum over an image's patches, so a mistake can be traced to them. Each row shows one
-    image from a confusion, and its text sums up the worst ten at most. Beside the image is a map of
-    its votes: orange patches favour the class that won, and purple ones the true class.
+    A score is a sum over a picture's patches, so a mistake can be traced to them. Each row shows
+    one picture from a confusion, and its text sums up the worst ten at most. Beside the picture is
+    a map of its votes: orange patches favour the class that won, and purple ones the true class.
     #if data.has_training [
-      Then comes the most similar training image of the class that won. Similarity is the cosine
-      between the two images' vectors, from 0 for nothing in common to 1.
+      Then comes the most similar training picture of the class that won. Similarity is the cosine
+      between the two pictures' vectors, from 0 for nothing in common to 1.
     ] else [
-      A model file holds no training images, so their look-alikes cannot be shown.
+      A model file holds no training pictures, so their look-alikes cannot be shown.
     ]
   ]
   for card in data.confusions {
@@ -115,7 +117,7 @@
 #if data.curves != none [
   #figure(image("curves.svg"), caption: [
     One class against the rest, at every threshold on the probability that `bovw predict` gives it.
-    False alarms are a share of the other classes' images. The dotted lines show chance.
+    False alarms are a share of the other classes' pictures. The dotted lines show chance.
   ])
   #paragraphs(data.curves)
 ]
@@ -126,13 +128,13 @@
   = The worst mistakes
 
   #if data.confusions != () [
-    An image's margin is its own class's score minus the best other score, so the lowest margins
+    A picture's margin is its own class's score minus the best other score, so the lowest margins
     are the most confident mistakes. Up to two are shown for each class, laid out as above.
   ]
   #if flawless != () [
     #flawless.map(class => strong(class.name)).join(", ", last: " and ") had no errors.
   ]
-  #if untested != () [No test images: #untested.map(class => class.name).join(", ").]
+  #if untested != () [No test pictures: #untested.map(class => class.name).join(", ").]
 ]
 #paragraphs(notes.errors)
 
@@ -148,7 +150,7 @@
     gap: 0.6em,
     caption: [
       The model missed #class.errors of the #class.tested
-      #if class.tested == 1 [image] else [images] of #strong(name(class.name)).
+      #if class.tested == 1 [picture] else [pictures] of #strong(name(class.name)).
     ],
   ))
 }
@@ -157,9 +159,9 @@
   #opening[
     = What the model sees
 
-    @words shows where each class's votes lie, on average over a few of its own images, and the
+    @words shows where each class's votes lie, on average over a few of its own pictures, and the
     visual words that add most to its score. A word is shown by the patches nearest to it, from up
-    to three images, in grey if its descriptor sees no colour. #data.border
+    to three pictures, in grey if its descriptor sees no colour. #data.border
   ]
   #show figure: set block(breakable: true)
   #figure(

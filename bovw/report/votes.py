@@ -1,4 +1,4 @@
-"""Sentences on where a model's votes come from, read off its heat maps."""
+"""The report's sentences on where a model's votes come from, which are read off its heat maps."""
 
 from collections.abc import Sequence
 
@@ -7,93 +7,122 @@ import numpy as np
 from bovw.classification.reasons import Mistake
 from bovw.support.text import listed
 
-#: Squares of a 3 × 3 grid, in reading order.
+#: The ninths of a picture, in reading order.
 _PLACES = [
     *("upper left", "top", "upper right"),
     *("left", "middle", "right"),
     *("lower left", "bottom", "lower right"),
 ]
-#: A ninth of the image is named if it holds this share of the votes.
+#: A ninth is named if it holds this share of the votes, but only the two fullest are.
 _CONCENTRATED = 0.2
-#: The border is a sixth of each side, and is suspect if it comes this close to the map's peak.
-_BORDER, _STRONG = 6, 0.85
+_MOST_PLACES = 2
+#: The border is the outermost of this many strips of a picture.
+_STRIPS = 6
+#: The border is suspect if its evidence reaches this share of the map's peak.
+_STRONG = 0.85
 
 
-def about_votes(mistakes: Sequence[Mistake], is_grey: bool = False) -> str:
-    """Where the wrong votes of these mistakes lie, and which kind of channel cast them."""
-    heat = np.sum([mistake.heat.clip(0) for mistake in mistakes], axis=0)
-    shapes, colour = np.sum([mistake.votes for mistake in mistakes], axis=0)
-    shares = heat.reshape(3, len(heat) // 3, 3, -1).sum(axis=(1, 3)).ravel() / (heat.sum() or 1)
-    named = [place for place in np.argsort(-shares)[:2] if shares[place] >= _CONCENTRATED]
-    where = "are spread over the image"
-    if named:
-        places = listed([f"the {_PLACES[place]}" for place in named])
-        where = f"gather at {places} ({shares[named].sum():.0%} of them)"
-    if shapes + colour <= 0:
+def about_mistakes(mistakes: Sequence[Mistake], *, winner: str, true: str, is_grey: bool) -> str:
+    """Sentences on why pictures of the class `true` were taken for the class `winner`."""
+    votes = about_votes(mistakes, is_grey=is_grey)
+    return f"{votes} {about_similarity(mistakes, winner, true)}"
+
+
+def about_votes(mistakes: Sequence[Mistake], *, is_grey: bool = False) -> str:
+    """A sentence on where these mistakes' wrong votes lie, and which kind of channel cast them."""
+    where = _where_votes_lie(np.sum([mistake.heat.clip(0) for mistake in mistakes], axis=0))
+    shape = sum(mistake.shape_votes for mistake in mistakes)
+    colour = sum(mistake.colour_votes for mistake in mistakes)
+    if shape + colour <= 0:
         return (
             f"The wrong votes {where}. The true class has more, but too few to overcome the "
             "head start that the SVMs' offsets give the winner."
         )
-    name = "brightness" if is_grey else "colour"
-    return f"The wrong votes {where}{_by_channel(shapes, colour, name)}."
+    if shape == 0 or colour == 0:  # the model has only one kind of channel
+        return f"The wrong votes {where}."
+
+    colour_name = "brightness" if is_grey else "colour"
+    if shape > colour:
+        leader, other = "shape", colour_name
+    else:
+        leader, other = colour_name, "shape"
+    if min(shape, colour) < 0:
+        return f"The wrong votes {where}; {leader} misleads, while {other} favours the true class."
+    share = max(shape, colour) / (shape + colour)
+    return f"The wrong votes {where}, and {leader} gives {share:.0%} of the lead."
 
 
-def _by_channel(shapes: float, colour: float, name: str) -> str:
-    if not (shapes and colour):
+def _where_votes_lie(heat: np.ndarray) -> str:
+    """The words that follow "The wrong votes", for a map that has no negative entries."""
+    height, width = heat.shape
+    by_ninth = heat.reshape(3, height // 3, 3, width // 3).sum(axis=(1, 3)).ravel()
+    shares = by_ninth / (heat.sum() or 1)
+    fullest = np.argsort(-shares)[:_MOST_PLACES]
+    named = [place for place in fullest if shares[place] >= _CONCENTRATED]
+    if not named:
+        return "are spread over the picture"
+    places = listed([f"the {_PLACES[place]}" for place in named])
+    return f"gather at {places} ({shares[named].sum():.0%} of them)"
+
+
+def about_similarity(mistakes: Sequence[Mistake], winner: str, true: str) -> str:
+    """A sentence on whether the winner or the true class has the more similar training picture.
+
+    It is empty if the training pictures are not known.
+    """
+    to_winner, to_true = np.array([mistake.similarity for mistake in mistakes]).round(2).T
+    if np.isnan(to_winner).any():
         return ""
-    leader, other = ("shape", name) if shapes > colour else (name, "shape")
-    if min(shapes, colour) < 0:
-        return f"; {leader} misleads, while {other} favours the true class"
-    return f", and {leader} gives {max(shapes, colour) / (shapes + colour):.0%} of the lead"
-
-
-def about_likeness(mistakes: Sequence[Mistake], won: str, true: str) -> str:
-    """Whether these images are nearer to a training image of the winner or of their own class."""
-    theirs, ours = np.array([mistake.likeness for mistake in mistakes]).round(2).T
-    if np.isnan(theirs).any():
-        return ""
+    n_nearer = np.count_nonzero(to_winner > to_true)
     if len(mistakes) == 1:
-        if theirs[0] > ours[0]:
+        if n_nearer:
             return (
-                "It is more like that training image than any of its own class "
-                f"({theirs[0]:.2f} against {ours[0]:.2f})."
+                "It is more like that training picture than any of its own class "
+                f"({to_winner[0]:.2f} against {to_true[0]:.2f})."
             )
         return (
-            f"That training image ({theirs[0]:.2f}) is no closer than the nearest of its own "
-            f"class ({ours[0]:.2f})."
+            f"That training picture ({to_winner[0]:.2f}) is no closer than the nearest of its own "
+            f"class ({to_true[0]:.2f})."
         )
-    nearer = int((theirs > ours).sum())
-    if not nearer:
+
+    if n_nearer == 0:
         return (
-            f"Each of the images has a look-alike of its own class that is as close as any of "
-            f"{won}, so no single training image is to blame."
+            "Each of the pictures has a look-alike of its own class that is as close as any of "
+            f"{winner}, so no single training picture is to blame."
         )
-    some = "each" if nearer == len(mistakes) else nearer
-    verb = "are" if 1 < nearer < len(mistakes) else "is"
+    if n_nearer == len(mistakes):
+        how_many = "each is"
+    elif n_nearer == 1:
+        how_many = "1 is"
+    else:
+        how_many = f"{n_nearer} are"
     return (
-        f"Of the {len(mistakes)} images examined, {some} {verb} nearer to a training image of "
-        f"{won} than to any of {true}."
+        f"Of the {len(mistakes)} pictures examined, {how_many} nearer to a training picture of "
+        f"{winner} than to any of {true}."
     )
 
 
 def at_the_border(classes: Sequence[str], class_heat: np.ndarray) -> list[str]:
-    """The classes whose evidence peaks at the border, or nearly.
+    """The classes whose heat map (M, side, side) peaks at the border, or nearly so.
 
     A share of the total would miss them: few patches are centred there, and they count for less.
     """
-    width = class_heat.shape[1] // _BORDER
-    rim = class_heat.copy()
-    rim[:, width:-width, width:-width] = 0
-    peaks = zip(classes, rim.max(axis=(1, 2)), class_heat.max(axis=(1, 2)), strict=True)
-    return [name for name, outer, peak in peaks if outer >= _STRONG * peak > 0]
+    names = []
+    for name, heat in zip(classes, class_heat, strict=True):
+        width = len(heat) // _STRIPS
+        border = heat.copy()
+        border[width:-width, width:-width] = 0
+        if heat.max() > 0 and border.max() >= _STRONG * heat.max():
+            names.append(name)
+    return names
 
 
 def about_border(names: list[str]) -> str:
-    """A warning about the classes that are `at_the_border`."""
+    """A warning about the classes whose evidence lies at the border, or that there are none."""
     if not names:
-        return "No class has its strongest evidence at the border of its images."
+        return "No class has its strongest evidence at the border of its pictures."
     return (
-        f"For {listed(names, 20)}, some of the strongest evidence lies at the border, in the outer "
-        "sixth of the image. Unless the subject reaches that far, the model has learned a "
-        "background, a frame or the blank corners of rotated images, and may fail without them."
+        f"For {listed(names, most=20)}, some of the strongest evidence lies at the border, in the "
+        "outer sixth of the picture. Unless the subject reaches that far, the model has learned a "
+        "background, a frame or the blank corners of rotated pictures, and may fail without them."
     )

@@ -1,16 +1,19 @@
-"""What each stage buys: validation errors on the way from the textbook pipeline to a model's."""
+"""An ablation study, which measures what each stage of a model's pipeline is worth.
 
-from collections import Counter
+It starts from the textbook pipeline, gives one stage after another the model's settings, and
+cross-validates the pipeline after each.
+"""
+
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bovw.classification.channels import build_channels, cache_key
+from bovw.classification.channels import cache_key
 from bovw.classification.presets import PRESETS
-from bovw.classification.settings import Settings, changed
+from bovw.classification.settings import Settings, changed, recipe_of
 from bovw.data.dataset import Picture
 from bovw.data.pictures import digests
 from bovw.support.cache import Cache
@@ -18,62 +21,91 @@ from bovw.support.disk_cache import Arrays, cached, fingerprint
 from bovw.support.errors import InputError
 from bovw.support.progress import shown_by, stage, timed
 from bovw.tuning.outcome import Trial
+from bovw.tuning.sweep import allowed
 from bovw.tuning.validator import open_validator
 
-#: In the order in which they take the model's values. Those that share descriptors come first.
+#: Each stage's settings, in the order of the study. Stages that can share descriptors come first.
 _STAGES = {
-    "spatial cells": "cells centre",
-    "the normalisation and SVM": "power kernel C gamma degree loss",
-    "the vocabulary": "encoder words vocabularies root dimensions search sample word_norm",
-    "the kind of descriptor": "descriptor backbone precision",
-    "the scales and grid": "scales step size shape bands",
-    "colour": "colour",
+    "spatial cells": ("cells", "centre"),
+    "the normalisation and SVM": ("power", "kernel", "C", "gamma", "degree", "loss"),
+    "the vocabulary": (
+        "encoder",
+        "words",
+        "vocabularies",
+        "root",
+        "dimensions",
+        "search",
+        "sample",
+        "word_norm",
+    ),
+    "the kind of descriptor": ("descriptor", "backbone", "precision"),
+    "the scales and grid": ("scales", "step", "size", "shape", "bands"),
+    "colour": ("colour",),
 }
-#: Makes the textbook pipeline quick enough to validate for every report.
-_QUICK = {"descriptor": "dense", "search": "tree", "sample": 20_000}
-#: A large set is cut to about this many pictures, but leaves a class at least a few.
-_PICTURES, _PER_CLASS = 400, 5
+_TEXTBOOK = PRESETS["textbook"]
+#: These make the textbook pipeline quick enough to validate for every report.
+_SHORTCUTS = {"descriptor": "dense", "search": "tree", "sample": 20_000}
+#: A large set is cut to about this many pictures, but a class keeps at least a few.
+_MOST_PICTURES = 400
+_FEWEST_A_CLASS = 5
 _FOLDS = 5
 _REPEATS = 5
 
 
+class StageEffect(NamedTuple):
+    """The trials before and after one stage was added."""
+
+    name: str
+    before: Trial
+    after: Trial
+
+    @property
+    def gain(self) -> float:
+        """How far the stage lowered the error."""
+        return self.before.error - self.after.error
+
+    @property
+    def verdict(self) -> str:
+        """Whether the stage "helps" or "hurts", or else its effect is "noise"."""
+        if self.after.beats(self.before):
+            return "helps"
+        if self.before.beats(self.after):
+            return "hurts"
+        return "noise"
+
+
 @dataclass(frozen=True)
 class Ablation:
-    """From the textbook pipeline to the tested one."""
+    """The validation errors on the way from the textbook pipeline to the tested one."""
 
-    #: By the name of the stage that each adds.
+    #: The textbook pipeline's trial, and then each stage's, by name.
     trials: dict[str, Trial]
-    n_images: int
+    n_pictures: int
 
-    def summary(self) -> list[dict[str, Any]]:
-        """Plain data for JSON."""
+    @property
+    def took_shortcuts(self) -> bool:
+        """Whether the first trial is a quicker form of the textbook pipeline."""
+        first, *_ = self.trials.values()
+        return not _has_textbook_descriptor(first.settings)
+
+    def effects(self) -> list[StageEffect]:
+        """The effect of each stage, in order."""
         return [
-            {"stage": name, "error": trial.error, "standard_error": trial.standard_error}
-            | {"settings": trial.settings.values()}
-            for name, trial in self.trials.items()
+            StageEffect(name, before, after)
+            for (_, before), (name, after) in pairwise(self.trials.items())
         ]
 
-
-def ladder(tested: Settings) -> dict[str, Settings]:
-    """The settings after each stage that changes any. Another recipe follows the defaults."""
-    goal = tested if tested.recipe == "flat" else changed(Settings(), {"seed": tested.seed})
-    quick = {} if goal.descriptor == "opencv" else _QUICK
-    last = changed(Settings(), PRESETS["textbook"] | quick | {"seed": goal.seed})
-    rungs, values = {"the textbook pipeline": last}, last.values()
-    waiting = []
-    for name, parameters in _STAGES.items():
-        own = {key: getattr(goal, key) for key in parameters.split()}
-        if values | own == values:
-            continue
-        values |= own
-        waiting.append(name)
-        with suppress(InputError):  # it does not work without the next stage, and joins that
-            settings = changed(goal, values)
-            build_channels(settings)
-            rungs[" with ".join(waiting)], waiting = settings, []
-    if tested.recipe != "flat":
-        rungs[f"the {tested.recipe} recipe"] = tested
-    return rungs
+    def summary(self) -> list[dict[str, Any]]:
+        """The trials as plain data for JSON."""
+        return [
+            {
+                "stage": name,
+                "error": trial.error,
+                "standard_error": trial.standard_error,
+                "settings": trial.settings.values(),
+            }
+            for name, trial in self.trials.items()
+        ]
 
 
 def ablate(
@@ -83,36 +115,79 @@ def ablate(
     use_cache: bool = True,
     network_cache: Cache | None = None,
 ) -> Ablation | None:
-    """Validate the `ladder` on training pictures, unless it is one rung or they are too few."""
-    rungs, pictures = ladder(tested), _thinned(pictures)
-    if len(rungs) < 2:
+    """Cross-validate the pipeline after each stage, on the training pictures.
+
+    Returns None if the tested pipeline is the textbook's, or the pictures are too few.
+    """
+    stages = settings_by_stage(tested)
+    if len(stages) < 2:
         return None
+    sample = _even_sample(pictures)
 
     def compute() -> Arrays:
         validation = open_validator(
-            pictures, _FOLDS, _REPEATS, n_jobs=n_jobs, network_cache=network_cache
+            sample, _FOLDS, _REPEATS, n_jobs=n_jobs, network_cache=network_cache
         )
+        # The validator's own stages are kept out of the progress display and the run's times.
         with stage("Validating each stage"), shown_by(None), timed(), validation as validator:
-            trials = validator.trials(list(rungs.values()), "Validating")
+            trials = validator.trials(list(stages.values()), "Validating")
         return {"errors": np.array([trial.fold_errors for trial in trials])}
 
-    keys, labels = digests([p.source for p in pictures], n_jobs), [p.label for p in pictures]
-    key = fingerprint("ablation", keys, labels, [*map(cache_key, rungs.values())])
+    hashes = digests([picture.source for picture in sample], n_jobs)
+    labels = [picture.label for picture in sample]
+    key = fingerprint("ablation", hashes, labels, [cache_key(each) for each in stages.values()])
     try:
-        errors = (cached(key, compute) if use_cache else compute())["errors"]
+        arrays = cached(key, compute) if use_cache else compute()
     except InputError:
         return None
-    if len(errors) < len(rungs) or not np.isfinite(errors).all():
+    errors = arrays["errors"]
+    if len(errors) < len(stages) or not np.isfinite(errors).all():
         return None
-    trials = map(Trial, rungs.values(), errors, strict=True)
-    return Ablation(dict(zip(rungs, trials, strict=True)), len(pictures))
+    trials = {}
+    for name, fold_errors in zip(stages, errors, strict=True):
+        trials[name] = Trial(stages[name], fold_errors)
+    return Ablation(trials, len(sample))
 
 
-def _thinned(pictures: Sequence[Picture]) -> list[Picture]:
-    """An even spread of each class's pictures."""
-    sizes, kept = Counter(picture.label for picture in pictures), []
-    most = max(_PICTURES // len(sizes), _PER_CLASS)
-    for label, size in sizes.items():
-        own = [picture for picture in pictures if picture.label == label]
-        kept += [own[place * size // min(size, most)] for place in range(min(size, most))]
-    return kept
+def settings_by_stage(tested: Settings) -> dict[str, Settings]:
+    """The textbook pipeline's settings, and then those after each stage that changes any."""
+    if recipe_of(tested).learns_weights:
+        # Its channels cannot be reached a stage at a time, so they follow the defaults as one.
+        defaults = changed(Settings(), {"seed": tested.seed})
+        return settings_by_stage(defaults) | {f"the {tested.recipe} recipe": tested}
+
+    textbook = _TEXTBOOK | {"seed": tested.seed}
+    if not _has_textbook_descriptor(tested):
+        textbook |= _SHORTCUTS
+    first = changed(Settings(), textbook)
+    stages = {"the textbook pipeline": first}
+    values = first.values()
+    pending = []  # a stage that cannot work without the next one is added together with that
+    for name, setting_names in _STAGES.items():
+        after = values | {setting: getattr(tested, setting) for setting in setting_names}
+        if after == values:
+            continue
+        values = after
+        pending.append(name)
+        settings = allowed(tested, values)
+        if settings is not None:
+            stages[" with ".join(pending)] = settings
+            pending = []
+    return stages
+
+
+def _has_textbook_descriptor(settings: Settings) -> bool:
+    return settings.descriptor == _TEXTBOOK["descriptor"]
+
+
+def _even_sample(pictures: Sequence[Picture]) -> list[Picture]:
+    """A limited number of each class's pictures, spread evenly over the class."""
+    by_label: dict[str, list[Picture]] = {}
+    for picture in pictures:
+        by_label.setdefault(picture.label, []).append(picture)
+    quota = max(_MOST_PICTURES // len(by_label), _FEWEST_A_CLASS)
+    sample = []
+    for own in by_label.values():
+        count = min(len(own), quota)
+        sample += [own[number * len(own) // count] for number in range(count)]
+    return sample

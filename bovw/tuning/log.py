@@ -1,8 +1,9 @@
-"""The table of finished trials, from which an interrupted sweep resumes."""
+"""The CSV table of finished trials, from which an interrupted sweep resumes."""
 
 import csv
 import warnings
-from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from io import StringIO
 from itertools import count
 from pathlib import Path
@@ -21,30 +22,38 @@ COLUMNS = ["error", "standard_error", "milliseconds", *PARAMETERS, "fold_errors"
 Row = dict[str, str]
 
 
+@dataclass(frozen=True)
 class TrialLog:
-    """A row a trial. A row is reused only if its key matches the data, folds, settings and code.
+    """A table with a row for each finished trial.
 
-    Several processes may share the table, and a person may add rows and columns to it. Without a
-    path, the rows stay in memory.
+    A row is reused only if its key matches the data, the folds, the settings and the code. Several
+    processes may share the table, and a person may add rows and columns to it.
     """
 
-    def __init__(self, path: Path | None, data: str, folds: int, repeats: int, reuse: bool) -> None:
-        self.path, self.data, self.shape = path, data, (repeats, folds)
-        rows = _read(path)[0] if path and reuse else []
-        self._rows = {row["key"]: row for row in rows}
+    #: Without a path, the rows stay in memory.
+    path: Path | None
+    #: A key that stands for the pictures and their division into folds.
+    data: str
+    folds: int
+    repeats: int
+    #: Whether the rows that the file has already may be used.
+    reuse: bool
 
     def find(self, settings: Settings) -> Trial | None:
         """The finished trial with these settings, if there is one."""
-        with suppress(KeyError, ValueError):
-            row = self._rows[self._key(settings)]
-            errors = np.array(row["fold_errors"].split(), float).reshape(self.shape)
+        row = self._rows.get(self._key(settings))
+        if row is None:
+            return None
+        try:
+            errors = np.array(row["fold_errors"].split(), float).reshape(self.repeats, self.folds)
             return Trial(settings, errors, float(row.get("milliseconds") or 0))
-        return None
+        except ValueError:  # the row was spoilt by hand, so the trial is run again
+            return None
 
     def add(self, trials: list[Trial]) -> None:
         """Record finished trials, on disk at once, beside whatever the table holds by now."""
-        new = {row["key"]: row for row in map(self._row, trials)}
-        self._rows |= new
+        new_rows = _by_key([self._row(trial) for trial in trials])
+        self._rows.update(new_rows)
         if not self.path:
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,23 +61,39 @@ class TrialLog:
             rows, is_whole = _read(self.path)
             if not is_whole:
                 _set_aside(self.path)
-            rows = [row | new.pop(row["key"], {}) for row in rows]
-            _write(self.path, [*rows, *new.values()])
+            for row in rows:
+                if row["key"] in new_rows:  # updating it keeps the columns that a person added
+                    row.update(new_rows.pop(row["key"]))
+            _write(self.path, [*rows, *new_rows.values()])
+
+    @cached_property
+    def _rows(self) -> dict[str, Row]:
+        """The rows that can be used, by key. The file is read when they are first needed."""
+        if not self.path or not self.reuse:
+            return {}
+        rows, _ = _read(self.path)
+        return _by_key(rows)
 
     def _row(self, trial: Trial) -> Row:
-        return {
+        row = {
             "error": f"{trial.error:.5f}",
             "standard_error": f"{trial.standard_error:.5f}",
             "milliseconds": f"{trial.milliseconds:.2f}",
-            # Spaces, since a spreadsheet would read "4,8" as a number.
-            **{n: show(v).replace(",", " ") for n, v in trial.settings.values().items()},
             "fold_errors": " ".join(map(repr, trial.fold_errors.ravel().tolist())),
             "data": self.data,
             "key": self._key(trial.settings),
         }
+        for name, value in trial.settings.values().items():
+            row[name] = show(value).replace(",", " ")  # a spreadsheet would read 4,8 as a number
+        return row
 
     def _key(self, settings: Settings) -> str:
+        # The letter keeps a spreadsheet from reading the key as a number.
         return "t" + fingerprint(self.data, cache_key(settings))
+
+
+def _by_key(rows: list[Row]) -> dict[str, Row]:
+    return {row["key"]: row for row in rows}
 
 
 def _read(path: Path) -> tuple[list[Row], bool]:
@@ -83,20 +108,28 @@ def _read(path: Path) -> tuple[list[Row], bool]:
     if not lines:
         return [], True
     header, *body = lines
-    if not {"key", "fold_errors"} <= set(header) or len(set(header)) < len(header):
+    repeats_a_column = len(set(header)) < len(header)
+    if "key" not in header or "fold_errors" not in header or repeats_a_column:
         return [], False
     rows = [dict(zip(header, line, strict=True)) for line in body if len(line) == len(header)]
     return rows, len(rows) == len(body)
 
 
 def _set_aside(path: Path) -> None:
-    names = (path.with_stem(f"{path.stem}.old{number}") for number in count(1))
-    kept = path.rename(next(name for name in names if not name.exists()))
+    """Rename a table that cannot be read whole, so that nothing in it is lost."""
+    for number in count(1):
+        kept = path.with_stem(f"{path.stem}.old{number}")
+        if not kept.exists():
+            break
+    path.rename(kept)
     warnings.warn(f"{path} is damaged or in another form; it is kept as {kept}.", stacklevel=2)
 
 
 def _write(path: Path, rows: list[Row]) -> None:
-    columns = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
+    """Replace the table. Columns that a person added come after the usual ones."""
+    columns = dict.fromkeys(COLUMNS)
+    for row in rows:
+        columns |= dict.fromkeys(row)
     text = StringIO()
     writer = csv.DictWriter(text, list(columns), lineterminator="\n")
     writer.writeheader()

@@ -1,4 +1,4 @@
-"""What a sweep found."""
+"""What a sweep found: each trial's validation error, each step's choice, and the reasons."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from bovw.classification.presets import PRESETS
-from bovw.classification.settings import PARAMETERS, Settings
+from bovw.classification.settings import PARAMETERS, Settings, recipe_of
 from bovw.support.parameters import show
 from bovw.support.text import listed
-from bovw.tuning.sweep import Step, cost, own_kernel
+from bovw.tuning.sweep import Step, own_kernel
 
-#: Not one: a sweep makes some forty comparisons, and several would pass that by chance.
+#: A difference of up to this many standard errors counts as noise. One would be too few: a sweep
+#: makes some forty comparisons, and several would pass that by chance.
 NOISE = 2
 RULE = (
     "A parameter keeps its value unless another beats it by more than noise, which is two standard "
@@ -22,36 +23,39 @@ RULE = (
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Settings and their validation errors (repeats, folds)."""
+    """One set of settings, and its cross-validated errors."""
 
     settings: Settings
+    #: The share of wrong answers in each fold (repeats, folds).
     fold_errors: np.ndarray
     #: CPU time to describe, encode and train on a picture. It is shown, and never decides.
     milliseconds: float = 0.0
 
     @property
     def error(self) -> float:
-        """The mean, rounded so that equal counts of errors tie."""
+        """The mean error over the folds, rounded so that equal counts of errors tie."""
         return round(float(self.fold_errors.mean()), 10)
 
     @property
     def standard_error(self) -> float:
-        """Of a mean over the folds. Repeats bring no new pictures, so they do not shrink it."""
+        """The standard error of `error`."""
         return _standard_error(self.fold_errors)
 
     def beats(self, other: Trial) -> bool:
-        """Whether its error is lower by more than noise, paired over the same folds."""
+        """Whether this trial's error is lower by more than noise, paired over the same folds."""
         noise = NOISE * _standard_error(other.fold_errors - self.fold_errors)
         return other.error - self.error > noise + 1e-9
 
 
 def _standard_error(by_fold: np.ndarray) -> float:
-    return float(by_fold.std(ddof=1) / np.sqrt(by_fold.shape[1]))
+    """The standard error of a mean over folds. Repeats add no pictures, so do not shrink it."""
+    _, n_folds = by_fold.shape
+    return float(by_fold.std(ddof=1) / np.sqrt(n_folds))
 
 
 @dataclass(frozen=True)
 class Curve:
-    """One step of a sweep: its values, and a trial for each combination that was possible."""
+    """The validation curve of one step: a trial for each combination that was possible."""
 
     step: Step
     trials: list[Trial]
@@ -59,113 +63,191 @@ class Curve:
     origin: Settings | None = None
 
     @property
+    def title(self) -> str:
+        """The names of the swept settings, such as "C x gamma"."""
+        return " x ".join(label(name) for name in self.step)
+
+    @property
     def best(self) -> Trial:
-        """The lowest error; ties go to the cheaper value."""
+        """The trial with the lowest error. Ties go to the cheaper one."""
         return self._lowest(self.trials)
 
     @property
     def start(self) -> Trial | None:
         """The trial at the values that the step started from, if they were tried."""
-        before = {name: getattr(self.origin, name, None) for name in self.step}
-        return next((trial for trial in self.trials if self.varied(trial) == before), None)
+        if self.origin is None:
+            return None
+        before = {name: getattr(self.origin, name) for name in self.step}
+        for trial in self.trials:
+            if self.varied(trial) == before:
+                return trial
+        return None
 
     @property
     def chosen(self) -> Trial:
         """The trial that `RULE` picks."""
         start = self.start
-        better = [trial for trial in self.trials if not start or trial.beats(start)]
-        if start and not better:
-            return start
-        best = self._lowest(better)
-        return min((trial for trial in better if not best.beats(trial)), key=self._cost)
+        candidates = self.trials
+        if start is not None:
+            candidates = [trial for trial in self.trials if trial.beats(start)]
+            if not candidates:
+                return start
+        best = self._lowest(candidates)
+        within_noise = [trial for trial in candidates if not best.beats(trial)]
+        return min(within_noise, key=self._costs)
+
+    def varied(self, trial: Trial) -> dict[str, Any]:
+        """A trial's values of the swept settings."""
+        return {name: getattr(trial.settings, name) for name in self.step}
+
+    def numbers(self, name: str) -> list[float] | None:
+        """Each trial's value of a setting as a number, or None if its values have no order."""
+        numbers = []
+        for trial in self.trials:
+            value = getattr(trial.settings, name)
+            if name == "cells" and len(value) == 1:
+                value = value[0]
+            if type(value) not in (int, float):
+                return None
+            numbers.append(value)
+        return numbers
+
+    def values_in_words(self, trial: Trial) -> str:
+        """A trial's values of the swept settings as text, such as "C = 10, gamma = 0.1"."""
+        return ", ".join(f"{name} = {show(value)}" for name, value in self.varied(trial).items())
 
     def choice_in_words(self) -> str:
-        """Why `chosen` was chosen."""
-        chosen, best, start = self.chosen, self.best, self.start
-        ours, lowest = (f"{self.spelt(t)} ({t.error:.1%})" for t in (chosen, best))
+        """A sentence on which trial was chosen, and why."""
+
+        def with_error(trial: Trial) -> str:
+            return f"{self.values_in_words(trial)} ({trial.error:.1%})"
+
+        chosen = self.chosen
+        best = self.best
+        start = self.start
         if chosen is start:
             if chosen.error == best.error:
-                return f"{ours} stays, as no value does better."
-            return f"{ours} stays: the lead of {lowest} is within noise."
+                return f"{with_error(chosen)} stays, as no value does better."
+            return f"{with_error(chosen)} stays: the lead of {with_error(best)} is within noise."
         if chosen is best:
             why = "has the lowest error"
         elif best.beats(chosen):
             why = "is chosen"
         else:
-            why = f"is the cheapest choice within noise of {lowest}"
-        if start:
-            why += f", and beats {self.spelt(start)} ({start.error:.1%}) by more than noise"
-        return f"{ours} {why}."
-
-    def _lowest(self, trials: list[Trial]) -> Trial:
-        return min(trials, key=lambda trial: (trial.error, self._cost(trial)))
-
-    def _cost(self, trial: Trial) -> list[Any]:
-        return [cost(name, value) for name, value in self.varied(trial).items()]
-
-    @property
-    def title(self) -> str:
-        return " x ".join(label(name) for name in self.step)
-
-    def varied(self, trial: Trial) -> dict[str, Any]:
-        """The trial's values of the swept parameters."""
-        return {name: getattr(trial.settings, name) for name in self.step}
-
-    def spelt(self, trial: Trial) -> str:
-        """Such as "C = 10, gamma = 0.1"."""
-        return ", ".join(f"{name} = {show(value)}" for name, value in self.varied(trial).items())
+            why = f"is the cheapest choice within noise of {with_error(best)}"
+        if start is not None:
+            why += f", and beats {with_error(start)} by more than noise"
+        return f"{with_error(chosen)} {why}."
 
     def edges(self) -> list[str]:
-        """A sentence for each winner that lies at an end of its range, with room beyond.
-
-        A plateau is no edge: the winner must beat the value next to it by more than noise.
-        """
+        """A sentence for each setting whose best value suggests a better one beyond those tried."""
         sentences = []
-        for name, value in self.varied(self.best).items():
-            tried = [as_number(name, getattr(trial.settings, name)) for trial in self.trials]
-            numbers = {number for number in tried if number is not None}
-            chosen, limits = as_number(name, value), PARAMETERS[name]
-            if None in tried or len(numbers) < 2 or chosen in (limits.low, limits.high):
-                continue
-            next_in = sorted(numbers)[1 if chosen == min(numbers) else -2]
-            beside = [t for t, number in zip(self.trials, tried, strict=True) if number == next_in]
-            if chosen in (min(numbers), max(numbers)) and all(map(self.best.beats, beside)):
-                end = "smallest" if chosen == min(numbers) else "largest"
+        for name in self.step:
+            edge = self._edge_of(name)
+            if edge is not None:
                 sentences.append(
-                    f"The best value of {name} is at the edge of its range (the {end} tried), so a "
-                    "better one may lie beyond."
+                    f"The best value of {name} is at the edge of its range (the {edge} tried), so "
+                    "a better one may lie beyond."
                 )
         return sentences
+
+    def summary(self) -> dict[str, Any]:
+        """The step as plain data for JSON."""
+        trials = [
+            {
+                **self.varied(trial),
+                "error": trial.error,
+                "standard_error": trial.standard_error,
+                "milliseconds": trial.milliseconds,
+            }
+            for trial in self.trials
+        ]
+        return {
+            "parameters": list(self.step),
+            "best": self.varied(self.best),
+            "start": self.varied(self.start) if self.start else None,
+            "chosen": self.varied(self.chosen),
+            "at_edge": bool(self.edges()),
+            "trials": trials,
+        }
+
+    def _edge_of(self, name: str) -> str | None:
+        """The end, "smallest" or "largest", at which a setting's error still falls, if any."""
+        numbers = self.numbers(name)
+        if numbers is None or len(set(numbers)) < 2:
+            return None
+        best = self.best
+        best_number = numbers[self.trials.index(best)]
+        if best_number in (PARAMETERS[name].low, PARAMETERS[name].high):  # nothing lies beyond
+            return None
+        ascending = sorted(set(numbers))
+        if best_number == ascending[0]:
+            edge = "smallest"
+            neighbour = ascending[1]
+        elif best_number == ascending[-1]:
+            edge = "largest"
+            neighbour = ascending[-2]
+        else:
+            return None
+        for trial, number in zip(self.trials, numbers, strict=True):
+            if number == neighbour and not best.beats(trial):  # the curve has levelled off
+                return None
+        return edge
+
+    def _lowest(self, trials: list[Trial]) -> Trial:
+        return min(trials, key=lambda trial: (trial.error, self._costs(trial)))
+
+    def _costs(self, trial: Trial) -> list[Any]:
+        return [_cost(name, value) for name, value in self.varied(trial).items()]
+
+
+def _cost(name: str, value: Any) -> Any:
+    """A key that sorts a setting's values from cheap to costly."""
+    if name == "step":
+        return -value
+    if name == "scales":  # fewer scales, and then larger ones, give fewer descriptors
+        return len(value), -sum(value)
+    if name == "cells":
+        return sum(side * side for side in value)
+    if isinstance(value, str):  # a free name, such as a backbone's, says nothing about its cost
+        choices = list(PARAMETERS[name].choices)
+        return choices.index(value) if choices else 0
+    return value
 
 
 @dataclass(frozen=True)
 class Tuning:
     """Every step of a sweep, and the settings that it chose."""
 
+    #: The classes that it was tuned on, and the number of their training pictures.
     classes: list[str]
-    n_images: int
+    n_pictures: int
     curves: list[Curve]
     chosen: Settings
-    #: Each class is near copies of one picture, so the errors say nothing about fresh ones.
+    #: Whether each class is near copies of one picture, so the errors say nothing of fresh ones.
     all_alike: bool = False
     #: The time that the trials took, which is 0 if the log had them all.
     seconds: float = 0.0
 
+    @property
+    def origin(self) -> Settings:
+        """The settings that the sweep started from."""
+        return self.curves[0].origin or self.chosen
+
     def rule_in_words(self) -> str:
-        """Where the sweep started, and how it chose."""
-        return f"{start_in_words(self.curves[0].origin or self.chosen)} {RULE}"
+        """Sentences on where the sweep started, and how it chose."""
+        return f"{start_in_words(self.origin)} {RULE}"
 
     def in_words(self) -> str:
-        """How the validation errors were measured."""
+        """A phrase on how the errors were measured, which starts as "5-fold stratified" does."""
         repeats, folds = self.curves[0].best.fold_errors.shape
-        times = f", repeated {repeats} times" if repeats > 1 else ""
-        alike = (
-            " (each class is near copies of one picture, so errors are too low)" * self.all_alike
-        )
-        return (
-            f"{folds}-fold stratified cross-validation{times}, on the {self.n_images} training "
-            f"images of {len(self.classes)} classes{alike}"
-        )
+        text = f"{folds}-fold stratified cross-validation"
+        if repeats > 1:
+            text += f", repeated {repeats} times"
+        text += f", on the {self.n_pictures} training pictures of {len(self.classes)} classes"
+        if self.all_alike:
+            text += " (each class is near copies of one picture, so errors are too low)"
+        return text
 
     def swept_names(self) -> list[str]:
         """The settings that the steps varied. A step of gamma or degree also varies the kernel."""
@@ -175,54 +257,35 @@ class Tuning:
         return list(dict.fromkeys(names))
 
     def choice_in_words(self) -> str:
-        """The chosen value of each swept setting, and how it was chosen."""
+        """A line with the chosen value of each swept setting, and how it was chosen."""
         values = [f"{name}={show(getattr(self.chosen, name))}" for name in self.swept_names()]
         return f"Chosen by {self.in_words()}: {' '.join(values)}"
 
     def summary(self) -> dict[str, Any]:
-        """Plain data for JSON."""
-        steps = [
-            {
-                "parameters": list(curve.step),
-                "best": curve.varied(curve.best),
-                "start": curve.start and curve.varied(curve.start),
-                "chosen": curve.varied(curve.chosen),
-                "at_edge": bool(curve.edges()),
-                "trials": [
-                    curve.varied(t)
-                    | {"error": t.error, "standard_error": t.standard_error}
-                    | {"milliseconds": t.milliseconds}
-                    for t in curve.trials
-                ],
-            }
-            for curve in self.curves
-        ]
+        """The tuning as plain data for JSON."""
         return {
             "classes": self.classes,
             "rule": self.rule_in_words(),
-            "steps": steps,
+            "steps": [curve.summary() for curve in self.curves],
             "settings": self.chosen.values(),
         }
 
 
 def start_in_words(start: Settings) -> str:
-    """Such as "The sweep starts at the shipped defaults, but for size = 64."."""
-    # A recipe that learns its weights belongs to the preset of its name.
-    is_flat = start.recipe not in PRESETS
-    defaults = Settings(**PRESETS.get(start.recipe, {})).values()
-    other = [f"{n} = {show(value)}" for n, value in start.values().items() if value != defaults[n]]
-    but = f", but for {listed(other, len(other))}" if other else ""
-    where = "the shipped defaults" if is_flat else f"the preset {start.recipe}"
-    return f"The sweep starts at {where}{but}."
+    """A sentence on where a sweep starts: at "the shipped defaults, but for size = 64", say."""
+    if recipe_of(start).learns_weights:  # such a recipe belongs to the preset of its name
+        where = f"the preset {start.recipe}"
+        usual = Settings(**PRESETS[start.recipe]).values()
+    else:
+        where = "the shipped defaults"
+        usual = Settings().values()
+    values = start.values()
+    changes = [f"{name} = {show(values[name])}" for name in values if values[name] != usual[name]]
+    if changes:
+        return f"The sweep starts at {where}, but for {listed(changes, most=len(changes))}."
+    return f"The sweep starts at {where}."
 
 
 def label(name: str) -> str:
-    """A parameter's name, with the letter by which the literature knows it."""
+    """A setting's name, with the letter by which the literature knows it."""
     return {"size": "size (S)", "words": "words (K)"}.get(name, name)
-
-
-def as_number(name: str, value: Any) -> float | None:
-    """The value's place on a number line, if it has one."""
-    if name == "cells" and len(value) == 1:
-        return value[0]
-    return value if type(value) in (int, float) else None

@@ -1,7 +1,10 @@
-"""What a sweep tries: read from a TOML file, or laid out around given settings."""
+"""A sweep, which lists the values of the settings that tuning tries.
+
+A sweep is a list of steps. A step tries every combination of the values of one or more settings,
+and each combination is a trial. A sweep is read from TOML, or laid out around given settings.
+"""
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
@@ -18,88 +21,113 @@ from bovw.features import extractor_class
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameter
 
-#: The values of each parameter that one step tries, in every combination.
+#: The values that one step tries, by the name of their setting.
 Step = dict[str, list[Any]]
 
 MAX_TRIALS = 10_000
+#: The only kernel that reads each of these settings.
 _OWN_KERNEL = {"gamma": "rbf", "degree": "poly"}
-_COUNTS = {"folds": Parameter(5, "parts", 2, 100), "repeats": Parameter(1, "shuffles", 1, 100)}
+_FOLDS = Parameter(default=5, meaning="parts", low=2, high=100)
+_REPEATS = Parameter(default=1, meaning="shuffles", low=1, high=100)
+
+#: The values in default.toml suit a pipeline in which these settings have their defaults.
+_PIPELINE = ("size", "step", "scales", "words", "encoder", "descriptor", "shape", "colour")
+#: Learning channel weights makes each fold slower, so the folds are repeated less often.
+_REPEATS_WITH_WEIGHTS = 2
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """Steps taken in order, each from the winners of those before."""
+    """Steps that are taken in order, each from the settings that those before it chose."""
 
     steps: list[Step]
+    #: Each trial is cross-validated on this many folds, which are drawn this many times.
     folds: int = 5
     repeats: int = 1
     #: Changes to the settings from which the first step starts.
     start: dict[str, Any] = field(default_factory=dict)
     #: Whether each step also tries the value that it starts from.
     tries_current: bool = False
-    #: Whether C follows gamma; see `_suited`.
-    suits_c: bool = True
+    #: Whether a trial that changes the kernel or gamma gets a C to match.
+    rescales_c: bool = True
 
     def without(self, names: Collection[str]) -> Sweep:
-        """The sweep that leaves these parameters alone."""
-        steps = [{n: tried for n, tried in step.items() if n not in names} for step in self.steps]
+        """A copy of the sweep that leaves these settings alone."""
+        steps = []
+        for step in self.steps:
+            rest = {name: values for name, values in step.items() if name not in names}
+            if rest:
+                steps.append(rest)
         start = {name: value for name, value in self.start.items() if name not in names}
-        steps, suits_c = [step for step in steps if step], self.suits_c and "C" not in names
-        return replace(self, steps=steps, start=start, suits_c=suits_c)
+        rescales_c = self.rescales_c and "C" not in names
+        return replace(self, steps=steps, start=start, rescales_c=rescales_c)
 
     def step_from(self, current: Settings, step: Step) -> Step:
-        """The step as it is taken from these settings."""
+        """The values that a step tries when it starts from these settings."""
         if not self.tries_current:
             return step
-        return _step({name: [*tried, getattr(current, name)] for name, tried in step.items()})
+        with_current = {name: [*values, getattr(current, name)] for name, values in step.items()}
+        return _checked_step(with_current)
 
     def trials(self, current: Settings, step: Step) -> list[Settings]:
-        """Those of the step's combinations that fit these settings."""
-        trials = [trial for c in combinations(step) if (trial := allowed(current, c))]
-        # With none left, an earlier winner has ruled them all out; `changed` says how.
-        trials = trials or [changed(current, combinations(step)[0])]
-        return [_suited(t, current) for t in trials] if self.suits_c and "C" not in step else trials
+        """The settings of a step's trials, without those that do not fit the current settings."""
+        trials = []
+        for changes in combinations(step):
+            trial = allowed(current, changes)
+            if trial is not None:
+                trials.append(trial)
+        if not trials:  # an earlier choice has ruled them all out, and `changed` raises the reason
+            trials = [changed(current, combinations(step)[0])]
+        if self.rescales_c and "C" not in step:
+            return [_with_matching_c(trial, current) for trial in trials]
+        return trials
 
 
-def _suited(trial: Settings, current: Settings) -> Settings:
-    """With the C that regularises its kernel as much as the current C does the current one.
+def _with_matching_c(trial: Settings, current: Settings) -> Settings:
+    """The trial, with a C that regularises its kernel as much as the current kernel is."""
+    before = _kernel_scale(current)
+    after = _kernel_scale(trial)
+    if before == after:
+        return trial
+    matching = float(f"{trial.C * before / after:.6g}")
+    limits = PARAMETERS["C"]
+    return replace(trial, C=float(np.clip(matching, limits.low, limits.high)))
+
+
+def _kernel_scale(settings: Settings) -> float:
+    """The factor by which the kernel is flatter than the linear one, which C must make up for.
 
     A wide rbf kernel is a constant plus 2 gamma x·y, so it needs 1 / (2 gamma) times the linear C.
     The squared loss needs nothing, as its C is relative to the kernel's spread.
     """
-    before, after = (
-        min(2 * s.gamma, 1) if s.kernel == "rbf" and s.loss == "hinge" else 1
-        for s in (current, trial)
-    )
-    if before == after:
-        return trial
-    suited, limits = float(f"{trial.C * before / after:.6g}"), PARAMETERS["C"]
-    return replace(trial, C=float(min(max(suited, limits.low), limits.high)))
+    if settings.kernel == "rbf" and settings.loss == "hinge":
+        return min(2 * settings.gamma, 1)
+    return 1
 
 
 def own_kernel(step: Step) -> dict[str, str]:
-    """gamma means nothing without the rbf kernel, nor degree without poly."""
-    kernels = [_OWN_KERNEL[name] for name in step if name in _OWN_KERNEL]
-    return {"kernel": kernels[0]} if kernels and "kernel" not in step else {}
+    """The change of kernel that a step needs, if any: to rbf for gamma, and to poly for degree."""
+    if "kernel" not in step:
+        for name in step:
+            if name in _OWN_KERNEL:
+                return {"kernel": _OWN_KERNEL[name]}
+    return {}
 
 
 def combinations(step: Step) -> list[dict[str, Any]]:
-    """The changes that make each of a step's trials."""
-    return [own_kernel(step) | dict(zip(step, v, strict=True)) for v in product(*step.values())]
+    """The changes to the settings that make each of a step's trials."""
+    kernel = own_kernel(step)
+    return [kernel | dict(zip(step, values, strict=True)) for values in product(*step.values())]
 
 
-def cost(name: str, value: Any) -> Any:
-    """Sorts a parameter's values from cheap to costly."""
-    if name == "step":
-        return -value
-    if name == "scales":
-        return len(value), -sum(value)
-    if name == "cells":
-        return sum(side * side for side in value)
-    if isinstance(value, str):  # a free name, such as a backbone's, says nothing about its cost
-        choices = [*PARAMETERS[name].choices]
-        return choices.index(value) if choices else 0
-    return value
+def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:
+    """The settings with these changes, or None if they then do not fit together."""
+    try:
+        trial = changed(settings, changes)
+        build_channels(trial)
+    except InputError:
+        return None
+    return trial
 
 
 def read_sweep(path: Path) -> Sweep:
@@ -114,76 +142,79 @@ def sweep_from_table(given: Mapping[str, Any]) -> Sweep:
     Lists at the top are swept one at a time, and then each `grid`. `settings` is the start.
     """
     table = dict(given)
-    counts = {
-        name: rule.check(name, table.pop(name, rule.default)) for name, rule in _COUNTS.items()
-    }
+    folds = _FOLDS.check("folds", table.pop("folds", _FOLDS.default))
+    repeats = _REPEATS.check("repeats", table.pop("repeats", _REPEATS.default))
     start = table.pop("settings", {})
     grids = table.pop("grid", [])
     if not isinstance(grids, list):
         grids = [grids]
     if not all(isinstance(part, dict) for part in [start, *grids]):
         raise InputError("settings and grid are tables; write [settings] or [[grid]].")
-    steps = [_step({name: tried}) for name, tried in by_parameter(table).items()]
-    steps += [_step(grid) for grid in grids if grid]
+
+    steps = [_checked_step({name: values}) for name, values in by_parameter(table).items()]
+    steps += [_checked_step(grid) for grid in grids if grid]
     if not steps:
         raise InputError("there is nothing to sweep; add a line such as C = [1, 10, 100].")
     n_trials = sum(prod(map(len, step.values())) for step in steps)
     if n_trials > MAX_TRIALS:
         raise InputError(f"{n_trials:,} trials are over the limit of {MAX_TRIALS:,}; use fewer.")
-    return Sweep(steps, start=checked_values(start), **counts)
+    return Sweep(steps, folds, repeats, start=checked_values(start))
 
 
-def _step(table: Mapping[str, Any]) -> Step:
+def _checked_step(table: Mapping[str, Any]) -> Step:
+    """The step that a user's table stands for, with each value once and numbers in order."""
     step = {}
-    for name, tried in by_parameter(table).items():
+    for name, values in by_parameter(table).items():
         if name == "recipe":
             raise InputError("recipe cannot be swept; choose it with --preset.")
-        if isinstance(tried, tuple | range | np.ndarray):  # as they come from Python
-            tried = list(tried)
-        if not isinstance(tried, list) or not tried:
+        if isinstance(values, tuple | range | np.ndarray):  # as they come from Python
+            values = list(values)
+        if not isinstance(values, list) or not values:
             raise InputError(
-                f"{name} must be a list of values to try, not {tried!r}; a fixed value goes "
+                f"{name} must be a list of values to try, not {values!r}; a fixed value goes "
                 "under [settings]."
             )
-        distinct = list(dict.fromkeys(PARAMETERS[name].check(name, value) for value in tried))
-        step[name] = distinct if isinstance(distinct[0], str | tuple) else sorted(distinct)
-    if set(_OWN_KERNEL) <= set(step) and "kernel" not in step:
+        distinct = list(dict.fromkeys(PARAMETERS[name].check(name, value) for value in values))
+        if not isinstance(distinct[0], str | tuple):
+            distinct.sort()
+        step[name] = distinct
+    if "gamma" in step and "degree" in step and "kernel" not in step:
         raise InputError("gamma and degree belong to different kernels; put them in two grids.")
     return step
 
 
 def default_sweep(settings: Settings) -> Sweep:
-    """The shipped sweep for the default pipeline; for another, values around its own settings."""
-    shipped = read_sweep(Path(__file__).with_name("default.toml"))
-    pipeline = ("size", "step", "scales", "words", "encoder", "descriptor", "shape", "colour")
-    if all(settings.values()[name] == PARAMETERS[name].default for name in pipeline):
-        around: Step = {}
-    else:
-        scales, side = settings.scales, max(settings.cells)
-        around = {
-            "size": [round(settings.size * factor) for factor in (0.625, 0.8, 1, 1.25)],
-            "step": [round(settings.step * factor) for factor in (1, 1.5, 2, 3)],
-            "scales": [scales[::2], scales[:-1], scales[1:], scales[-1:], scales],
-            "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 2)],
-            "cells": [*((n,) for n in range(1, max(4, side + 1) + 1)), settings.cells],
-        }
-        if recipe_of(settings).learns_weights:  # which makes each fold slower
-            shipped = replace(shipped, repeats=2)
-    steps = [
-        _step({name: fitting})
-        for step in shipped.steps
-        for name, tried in step.items()
-        if (fitting := [v for v in around.get(name, tried) if allowed(settings, {name: v})])
-    ]
-    sweep = replace(shipped, steps=steps, tries_current=True)
+    """The sweep in default.toml, with its values moved to suit these settings if need be."""
+    sweep = read_sweep(Path(__file__).with_name("default.toml"))
+    replacements: Step = {}
+    current = settings.values()
+    if any(current[name] != PARAMETERS[name].default for name in _PIPELINE):
+        replacements = _values_around(settings)
+        if recipe_of(settings).learns_weights:
+            sweep = replace(sweep, repeats=_REPEATS_WITH_WEIGHTS)
+
+    steps = []
+    for step in sweep.steps:
+        for name, shipped in step.items():
+            values = replacements.get(name, shipped)
+            fitting = [value for value in values if allowed(settings, {name: value})]
+            if fitting:
+                steps.append(_checked_step({name: fitting}))
+    sweep = replace(sweep, steps=steps, tries_current=True)
     untuned = extractor_class(settings.descriptor).untuned_settings
     return sweep.without([*untuned, *unused_by_recipe(settings)])
 
 
-def allowed(settings: Settings, changes: Mapping[str, Any]) -> Settings | None:
-    """The changed settings, or None if they do not fit together."""
-    with suppress(InputError):
-        trial = changed(settings, changes)
-        build_channels(trial)
-        return trial
-    return None
+def _values_around(settings: Settings) -> Step:
+    """Values to try near these settings. Most are cheaper, so that tuning stays quick."""
+    scales = settings.scales
+    most_cells = max(4, max(settings.cells) + 1)
+    single_grids = [(side,) for side in range(1, most_cells + 1)]
+    return {
+        "size": [round(settings.size * factor) for factor in (0.625, 0.8, 1, 1.25)],
+        "step": [round(settings.step * factor) for factor in (1, 1.5, 2, 3)],
+        # Every other scale, all but the largest, all but the smallest, the largest, and all.
+        "scales": [scales[::2], scales[:-1], scales[1:], scales[-1:], scales],
+        "words": [round(settings.words * factor) for factor in (0.25, 0.5, 1, 2)],
+        "cells": [*single_grids, settings.cells],
+    }

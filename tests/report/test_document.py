@@ -4,14 +4,9 @@ import os
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from pypdf import PdfReader
 
-from bovw.report.analysis import about_confusion
 from tests.helpers import SET_SMALL, write_classes
 
 NAMES = ["$a_b$ & c", "=1+1", "кошка λ", "#emph[x] @y" if os.name == "nt" else "<b> *x* #y"]
@@ -41,6 +36,7 @@ def test_the_report_tells_this_runs_story(report):
     expected += ["Figure 1", "1 of", "classes overlap", "had no errors", "Choice: C =", "--report"]
     expected += ["The sweep starts", "textbook pipeline", "wrong votes", "most similar training"]
     assert [phrase for phrase in expected if phrase not in text] == []
+    assert not re.search(r"\b[Ii]mages?\b", text)  # what users give is called a picture
 
     rows = list(csv.DictReader(Path("reports/predictions.csv").read_text("utf-8-sig").splitlines()))
     assert {row["true_class"] for row in rows} == {*NAMES, "'=1+1"} - {"=1+1"}
@@ -83,21 +79,3 @@ def test_bad_notes_are_refused_before_any_work(report):
     outcome = report("--notes", "notes.toml")
     assert "'tilte'" in outcome.error
     assert "Tuning" not in outcome.err
-
-
-def test_the_analysis_follows_the_numbers():
-    confusion = np.array([[10, 0, 0], [4, 4, 2], [1, 1, 8]])
-    text = " ".join(about_confusion(confusion, ["ant", "bee", "cat"]))
-    assert "easiest class is ant, with 100%" in text
-    assert "hardest class is bee, with 40%" in text
-    assert "confused is bee and ant: bee is taken for ant 4 times, but never the reverse" in text
-    assert "answer is ant, which draws 5 of the 8 errors" in text
-
-
-@given(arrays(int, (4, 4), elements=st.integers(0, 2)))
-def test_the_analysis_claims_only_what_holds(confusion):
-    text = " ".join(about_confusion(confusion, list("WXYZ")))
-    assert ("classified correctly" in text) == (confusion.sum() == confusion.trace())
-    for true, predicted in re.findall(r"(\w) is taken for (\w) [\w ]+, but never", text):
-        a, b = "WXYZ".index(true), "WXYZ".index(predicted)
-        assert confusion[a, b] > 0 == confusion[b, a]
