@@ -16,7 +16,7 @@ from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import FOLD_1
 from bovw.data.split import Split, split_classes
 from bovw.support.errors import InputError
-from bovw.tuning.outcome import Curve, Tuning
+from bovw.tuning.outcome import Tuning, ValidationCurve
 from bovw.tuning.search import run_sweep
 from bovw.tuning.sweep import Sweep, default_sweep, own_kernel, read_sweep, sweep_from_table
 
@@ -112,7 +112,7 @@ def tune_split(
     sweep: Sweep,
     log_path: Path | None,
     scheduler: str | None,
-    on_curve: Callable[[Curve], object] = lambda curve: None,
+    on_curve: Callable[[ValidationCurve], object] = lambda curve: None,
 ) -> Tuning:
     """Run the sweep on the split's training pictures, starting at the experiment's settings."""
     return run_sweep(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bovw.classification.duplicates import find_duplicates
-from bovw.classification.metrics import Curves
+from bovw.classification.metrics import RocCurves
 from bovw.classification.model import Model
 from bovw.classification.result import TRAINING_PICTURE, Result
 from bovw.data.copies import Fingerprints
@@ -60,5 +60,5 @@ def with_curves(result: Result, model: Model, name: str) -> Result:
     """The result with the ROC and precision-recall curves of one class against the rest."""
     column = model.names.index(name)
     probabilities = model.calibration.probabilities(result.scores)[:, column]
-    curves = Curves.of(name, "probability", probabilities, result.truth == column)
+    curves = RocCurves.of(name, "probability", probabilities, result.truth == column)
     return replace(result, curves=curves)

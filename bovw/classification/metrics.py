@@ -57,7 +57,7 @@ def percentages(figures: dict[str, Any]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Curves:
+class RocCurves:
     """The ROC and precision-recall curves of one class against the rest.
 
     A picture is flagged if its value reaches a threshold. That is a hit if the picture belongs to

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.metrics import Curves
+from bovw.classification.metrics import RocCurves
 from bovw.classification.model import Model
 from bovw.data.dataset import Dataset, Picture
 
@@ -21,7 +21,7 @@ class OneClassResult:
     #: For each folder, the count of its pictures (`support`) and the share that is `unknown`.
     by_class: dict[str, dict[str, Any]]
     #: The other folders against the known class, if there are pictures of both.
-    curves: Curves | None
+    curves: RocCurves | None
 
     def in_words(self) -> str:
         """What the model should do, as a sentence."""
@@ -66,5 +66,5 @@ def evaluate_one_class(
     if known in sizes and len(sizes) > 1:
         novelties = np.array([prediction.novelty for prediction in predictions])
         is_other = np.array([picture.label != known for picture in test])
-        curves = Curves.of(f"all but {known}", "novelty", novelties, is_other)
+        curves = RocCurves.of(f"all but {known}", "novelty", novelties, is_other)
     return OneClassResult(title, known, by_class, curves)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bovw.classification.metrics import Curves, by_class, confusion_counts
+from bovw.classification.metrics import RocCurves, by_class, confusion_counts
 from bovw.classification.settings import Settings
 from bovw.data.dataset import Picture
 from bovw.support.text import counted, listed
@@ -51,7 +51,7 @@ class Result:
     #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
     #: One class against the rest, if that was asked for.
-    curves: Curves | None = None
+    curves: RocCurves | None = None
 
     @cached_property
     def truth(self) -> np.ndarray:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from bovw.cli import arguments
-from bovw.cli.console import Outlet, note, open_closed_streams, progress_bar
+from bovw.cli.console import TolerantStream, note, open_closed_streams, progress_bar
 from bovw.cli.log import log_shown
 from bovw.cli.options import Script, build_parser
 from bovw.cli.requirements import install_advice
@@ -30,8 +30,8 @@ _PIPE_CLOSED = 141
 
 def main(argv: Sequence[str], script: Script | None = None) -> int:
     """Run one command and return its exit status."""
-    results = Outlet(sys.stdout)
-    with redirect_stderr(Outlet(sys.stderr)):
+    results = TolerantStream(sys.stdout)
+    with redirect_stderr(TolerantStream(sys.stderr)):
         try:
             return _run(argv, script, results)
         except BrokenPipeError:
@@ -55,7 +55,7 @@ def main(argv: Sequence[str], script: Script | None = None) -> int:
         return 1
 
 
-def _run(argv: Sequence[str], script: Script | None, results: Outlet) -> int:
+def _run(argv: Sequence[str], script: Script | None, results: TolerantStream) -> int:
     parser = build_parser(script)
     options, left_over = parser.parse_known_args(argv)
     # argparse does not take paths that follow an option for a list that began before it.

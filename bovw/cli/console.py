@@ -18,7 +18,7 @@ from bovw.support.text import printable
 _STDERR_DESCRIPTOR = 2
 
 
-class Outlet:
+class TolerantStream:
     """A text stream whose failure does not stop the work. It keeps the first error for later."""
 
     def __init__(self, stream: TextIO) -> None:

@@ -242,7 +242,7 @@ def _evaluate_options(parser: argparse.ArgumentParser) -> None:
 def _explain_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("explain", "explain"))
     _saved_model(parser)
-    parser.add_argument("image", type=arguments.path, metavar="IMAGE", help="the picture")
+    parser.add_argument("image", type=arguments.path, metavar="PICTURE", help="the picture")
     parser.add_argument(
         "--class", dest="name", metavar="NAME", help="the class (default: the predicted one)"
     )
@@ -251,7 +251,7 @@ def _explain_options(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=arguments.path,
         metavar="PNG",
-        help="default: IMAGE_explained.png, here",
+        help="default: PICTURE_explained.png, here",
     )
 
 

@@ -14,7 +14,7 @@ from bovw.cli.table import print_table
 from bovw.data.split import Split
 from bovw.report.charts import old_tuning_charts, save_tuning_charts
 from bovw.support.parameters import show
-from bovw.tuning.outcome import RULE, Curve, Tuning, start_in_words
+from bovw.tuning.outcome import RULE, Tuning, ValidationCurve, start_in_words
 from bovw.tuning.sweep import combinations, own_kernel
 
 
@@ -50,7 +50,7 @@ def run_tuning(options: Namespace, experiment: Experiment, tested: Split | None 
     return tuning
 
 
-def _print_curve(curve: Curve) -> None:
+def _print_curve(curve: ValidationCurve) -> None:
     kernel = "".join(f", {name} kernel" for name in own_kernel(curve.step).values())
     print(f"{curve.title}{kernel}: validation error +/- standard error, CPU ms a picture")
     roles = {"start": curve.start, "best": curve.best, "chosen": curve.chosen}

@@ -44,7 +44,7 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", spaced.lower())
 
 
-def spelt_alike(classes: Iterable[str]) -> frozenset[str]:
+def ambiguous_names(classes: Iterable[str]) -> frozenset[str]:
     """The names, among those of distinct classes, that share a `class_key`, as A and a do."""
     names = set(classes)
     counts = Counter(map(class_key, names))
@@ -57,7 +57,7 @@ class ClassKeys:
 
     Spelling is ignored, except in the `exact` names, which only their spelling tells apart.
 
-    >>> keys = ClassKeys(exact=spelt_alike(["A", "a", "Stop_sign"]))
+    >>> keys = ClassKeys(exact=ambiguous_names(["A", "a", "Stop_sign"]))
     >>> keys.of("A"), keys.of("a"), keys.of("Stop_sign")
     ('A', 'a', 'stop sign')
     """

@@ -95,19 +95,19 @@ def preload(
     preprocessing: Preprocessing,
     n_jobs: int | None,
     stage: str | None,
-    look: Callable[[np.ndarray], Any] = lambda image: None,
+    measure: Callable[[np.ndarray], Any] = lambda image: None,
 ) -> tuple[list[Source], list[Any]]:
     """Decode every picture once, so that bad files are named before long work starts.
 
     Returns the sources, with working images in their place as far as a fixed budget of memory goes,
-    and the result of calling `look` on each working image.
+    and the result of calling `measure` on each working image.
     """
 
     def read(source: Source) -> tuple[np.ndarray | UnreadableImageError, Any]:
         image = preprocessing.image_or_error(source)
         if isinstance(image, UnreadableImageError):
             return image, None
-        return image, look(image)
+        return image, measure(image)
 
     loaded = list(sources)
     findings = []

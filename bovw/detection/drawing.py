@@ -29,7 +29,7 @@ STROKES = (
 )
 
 #: Iteration, mean loss a picture and validation mAP at each validation of a training.
-Curve = Sequence[Sequence[float]]
+LearningCurve = Sequence[Sequence[float]]
 
 
 class Panels(NamedTuple):
@@ -41,7 +41,7 @@ class Panels(NamedTuple):
     #: How to read the pictures.
     legend: str = ""
     #: The report charts it as the last picture of the last row.
-    curve: Curve | None = None
+    curve: LearningCurve | None = None
 
 
 def line_thickness(image: np.ndarray) -> int:

@@ -13,7 +13,7 @@ lazy import pandas as pd
 
 from bovw.data.annotations import Scene
 from bovw.data.decode import read_image
-from bovw.data.names import class_key, spelt_alike
+from bovw.data.names import ambiguous_names, class_key
 from bovw.detection.boxes import Detections, Thresholds, iou
 from bovw.detection.coco_scores import SIZES, coco_ap
 from bovw.detection.drawing import BLUE, GREEN, GREY, RED, line_thickness, outline
@@ -68,7 +68,7 @@ class Evaluation:
                 f"The scenes show {listed(labels)}, and the detector finds {listed(names, 100)}; "
                 "give scenes with one of its classes."
             )
-        apart = spelt_alike(names)
+        apart = ambiguous_names(names)
         thresholds = np.broadcast_to(self.threshold, len(names)).tolist()
         evaluations = {}
         for index, name in enumerate(names):

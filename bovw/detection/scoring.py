@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovw.data.annotations import Scene, SceneSet
-from bovw.data.names import class_key, matching, spelt_alike
+from bovw.data.names import ambiguous_names, class_key, matching
 from bovw.detection.base import BaseDetector
 from bovw.detection.evaluation import Evaluation
 from bovw.support.errors import InputError
@@ -40,7 +40,7 @@ def evaluate(
     index = class_index(detector, name)
     if len(detector.names) > 1:
         name = detector.names[index]
-        scenes = [scene.labelled(name, spelt_alike(detector.names)) for scene in scenes]
+        scenes = [scene.labelled(name, ambiguous_names(detector.names)) for scene in scenes]
     return Evaluation(scenes, [each.of_class(index, name) for each in found], shown)
 
 

@@ -11,7 +11,7 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from bovw.encoding.search import best_words
+from bovw.encoding.best_words import best_words
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes, sums_by_word
 from bovw.encoding.vocabulary import Vocabulary, k_means

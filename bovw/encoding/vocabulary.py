@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from bovw.encoding.search import best_listed_words, best_words
+from bovw.encoding.best_words import best_listed_words, best_words
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes, sums_by_word
 

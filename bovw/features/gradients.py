@@ -13,7 +13,7 @@ _C5 = 0.012627
 
 
 @kernel
-def turns(dx: np.float32, dy: np.float32) -> np.float32:
+def angle_in_turns(dx: np.float32, dy: np.float32) -> np.float32:
     """The direction of (dx, dy) as a fraction of a full circle: atan2(dy, dx) / 2π, in 0..1.
 
     It is right to within 0.04 degrees. The library's atan2 is a call a pixel, and would cost more
@@ -81,7 +81,7 @@ def orientation_votes(
         for x in range(width):
             dx, dy = row_dx[x], row_dy[x]
             magnitude = gain * np.sqrt(dx * dx + dy * dy)
-            position = turns(dx, dy) * f32(bins)
+            position = angle_in_turns(dx, dy) * f32(bins)
             index = np.int32(position)
             upper_vote[x] = magnitude * (position - f32(index))
             lower_vote[x] = magnitude - upper_vote[x]

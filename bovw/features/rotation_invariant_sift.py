@@ -7,7 +7,7 @@ lines and stripes, and points to where most gradients do.
 
 import numpy as np
 
-from bovw.features.gradients import turns
+from bovw.features.gradients import angle_in_turns
 from bovw.features.sift import (
     CELLS,
     LENGTH,
@@ -134,7 +134,7 @@ def _main_direction(patch: np.ndarray, window: np.ndarray) -> int:
         sum_y += strength * _SINES[bin_angle]
         doubled_x += strength * _COSINES[2 * bin_angle % _ANGLES]
         doubled_y += strength * _SINES[2 * bin_angle % _ANGLES]
-    angle = int(turns(doubled_x, doubled_y) * f32(_ANGLES / 2) + f32(0.5))
+    angle = int(angle_in_turns(doubled_x, doubled_y) * f32(_ANGLES / 2) + f32(0.5))
     # The plain sum chooses between the two ends of the axis.
     if sum_x * _COSINES[angle] + sum_y * _SINES[angle] < 0:
         angle += _ANGLES // 2

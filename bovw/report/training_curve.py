@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from bovw.detection.drawing import Curve
+from bovw.detection.drawing import LearningCurve
 from bovw.report.drawing import ACCENT, INK, house_style
 
 #: As many pixels high as the network's other pictures, beside which it is shown.
@@ -13,7 +13,7 @@ _DPI = 140
 
 
 @house_style()
-def curve_picture(curve: Curve) -> np.ndarray:
+def curve_picture(curve: LearningCurve) -> np.ndarray:
     """Chart the validation mAP above the training loss, by iteration, as an RGB picture."""
     iterations, losses, scores = np.reshape(curve, (-1, 3)).T
     figure = Figure((4, _HEIGHT / _DPI), dpi=_DPI)

@@ -9,7 +9,7 @@ import numpy as np
 from bovw.report.method import explanation
 from bovw.support.parameters import show
 from bovw.support.text import counted, listed
-from bovw.tuning.outcome import Curve, Trial, Tuning
+from bovw.tuning.outcome import Trial, Tuning, ValidationCurve
 from bovw.tuning.sweep import own_kernel
 
 
@@ -33,7 +33,7 @@ def tuning_section(tuning: Tuning, chart_files: Sequence[str]) -> dict[str, Any]
     return {"paragraphs": [method, rule], "steps": steps}
 
 
-def _about_choice(curve: Curve, tuning: Tuning) -> str:
+def _about_choice(curve: ValidationCurve, tuning: Tuning) -> str:
     """What a step chose, and what it changed besides the settings that it swept."""
     sentences = [curve.choice_in_words(), *curve.edges()]
     kernel = own_kernel(curve.step).get("kernel")
@@ -48,7 +48,7 @@ def _about_choice(curve: Curve, tuning: Tuning) -> str:
     return " ".join(sentences)
 
 
-def _caption(curve: Curve) -> str:
+def _caption(curve: ValidationCurve) -> str:
     sentences = _about_errors(curve)
     beyond_the_axes = list(curve.step)[2:]
     if beyond_the_axes:
@@ -56,7 +56,7 @@ def _caption(curve: Curve) -> str:
     return " ".join(sentences)
 
 
-def _about_errors(curve: Curve) -> list[str]:
+def _about_errors(curve: ValidationCurve) -> list[str]:
     """Sentences on the range of a step's errors, and on which differences are only noise."""
     best = curve.best
     worst = max(curve.trials, key=lambda trial: trial.error)
@@ -80,7 +80,7 @@ def _about_errors(curve: Curve) -> list[str]:
     ]
 
 
-def _trend(curve: Curve) -> list[str]:
+def _trend(curve: ValidationCurve) -> list[str]:
     """A sentence on the error's direction, if it only falls or only rises along one setting."""
     if len(curve.step) > 1:
         return []
@@ -96,7 +96,7 @@ def _trend(curve: Curve) -> list[str]:
     return []
 
 
-def _about_close_trials(curve: Curve, close: list[Trial]) -> str:
+def _about_close_trials(curve: ValidationCurve, close: list[Trial]) -> str:
     if not close:
         return "Every other value is clearly worse than the best."
     if len(curve.step) > 1:

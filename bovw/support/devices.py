@@ -50,7 +50,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 @contextmanager
-def borrowed_pytorch(n_jobs: int | None) -> Iterator[None]:
+def pytorch_threads(n_jobs: int | None) -> Iterator[None]:
     """Give PyTorch `n_jobs` threads for this block, then restore its threads and random state."""
     threads = torch.get_num_threads()
     torch.set_num_threads(worker_count(n_jobs))

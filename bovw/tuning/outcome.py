@@ -54,7 +54,7 @@ def _standard_error(by_fold: np.ndarray) -> float:
 
 
 @dataclass(frozen=True)
-class Curve:
+class ValidationCurve:
     """The validation curve of one step: a trial for each combination that was possible."""
 
     step: Step
@@ -222,7 +222,7 @@ class Tuning:
     #: The classes that it was tuned on, and the number of their training pictures.
     classes: list[str]
     n_pictures: int
-    curves: list[Curve]
+    curves: list[ValidationCurve]
     chosen: Settings
     #: Whether each class is near copies of one picture, so the errors say nothing of fresh ones.
     all_alike: bool = False

@@ -12,7 +12,7 @@ from bovw.data.dataset import Picture
 from bovw.support.cache import Cache
 from bovw.support.errors import InputError
 from bovw.support.progress import timed
-from bovw.tuning.outcome import Curve, Trial, Tuning
+from bovw.tuning.outcome import Trial, Tuning, ValidationCurve
 from bovw.tuning.sweep import Sweep, allowed, combinations, own_kernel
 from bovw.tuning.validator import Validator, open_validator
 
@@ -27,7 +27,7 @@ def run_sweep(
     scheduler: str | None = None,
     resume: bool = True,
     network_cache: Cache | None = None,
-    on_curve: Callable[[Curve], object] = lambda curve: None,
+    on_curve: Callable[[ValidationCurve], object] = lambda curve: None,
 ) -> Tuning:
     """Tune the settings on training pictures. `on_curve` gets each step's errors as it ends.
 
@@ -57,8 +57,8 @@ def _take_steps(
     sweep: Sweep,
     start: Settings,
     validator: Validator,
-    on_curve: Callable[[Curve], object],
-) -> tuple[list[Curve], Settings]:
+    on_curve: Callable[[ValidationCurve], object],
+) -> tuple[list[ValidationCurve], Settings]:
     """Each step's curve of errors, and the chosen settings."""
     curves = []
     current = start
@@ -66,7 +66,9 @@ def _take_steps(
     for listed_step in sweep.steps:
         step = sweep.step_from(current, listed_step)
         trials = validator.trials(sweep.trials(current, step), f"Tuning {' x '.join(step)}")
-        curve = Curve(step, [trial for trial in trials if np.isfinite(trial.error)], current)
+        curve = ValidationCurve(
+            step, [trial for trial in trials if np.isfinite(trial.error)], current
+        )
         if not curve.trials:
             raise InputError(
                 "K (words) is above the number of descriptors in every trial; lower words or "

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from bovw.classification.metrics import RATES, Curves, by_class, confusion_counts
+from bovw.classification.metrics import RATES, RocCurves, by_class, confusion_counts
 
 
 def test_rates_agree_with_scikit_learn():
@@ -20,7 +20,7 @@ def test_rates_agree_with_scikit_learn():
 def test_curves_agree_with_scikit_learn(digits):
     is_own = np.arange(400) < 100
     values = np.random.default_rng(0).normal(2 * is_own).round(digits)
-    curves = Curves.of("a", "score", values, is_own)
+    curves = RocCurves.of("a", "score", values, is_own)
     assert curves.roc_auc == pytest.approx(metrics.roc_auc_score(is_own, values))
     assert curves.average_precision == pytest.approx(
         metrics.average_precision_score(is_own, values)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import ttest_rel
 
 from bovw.classification.settings import Settings, changed
-from bovw.tuning.outcome import Curve, Trial
+from bovw.tuning.outcome import Trial, ValidationCurve
 from tests.helpers import SMALL
 
 START = changed(Settings(), SMALL)
@@ -12,7 +12,7 @@ START = changed(Settings(), SMALL)
 def curve_of(start, mistakes):
     """Of K, from each value's mistakes in five folds of 40 pictures."""
     found = [Trial(changed(START, {"words": k}), np.array([m]) / 40) for k, m in mistakes.items()]
-    return Curve({"words": list(mistakes)}, found, changed(START, {"words": start}))
+    return ValidationCurve({"words": list(mistakes)}, found, changed(START, {"words": start}))
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_noise_is_a_paired_t_of_two():
 )
 def test_ties_go_to_the_cheaper_value(name, tried, cheapest):
     tied = [Trial(changed(START, {name: value}), np.array([[0.1, 0.2]])) for value in tried]
-    assert getattr(Curve({name: tried}, tied).best.settings, name) == cheapest
+    assert getattr(ValidationCurve({name: tried}, tied).best.settings, name) == cheapest
 
 
 @pytest.mark.parametrize(
@@ -50,4 +50,6 @@ def test_an_optimum_at_the_edge_is_pointed_out(rates, edge):
         Trial(changed(START, {"C": C}), np.full((1, 2), r / 10))
         for C, r in zip(tried, rates, strict=True)
     ]
-    assert [edge in line for line in Curve({"C": tried}, found).edges()] == [True] * bool(edge)
+    assert [edge in line for line in ValidationCurve({"C": tried}, found).edges()] == [True] * bool(
+        edge
+    )

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from bovw.data.annotations.scenes import Scene, Selection, scene_ids
-from bovw.data.names import ClassKeys, spelt_alike
+from bovw.data.names import ClassKeys, ambiguous_names
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -106,7 +106,7 @@ class SceneSet:
 
     def _class_keys(self, names: Sequence[str] = ()) -> ClassKeys:
         """Keys that tell the set's own classes apart, and some distinct `names` too."""
-        return ClassKeys(exact=spelt_alike(self._ids) | spelt_alike(names))
+        return ClassKeys(exact=ambiguous_names(self._ids) | ambiguous_names(names))
 
     def _selected(self, labels: dict[str, str], keys: ClassKeys, relabel: bool) -> list[Scene]:
         """Every scene, with only the objects whose class has its key in `labels`."""

@@ -68,7 +68,7 @@ class Scene:
     def labelled(self, label: str, apart: frozenset[str] = frozenset()) -> Scene:
         """The scene with only the objects of one class, in any spelling.
 
-        The names in `apart`, which `spelt_alike` finds, match only their own spelling.
+        The names in `apart`, which `ambiguous_names` finds, match only their own spelling.
         """
         keys = ClassKeys(exact=apart)
         objects = [item for item in self.objects if keys.of(item.label) == keys.of(label)]

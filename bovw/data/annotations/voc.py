@@ -9,7 +9,7 @@ from bovw.data.annotations.geometry import around_rotated
 from bovw.data.annotations.scene_set import SceneSet
 from bovw.data.annotations.scenes import Object, Scene, scene_ids
 from bovw.data.annotations.text_files import reading
-from bovw.data.names import ClassKeys, spelt_alike
+from bovw.data.names import ClassKeys, ambiguous_names
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -36,7 +36,7 @@ def _classes(scenes: list[Scene]) -> tuple[dict[str, int], list[str]]:
     classes, and where they occur every single letter keeps its case.
     """
     spellings = {item.label for scene in scenes for item in scene.objects}
-    alike = spelt_alike(spellings)
+    alike = ambiguous_names(spellings)
     letters = frozenset(name for name in spellings if len(name) == 1)
     keys = ClassKeys(exact=letters) if alike & letters else ClassKeys()
     labels = sorted({keys.of(name) for name in spellings})

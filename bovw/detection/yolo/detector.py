@@ -28,7 +28,7 @@ from bovw.detection.yolo.network_file import stored_architecture, stored_network
 from bovw.detection.yolo.networks import Architecture, fused
 from bovw.detection.yolo.settings import YOLO
 from bovw.support.archive import Archive, as_number, write_archive
-from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision, one_at_a_time
+from bovw.support.devices import chosen_device, mixed_precision, one_at_a_time, pytorch_threads
 
 #: The most boxes of one picture that go into suppression, and that come out of it.
 _MOST_CANDIDATES = 3000
@@ -109,7 +109,7 @@ class YoloDetector(BaseDetector):
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
         device = chosen_device(changes.get("device", "auto"))
-        with borrowed_pytorch(n_jobs):
+        with pytorch_threads(n_jobs):
             yield replace(self, device=str(device))
 
     @cached_property

@@ -27,7 +27,7 @@ from bovw.detection.yolo.networks import Architecture
 from bovw.detection.yolo.resnet import pretrained
 from bovw.detection.yolo.settings import YOLO, YoloSettings
 from bovw.detection.yolo.state import NetworkTrainingState, first_state, stored_state
-from bovw.support.devices import borrowed_pytorch, chosen_device, mixed_precision
+from bovw.support.devices import chosen_device, mixed_precision, pytorch_threads
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 from bovw.support.progress import stage
@@ -75,7 +75,7 @@ def train_yolo(
             data = with_stored_choices(data, archive, default_held=held)
     settings = _decided(settings, data.split.training)
 
-    with borrowed_pytorch(n_jobs):
+    with pytorch_threads(n_jobs):
         if is_resumed:
             with stage("Resuming from the checkpoint"), saved.reading() as archive:
                 state = stored_state(archive, classes, settings)

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from bovw.classification.metrics import Curves
+from bovw.classification.metrics import RocCurves
 from bovw.report.drawing import ACCENT, INK, PAGE_WIDTH, house_style, svg
 from bovw.support.text import printable, shortened
 
@@ -11,7 +11,7 @@ _MARKERS = [("o", 8), ("s", 5)]
 
 
 @house_style()
-def curves_chart(curves: Curves) -> bytes:
+def curves_chart(curves: RocCurves) -> bytes:
     """The two curves side by side as SVG, with the operating points. Dotted lines show chance."""
     figure = Figure((PAGE_WIDTH, 3.1))
     figure.suptitle(f"{shortened(printable(curves.name), 60)} against the rest", size=9)

@@ -13,7 +13,7 @@ from bovw.report.charts.squares import write_numbers
 from bovw.report.drawing import ACCENT, INK, NotebookFigure, house_style, save_pngs, svg
 from bovw.support.parameters import show
 from bovw.support.text import shortened
-from bovw.tuning.outcome import Curve, Tuning, label
+from bovw.tuning.outcome import Tuning, ValidationCurve, label
 
 _MOST_TICKS = 12
 #: A wider grid has no room for numbers in its squares.
@@ -53,21 +53,21 @@ def tuning_figure(tuning: Tuning) -> NotebookFigure:
 
 
 @house_style()
-def _step_chart(curve: Curve) -> bytes:
+def _step_chart(curve: ValidationCurve) -> bytes:
     is_grid = len(curve.step) > 1
     figure = Figure((3.9, 2.8 if is_grid else 1.9))
     _draw_step(figure.subplots(), curve)
     return svg(figure)
 
 
-def _draw_step(axes: Axes, curve: Curve) -> None:
+def _draw_step(axes: Axes, curve: ValidationCurve) -> None:
     if len(curve.step) > 1:
         _draw_grid(axes, curve)
     else:
         _draw_curve(axes, curve)
 
 
-def _draw_curve(axes: Axes, curve: Curve) -> None:
+def _draw_curve(axes: Axes, curve: ValidationCurve) -> None:
     """Plot the error at each value. A star marks the choice, and a dotted line the start."""
     (name,) = curve.step
     trials = curve.trials
@@ -89,7 +89,7 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
     axes.grid(axis="y", color="0.9")
 
 
-def _draw_grid(axes: Axes, curve: Curve) -> None:
+def _draw_grid(axes: Axes, curve: ValidationCurve) -> None:
     """Shade a square for each pair of values of the first two settings, and frame the choice.
 
     With more settings, each square shows the lowest error over the others.
