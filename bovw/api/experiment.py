@@ -1,4 +1,8 @@
-"""The main job: train on some pictures of each class, and test on others."""
+"""The main job: train on some pictures of each class, and test on others.
+
+`run` does it in one call, for Python users. The command line takes the same steps one by one:
+it makes an `Experiment`, and calls `draw_splits` and then `run_split`.
+"""
 
 import logging
 from collections.abc import Mapping
@@ -13,8 +17,8 @@ from bovw.api.datasets import experiment_dataset, log_reading, warn_of_repeats
 from bovw.api.results import ClassifierResult
 from bovw.api.settings import ChosenSettings, choose_settings
 from bovw.classification.channels import build_preprocessing
-from bovw.classification.experiment import run_experiment
 from bovw.classification.result import Result
+from bovw.classification.train_and_test import cached_train_and_test
 from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import FOLD_2, Dataset, Picture, from_folders
 from bovw.data.pictures import preload
@@ -135,7 +139,7 @@ def run_split(experiment: Experiment, split: Split, explain: bool = False) -> Re
     dataset = experiment.dataset
     # Caltech101 and the digits are fixed protocols, whose pictures are used as they come.
     is_fixed_protocol = dataset.has_folds or dataset.path is None
-    result = run_experiment(
+    result = cached_train_and_test(
         split,
         experiment.chosen.settings,
         n_jobs=experiment.n_jobs,

@@ -1,4 +1,8 @@
-"""A trained classifier: pictures in, one score a class out."""
+"""A trained classifier: pictures in, one score a class out.
+
+A new picture is described and encoded as the training pictures were, and each class's SVM scores
+its vector. The predicted class is the one with the highest score.
+"""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -112,6 +116,7 @@ class Model:
                 images[place] = image
         if images:
             vectors = [self.vector(image) for image in images.values()]
+            # The best-scoring class is picked later, since calibration can change which it is.
             _, svm_scores = n_class_SVM_predict(vectors, self.svms)
             scores = self.calibration.adjust(svm_scores)
             for row, (place, image) in enumerate(images.items()):

@@ -2,6 +2,9 @@
 
 All the pictures' descriptors would not fit in memory. So each picture is described, used and
 dropped by one worker, and only a bounded cache of descriptors passes from one stage to the next.
+
+The descriptors themselves are computed in features/. sift.py there has dense SIFT, and the default
+model uses the form of it that pyramid_sift.py calls `UnsignedSift`.
 """
 
 from collections.abc import Hashable, Sequence

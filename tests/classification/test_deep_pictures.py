@@ -9,9 +9,9 @@ import pytest
 import tifffile
 
 from bovw import BovwClassifier
-from bovw.classification.experiment import run_experiment
 from bovw.classification.explain import heat_map
 from bovw.classification.settings import Settings
+from bovw.classification.train_and_test import cached_train_and_test
 from bovw.data.dataset import from_folders
 from bovw.data.decode import Encoded
 from bovw.data.pictures import Preprocessing
@@ -137,11 +137,11 @@ def test_the_experiment_and_tuning_learn_the_scale_from_training_pictures_alone(
     settings = Settings(**SMALL).checked()
     (trial,) = validated(split.train, [settings], None, repeats=1)
     assert trial.error == 0
-    before = run_experiment(split, settings, n_jobs=None)
+    before = cached_train_and_test(split, settings, n_jobs=None)
     assert before.n_errors == 0
     for picture in split.test[1:]:
         tifffile.imwrite(picture.source, GREYS[0] + 60_000)
-    after = run_experiment(split, settings, n_jobs=None)
+    after = cached_train_and_test(split, settings, n_jobs=None)
     np.testing.assert_array_equal(after.scores[0], before.scores[0])
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from bovw.classification.experiment import run_experiment
 from bovw.classification.settings import Settings, changed
+from bovw.classification.train_and_test import cached_train_and_test
 from bovw.data.dataset import Picture
 from bovw.data.split import split_classes
 from tests.helpers import SMALL
@@ -19,7 +19,7 @@ def test_a_mistake_is_traced_to_its_copy_in_training():
     pictures = {name: [stripes(name, n, name == "up") for n in range(6)] for name in ("up", "flat")}
     pictures["flat"][5] = pictures["up"][2]._replace(label="flat")
     split = split_classes(pictures, 4, 2, None, None)
-    result = run_experiment(split, changed(Settings(), SMALL), explain=True)
+    result = cached_train_and_test(split, changed(Settings(), SMALL), explain=True)
     ((row, mistake),) = result.reasons.mistakes.items()
     assert result.test[row].label == "flat"
     assert [split.train[n].label for n in mistake.nearest] == ["up", "flat"]

@@ -1,4 +1,4 @@
-"""The experiment: train on one part of each class, and test on another."""
+"""Training on one split's training pictures, and scoring its test pictures."""
 
 import json
 from dataclasses import replace
@@ -63,7 +63,7 @@ def train_and_test(
     return result
 
 
-def run_experiment(
+def cached_train_and_test(
     split: Split,
     settings: Settings,
     *,

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from bovw.classification.experiment import run_experiment
 from bovw.classification.settings import Settings, changed
+from bovw.classification.train_and_test import cached_train_and_test
 from bovw.classification.training import fit
 from bovw.data.dataset import from_folders
 from bovw.data.split import split_classes
@@ -12,7 +12,7 @@ from tests.helpers import SMALL, texture
 
 
 def run(split, n_jobs=1, use_cache=False, **changes):
-    return run_experiment(
+    return cached_train_and_test(
         split, changed(Settings(), SMALL | changes), n_jobs=n_jobs, use_cache=use_cache
     )
 
@@ -58,7 +58,7 @@ def test_class_order_changes_only_the_columns(shapes, split):
 def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeypatch):
     first, trainings = run(split, use_cache=True), []
     monkeypatch.setattr(
-        "bovw.classification.experiment.fit", lambda *a: trainings.append(1) or fit(*a)
+        "bovw.classification.train_and_test.fit", lambda *a: trainings.append(1) or fit(*a)
     )
     np.testing.assert_array_equal(run(split, use_cache=True).scores, first.scores)
     assert not trainings
@@ -71,4 +71,4 @@ def test_the_cache_is_reused_only_for_the_same_files_and_settings(split, monkeyp
 
 def test_fold_2_beats_vlfeats_recipe(caltech):
     split = split_classes(from_folders(caltech).select("11-20"))
-    assert run_experiment(split, Settings()).test_error <= 0.125  # the recipe: 0.175
+    assert cached_train_and_test(split, Settings()).test_error <= 0.125  # the recipe: 0.175
