@@ -3,8 +3,10 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from bovw.api.arguments import as_path
 from bovw.classification.result import TRAINING_PICTURE, Result
 from bovw.data.caltech import fetch_caltech101
 from bovw.data.dataset import Dataset, Picture, demo_digits, from_folders
@@ -25,9 +27,9 @@ def open_dataset(
     known: Collection[str] = (),
 ) -> Dataset:
     """The classes at this path, with a warning for whatever was left out."""
-    if not data_path:
+    path = as_path("data_path", data_path)
+    if data_path == "":
         raise InputError("data_path is empty; give a folder with one folder a class.")
-    path = Path(data_path).expanduser()
     dataset = from_folders(path, purpose, split, may_be_one_class, known)
     for remark in dataset.remarks:
         log.warning(remark)
@@ -51,6 +53,12 @@ def find_caltech101(folder: Path) -> Path:
     path = folder / CALTECH_FOLDER
     has_contents = any(path.glob("[!.]*"))
     return path if has_contents else fetch_caltech101()
+
+
+def with_classes_listed(dataset: Dataset, classes: list[str]) -> Dataset:
+    """The data set of these classes alone, as plain lists, so that it can be pickled."""
+    pictures = {name: dataset.list_class(name) for name in classes}
+    return replace(dataset, classes=classes, list_class=pictures.__getitem__)
 
 
 def log_reading(dataset: Dataset, pictures: Iterable[Picture], about_settings: str = "") -> None:

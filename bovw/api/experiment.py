@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from bovw.api.arguments import call_in_words, check_whole
-from bovw.api.datasets import experiment_dataset, log_reading, warn_of_repeats
+from bovw.api.arguments import call_in_words, whole_number, whole_or_none
+from bovw.api.datasets import experiment_dataset, log_reading, warn_of_repeats, with_classes_listed
 from bovw.api.results import ClassifierResult
 from bovw.api.settings import ChosenSettings, choose_settings
 from bovw.classification.channels import build_preprocessing
@@ -65,7 +65,10 @@ def run(
     >>> result.confusion_matrix.sum(axis=1).to_dict()
     {'one': 20, 'seven': 20}
     """
-    check_whole("splits", splits, 1, MOST_SPLITS)
+    splits = whole_number("splits", splits, 1, MOST_SPLITS)
+    train = whole_or_none("train", train, 1)
+    test = whole_or_none("test", test, 1)
+    seed = whole_or_none("seed", seed, 0)
     experiment = Experiment(
         chosen=choose_settings(preset, config, settings, for_demo=demo),
         dataset=experiment_dataset(data_path, demo),
@@ -83,8 +86,11 @@ def run(
 
     data = {"demo": demo, "train": train, "test": test, "seed": seed, "split": split}
     model = {"preset": preset, "config": config and str(config), "settings": settings}
-    call = call_in_words("bovw.run", data_path, class_indices=drawn[0].classes, **data, **model)
-    return ClassifierResult(results, partial(experiment_report, experiment, drawn[0], call))
+    classes = drawn[0].classes
+    call = call_in_words("bovw.run", data_path, class_indices=classes, **data, **model)
+    dataset = with_classes_listed(experiment.dataset, classes)
+    done = replace(experiment, dataset=dataset, class_indices=classes)
+    return ClassifierResult(results, partial(experiment_report, done, drawn[0], call))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,11 +111,6 @@ class Experiment:
     use_cache: bool = True
     #: Tuning and reports come back to the same pictures, which a network should see only once.
     network_cache: Cache = field(default_factory=new_network_cache)
-
-    def __post_init__(self) -> None:
-        check_whole("train", self.n_train, 1)
-        check_whole("test", self.n_test, 1)
-        check_whole("seed", self.seed, 0)
 
     @property
     def classes(self) -> ClassChoice:

@@ -6,6 +6,7 @@ from typing import Any
 
 lazy import pandas as pd
 
+from bovw.api.arguments import as_path
 from bovw.api.display import Displayed, class_frame, confusion_frame
 from bovw.classification.result import (
     Result,
@@ -14,6 +15,7 @@ from bovw.classification.result import (
     error_in_words,
     summary,
 )
+from bovw.data.pictures import digests
 from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 lazy from bovw.api.tuning_result import TuningResult
@@ -77,11 +79,8 @@ class ClassifierResult(Displayed):
         pdf_path = _pdf_path(path)
         if len(self._results) > 1:
             raise InputError("A report is on one split; choose it with seed, and drop splits.")
-        if tuning and tuning.chosen != self._results[0].settings.values():
-            raise InputError(
-                "This result has other settings than the tuning chose; run it with "
-                "settings=tuning.chosen."
-            )
+        if tuning is not None:
+            _check_tuning(tuning, self._results[0])
         report = self._make_report(read_notes(notes), tuning.outcome if tuning else None)
         return _save_pdf(report, pdf_path)
 
@@ -158,7 +157,7 @@ class Estimate(Displayed):
         return pd.DataFrame(self._outcome.lowest_margins())
 
     def summary(self) -> dict[str, Any]:
-        """The estimate as plain data, as `bovw train --json` prints it."""
+        """The estimate as plain data, as `bovw train --json` prints it beside the model's path."""
         return self._outcome.summary()
 
     def report(self, path: str | Path, notes: str | Path | None = None) -> Path:
@@ -175,9 +174,30 @@ class Estimate(Displayed):
         return parts
 
 
+def _check_tuning(tuning: TuningResult, result: Result) -> None:
+    """Refuse a tuning of which the report's words would be untrue."""
+    if not isinstance(tuning, TuningResult):
+        raise InputError("tuning must be what bovw.tune returned.")
+    if tuning.chosen != result.settings.values():
+        raise InputError(
+            "This result has other settings than the tuning chose; run it with "
+            "settings=tuning.chosen."
+        )
+    # The report itself points out a test picture that is also a training picture.
+    known_duplicates = {name for group in result.duplicates for name in group}
+    test = [picture for picture in result.test if picture.name not in known_duplicates]
+    hashes = digests([picture.source for picture in test])
+    n_tuned_on = sum(1 for each in hashes if each in tuning.picture_hashes)
+    if n_tuned_on:
+        raise InputError(
+            f"The tuning used {n_tuned_on} of this result's test pictures; give bovw.tune and "
+            "bovw.run the same seed, train and split."
+        )
+
+
 def _pdf_path(path: str | Path) -> Path:
     """The path of a report. Its ending keeps it from replacing a picture or a model."""
-    pdf_path = Path(path).expanduser()
+    pdf_path = as_path("path", path)
     if pdf_path.suffix.lower() != ".pdf":
         raise InputError(f"The report is a PDF; end the name {path} with .pdf.")
     return pdf_path

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bovw.api.arguments import as_path
 from bovw.classification.config import checked_values, read_config
 from bovw.classification.effects import refuse_unused, unused_by_recipe, unused_settings
 from bovw.classification.presets import DEMO, preset_values
 from bovw.classification.settings import PARAMETERS, Settings, changed, recipe_of
+from bovw.support.errors import InputError
 from bovw.support.parameters import show
 from bovw.support.text import listed
 
@@ -23,6 +25,8 @@ class ChosenSettings(NamedTuple):
     in_words: str
     #: The values that the user named, which tuning leaves alone.
     fixed: dict[str, Any]
+    #: Whether the usual preset could not take the changes, and gave way to `default`.
+    gave_way: bool = False
 
 
 def choose_settings(
@@ -39,8 +43,16 @@ def choose_settings(
     If no preset is named it is the usual one, or `default` if that cannot take the changes. A
     change that has no effect is refused, unless tuning may yet give it one.
     """
+    if not isinstance(changes, Mapping | None):
+        raise InputError(f'settings must be a dictionary, such as {{"K": 400}}, not {changes!r}.')
     fixed = checked_values(changes or {})
-    from_file = read_config(Path(config).expanduser()) if config else {}
+    is_complete = fixed.keys() == PARAMETERS.keys()
+    if is_complete and preset is not None:
+        raise InputError(
+            f"Every setting is given, so the preset {preset} would have no effect; drop it, or "
+            "tune with that preset."
+        )
+    from_file = read_config(as_path("config", config)) if config else {}
 
     reason = ""
     if preset is None:
@@ -55,7 +67,7 @@ def choose_settings(
 
     # Tuning gives every setting, and some of those always have no effect.
     unused = unused_by_recipe(settings) if for_tuning else unused_settings(settings)
-    if fixed.keys() == PARAMETERS.keys():
+    if is_complete:
         return ChosenSettings(settings, "Every setting was given.", fixed)
     refuse_unused(fixed, unused)
     if from_file.keys() == PARAMETERS.keys():
@@ -64,7 +76,9 @@ def choose_settings(
     for name in from_file:
         if name in unused:
             log.warning(f"{config}: {name} has no effect {unused[name]}.")
-    return ChosenSettings(settings, f"The preset is {preset}{reason}.", fixed)
+    return ChosenSettings(
+        settings, f"The preset is {preset}{reason}.", fixed, gave_way=bool(reason)
+    )
 
 
 def _not_taken(preset: str, changes: Mapping[str, Any]) -> list[str]:

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bovw.api.arguments import call_in_words, check_whole
+from bovw.api.arguments import call_in_words, whole_number
 from bovw.api.datasets import log_reading, open_dataset, warn_of_duplicates
 from bovw.api.results import Estimate
-from bovw.api.settings import choose_settings
+from bovw.api.settings import ChosenSettings, choose_settings
 from bovw.classification.estimate import train_and_estimate
 from bovw.classification.presets import TRAINING_PRESET
-from bovw.classification.settings import Settings
 from bovw.classification.training_outcome import TrainingOutcome
 from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import Dataset, Picture
@@ -44,15 +43,16 @@ def train(
     another is named, and `settings` holds what --set would change. The fitted classifier's
     `estimate_` is None if `folds` is 0, if there is one class, or if there are too few pictures.
     """
-    if folds != 0:
-        check_whole("folds", folds, 2, MOST_FOLDS)
+    folds = 0 if folds == 0 else whole_number("folds", folds, 2, MOST_FOLDS)
     job = prepare_training(data_path, class_indices, split, preset, config, settings)
-    outcome = train_and_estimate(job.pictures, job.settings, folds, n_jobs)
+    if job.chosen.gave_way:  # a command says so in the line on what it read
+        log.warning(job.chosen.in_words)
+    outcome = train_and_estimate(job.pictures, job.chosen.settings, folds, n_jobs)
     warn_of_training(outcome, folds)
 
     classifier = BovwClassifier.from_model(outcome.model, n_jobs=n_jobs)
     if outcome.held_out:
-        data = {"class_indices": class_indices, "split": split, "folds": folds}
+        data = {"class_indices": job.classes, "split": split, "folds": folds}
         model = {"preset": preset, "config": config and str(config), "settings": settings}
         call = call_in_words("bovw.train", data_path, **data, **model)
         classifier.estimate_ = Estimate(outcome, job.dataset.title, call)
@@ -66,7 +66,7 @@ class TrainingJob(NamedTuple):
     #: The classes in the order that the user gave. The pictures are in sorted order of class.
     classes: list[str]
     pictures: list[Picture]
-    settings: Settings
+    chosen: ChosenSettings
 
 
 def prepare_training(
@@ -89,7 +89,7 @@ def prepare_training(
         log.warning(f"each class has one picture. {_TRY_INDEX}")
     elif len(dataset.classes) == 1:
         log.info(f"These pictures are taken as one class. {_TRY_INDEX}")
-    return TrainingJob(dataset, list(by_class), pictures, chosen.settings)
+    return TrainingJob(dataset, list(by_class), pictures, chosen)
 
 
 def warn_of_training(outcome: TrainingOutcome, folds: int) -> None:

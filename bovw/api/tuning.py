@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from bovw.api.arguments import as_path, whole_or_none
 from bovw.api.datasets import experiment_dataset, log_reading
 from bovw.api.experiment import Experiment, own_test_split
 from bovw.api.settings import ChosenSettings, choose_settings
@@ -14,6 +15,7 @@ from bovw.api.tuning_result import TuningResult
 from bovw.classification.effects import refuse_unused, unused_by_recipe
 from bovw.data.class_choice import ClassChoice
 from bovw.data.dataset import FOLD_1
+from bovw.data.pictures import digests
 from bovw.data.split import Split, split_classes
 from bovw.support.errors import InputError
 from bovw.tuning.outcome import Tuning, ValidationCurve
@@ -21,6 +23,9 @@ from bovw.tuning.search import run_sweep
 from bovw.tuning.sweep import Sweep, default_sweep, own_kernel, read_sweep, sweep_from_table
 
 log = logging.getLogger(__name__)
+
+#: The headings of a table of trials lie within this many bytes of its start.
+_HEADER_BYTES = 4096
 
 
 def tune(
@@ -52,15 +57,30 @@ def tune(
     experiment = Experiment(
         chosen=choose_settings(preset, config, settings, for_tuning=True, for_demo=demo),
         dataset=experiment_dataset(data_path, demo),
-        n_train=train,
-        seed=seed,
+        n_train=whole_or_none("train", train, 1),
+        seed=whole_or_none("seed", seed, 0),
         test_split=split,
         n_jobs=n_jobs,
     )
     steps = choose_sweep(sweep, experiment.chosen)
     pictures = tuning_split(experiment, class_indices)
-    log_path = Path(trials_file).expanduser() if trials_file else None
-    return TuningResult(tune_split(experiment, pictures, steps, log_path, scheduler))
+    log_path = None if trials_file is None else _checked_log_path(trials_file)
+    outcome = tune_split(experiment, pictures, steps, log_path, scheduler)
+    hashes = digests([picture.source for picture in pictures.train], n_jobs)
+    return TuningResult(outcome, frozenset(hashes))
+
+
+def _checked_log_path(trials_file: str | Path) -> Path:
+    """The path of the table of trials, unless another kind of file is there."""
+    path = as_path("trials_file", trials_file)
+    if path.exists():
+        if not path.is_file():
+            raise InputError(f"{path} is no file; give trials_file the name of a CSV.")
+        with path.open("rb") as file:
+            start = file.read(_HEADER_BYTES)
+        if start and b"fold_errors" not in start:
+            raise InputError(f"{path} holds no trials; give trials_file another name.")
+    return path
 
 
 def choose_sweep(given: str | Path | Mapping[str, Any] | None, chosen: ChosenSettings) -> Sweep:
@@ -70,7 +90,7 @@ def choose_sweep(given: str | Path | Mapping[str, Any] | None, chosen: ChosenSet
     elif isinstance(given, Mapping):
         sweep = sweep_from_table(given)
     else:
-        sweep = read_sweep(Path(given).expanduser())
+        sweep = read_sweep(as_path("sweep", given))
     refuse_unused(chain(*sweep.steps), unused_by_recipe(chosen.settings))
 
     if "kernel" in chosen.fixed:  # then another kernel's gamma or degree is of no use

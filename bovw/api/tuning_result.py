@@ -14,8 +14,10 @@ lazy from bovw.report.charts import tuning_figure
 class TuningResult(Displayed):
     """What a sweep tried, and the settings that it chose."""
 
-    def __init__(self, outcome: Tuning) -> None:
+    def __init__(self, outcome: Tuning, picture_hashes: frozenset[int]) -> None:
         self.outcome = outcome
+        #: These recognise the pictures that were tuned on.
+        self.picture_hashes = picture_hashes
 
     @property
     def chosen(self) -> dict[str, Any]:

@@ -74,7 +74,9 @@ def _train_and_save(options: Namespace, job: TrainingJob) -> TrainingOutcome:
         is_saved = True
 
     try:
-        return train_and_estimate(job.pictures, job.settings, options.folds, options.jobs, save)
+        return train_and_estimate(
+            job.pictures, job.chosen.settings, options.folds, options.jobs, save
+        )
     except KeyboardInterrupt:
         if is_saved:
             note(f"The model is whole, and is in {options.output}; only its estimate is missing.")

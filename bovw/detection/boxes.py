@@ -90,7 +90,8 @@ class Detections(_BoxesAndScores):
     def to_frame(self) -> pd.DataFrame:
         """Make a table with each detection's class name, score, left, top, right and bottom."""
         frame = pd.DataFrame(self.boxes, columns=["left", "top", "right", "bottom"])
-        frame.insert(0, "class", [self.names[index] for index in self.classes])
+        names = [self.names[index] for index in self.classes]
+        frame.insert(0, "class", pd.Series(names, dtype="str"))
         frame.insert(1, "score", self.scores)
         return frame
 

@@ -34,6 +34,7 @@ class Cache:
     """
 
     def __init__(self, max_bytes: int, on_disk: bool = False) -> None:
+        self._max_bytes = max_bytes
         self._free_bytes = max_bytes
         self._on_disk = on_disk
         #: Whether a value has been turned away for lack of room.
@@ -42,6 +43,10 @@ class Cache:
         self._entries: dict[Hashable, Any] = {}
         self._folder: Path | None = None
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[int, bool]]:
+        """A cache reaches another process empty."""
+        return Cache, (self._max_bytes, self._on_disk)
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries

@@ -145,8 +145,8 @@ def _with_kernels(
         own = [matrices[key] for key in task.matrix_keys()]
         key = (*task.matrix_keys(), *(channel.weight for channel in task.channels))
         if key not in shared:
-            stacked = np.array([timed.matrix for timed in own])
-            shared[key] = ChannelKernels(pictures, task.channels, stacked, longest_vector(pictures))
+            arrays = [timed.matrix for timed in own]
+            shared[key] = ChannelKernels(pictures, task.channels, arrays, longest_vector(pictures))
         prepared.append(_Prepared(task, shared[key], sum(timed.seconds for timed in own)))
     return prepared
 
@@ -159,21 +159,22 @@ def _with_copies_where_they_help(
     n_jobs: int | None,
 ) -> list[_Prepared]:
     """Add rotated copies to the half-trials whose model would be trained on them."""
-    candidates = {}
-    for number, half_trial in enumerate(prepared):
-        if recipe_of(half_trial.task.settings).learns_weights:
-            weights = learn_channel_weights(half_trial.kernels)
-            if rotation_may_help(pictures, half_trial.task.channels, weights):
-                candidates[number] = weights
-    if not candidates:
-        return prepared
-
-    tasks = [prepared[number].task for number in candidates]
-    with_copies = _with_kernels(tasks, with_rotated_copies(pictures), vocabularies, cache, n_jobs)
     chosen = list(prepared)
-    for (number, weights), doubled in zip(candidates.items(), with_copies, strict=True):
-        if not rotation_harms(doubled.kernels, weights, doubled.task.settings):
-            chosen[number] = doubled
+    for half in (0, 1):  # one half at a time, since the copies double the vectors in memory
+        weights = {}
+        for number, half_trial in enumerate(prepared):
+            task = half_trial.task
+            if task.half == half and recipe_of(task.settings).learns_weights:
+                learned = learn_channel_weights(half_trial.kernels)
+                if rotation_may_help(pictures, task.channels, learned):
+                    weights[number] = learned
+        if not weights:
+            continue
+        tasks = [prepared[number].task for number in weights]
+        doubled = _with_kernels(tasks, with_rotated_copies(pictures), vocabularies, cache, n_jobs)
+        for number, with_copies in zip(weights, doubled, strict=True):
+            if not rotation_harms(with_copies.kernels, weights[number], with_copies.task.settings):
+                chosen[number] = with_copies
     return chosen
 
 

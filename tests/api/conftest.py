@@ -11,4 +11,4 @@ def few(tmp_path):
 @pytest.fixture
 def noisy(tmp_path):
     """Three classes of 12 pictures, so noisy that some are mistaken."""
-    return write_classes(tmp_path / "noisy", noise=250)
+    return write_classes(tmp_path / "noisy", noise=500)

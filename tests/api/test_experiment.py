@@ -1,6 +1,8 @@
 import json
+import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bovw import InputError, run
@@ -15,7 +17,8 @@ def test_the_defaults_are_the_commands(bovw, shapes):
 def test_every_keyword_is_an_option(bovw, noisy):
     options = ["--classes", "3,ring,1", "--train", 5, "--test", 6, "--seed", 2, "--splits", 2]
     printed = json.loads(bovw("run", "--data-path", noisy, "--json", *options, *SET_SMALL).out)
-    result = run(noisy, [3, "ring", 1], train=5, test=6, seed=2, splits=2, settings=SMALL)
+    result = run(noisy, [3, "ring", 1], train=5, test=6, seed=np.int64(2), splits=2, settings=SMALL)
+    assert json.loads(json.dumps(result.summary())) == printed
     assert result.test_error == printed["test_error"] > 0
     assert result.mean_class_accuracy == printed["mean_class_accuracy"]
     assert result.confusion_matrix.to_numpy().tolist() == printed["confusion_matrix"]
@@ -26,7 +29,7 @@ def test_every_keyword_is_an_option(bovw, noisy):
 
 
 def test_a_report_is_one_file_about_this_result(noisy, capfd):
-    result = run(noisy, settings=SMALL, use_cache=False)
+    result = pickle.loads(pickle.dumps(run(noisy, settings=SMALL, use_cache=False)))
     assert result.report("new/r.pdf") == Path("new/r.pdf")
     text = report_text("new/r.pdf")
     assert [part for part in (f"{result.test_error:.1%}", "bovw.run(") if part not in text] == []
@@ -50,6 +53,9 @@ def test_a_result_shows_itself_and_names_stay_text(tmp_path):
         ({"train": 0}, "train must be"),
         ({"seed": -1}, "seed must be"),
         ({"splits": 1.5}, "splits must be"),
+        ({"splits": None}, "splits must be"),
+        ({"settings": "K=10"}, "must be a dictionary"),
+        ({"config": 3}, "must be a path"),
         ({"preset": "quick"}, "no preset named"),
         ({"settings": {"gamma": 2}}, "no effect"),
         ({"settings": {"kernal": "rbf"}}, "did you mean kernel"),

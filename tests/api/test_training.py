@@ -38,3 +38,8 @@ def test_what_is_left_out_is_a_warning(shapes, caplog):
     assert "loose.png" in caplog.text
     with pytest.raises(InputError, match="folds must be"):
         train(shapes, folds=1)
+
+
+def test_leaving_the_auto_preset_is_a_warning(few, caplog):
+    assert train(few, settings={"size": 48, "kernel": "chi2", "encoder": "soft"}).recipe == "flat"
+    assert "since auto cannot take" in caplog.text

@@ -30,3 +30,22 @@ def test_the_choice_goes_on_to_a_run_a_report_and_a_training(noisy):
     assert train(noisy, settings=tuning.chosen, folds=0).values() == tuning.chosen
     with pytest.raises(InputError, match="other settings"):
         run(noisy, settings=SMALL | {"seed": 1}).report("r.pdf", tuning=tuning)
+
+
+def test_a_report_refuses_a_tuning_that_saw_its_test_pictures(shapes):
+    tuning = tune(shapes, sweep={"C": [1]}, settings=SMALL)
+    with pytest.raises(InputError, match="of this result's test pictures"):
+        run(shapes, seed=3, settings=tuning.chosen).report("r.pdf", tuning=tuning)
+    with pytest.raises(InputError, match="preset auto would have no effect"):
+        train(shapes, preset="auto", settings=tuning.chosen)
+
+
+def test_trials_go_only_into_a_table_of_trials(shapes):
+    Path("labels.csv").write_text("file,label")
+    for name in ("labels.csv", shapes):
+        with pytest.raises(InputError, match="give trials_file"):
+            tune(shapes, sweep={"C": [1]}, settings=SMALL, trials_file=name)
+    assert Path("labels.csv").read_text() == "file,label"
+    for cost in (1, 2):
+        tune(shapes, sweep={"C": [cost]}, settings=SMALL, trials_file="trials.csv")
+    assert len(Path("trials.csv").read_text().splitlines()) == 3

@@ -28,12 +28,13 @@ _LEAST_FOR_WORDS = 0.01
 
 @dataclass(frozen=True)
 class ChannelKernels:
-    """The kernel matrices (C, N, N) of N pictures in C channels, before any weighting."""
+    """The kernel matrices of N pictures in C channels, before any weighting."""
 
     pictures: TrainingSet
     #: The channels, with the weights that their recipe gave them.
     channels: Sequence[Channel]
-    matrices: np.ndarray
+    #: A matrix (N, N) for each channel. They are large, so they are shared and never changed.
+    matrices: Sequence[np.ndarray]
     #: Channels are dropped until a picture's vector is no longer than this.
     max_length: float
     #: Weights that were learned before, by the pictures that they were learned from.
@@ -46,14 +47,16 @@ class ChannelKernels:
 
     def subset(self, rows: np.ndarray) -> Self:
         """The kernel matrices of the pictures at these positions."""
-        matrices = self.matrices[:, rows[:, None], rows]
+        matrices = [matrix[np.ix_(rows, rows)] for matrix in self.matrices]
         return replace(self, pictures=self.pictures.subset(rows), matrices=matrices)
 
     def problem(
         self, weights: np.ndarray, settings: Settings, n_jobs: int | None = None
     ) -> Problem:
         """The SVMs' problem when the channels have these weights (C,)."""
-        weighted_sum = np.tensordot(weights, self.matrices, 1)
+        weighted_sum = np.zeros_like(self.matrices[0])
+        for weight, matrix in zip(weights, self.matrices, strict=True):
+            weighted_sum += weight * matrix
         # A sample of the pictures may lack some classes, so the classes are numbered anew.
         _, targets = np.unique(self.pictures.targets, return_inverse=True)
         return Problem(
@@ -74,8 +77,8 @@ def learn_channel_weights(kernels: ChannelKernels, held: np.ndarray | None = Non
     rows = rows[first_of_each_group(pictures.groups[rows])]  # a copy would give its original away
 
     def learn() -> np.ndarray:
-        distinct = kernels.subset(rows)
-        weights = learn_weights(distinct.matrices, pictures.targets[rows], kernels.recipe_weights)
+        matrices = np.array(kernels.subset(rows).matrices)
+        weights = learn_weights(matrices, pictures.targets[rows], kernels.recipe_weights)
         has_words = np.array([channel.encoding.words > 1 for channel in kernels.channels])
         if not weights[has_words].any():
             weights[has_words.argmax()] = _LEAST_FOR_WORDS

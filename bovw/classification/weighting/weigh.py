@@ -55,7 +55,7 @@ def weigh_channels(
 
     with stage("Weighing the channels"):
         matrices = _dot_products(vectors, vectors, unweighted, n_jobs)
-        kernels = ChannelKernels(sample, channels, matrices, max_length)
+        kernels = ChannelKernels(sample, channels, list(matrices), max_length)
         weights = learn_channel_weights(kernels)
     known = _weighted_vectors(sample, vectors, unweighted, weights)
 
@@ -68,7 +68,7 @@ def weigh_channels(
         across = _dot_products(vectors, rotated, unweighted, n_jobs)
         among = _dot_products(rotated, rotated, unweighted, n_jobs)
         matrices = np.block([[matrices, across], [across.swapaxes(1, 2), among]])
-        with_copies = replace(kernels, pictures=doubled, matrices=matrices)
+        with_copies = replace(kernels, pictures=doubled, matrices=list(matrices))
         harms = rotation_harms(with_copies, weights, settings, n_jobs)
         if not harms:
             kernels = with_copies
