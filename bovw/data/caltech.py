@@ -55,7 +55,7 @@ def _download(folder: Path) -> Path:
 
 
 class _ProgressBar:
-    """A progress bar as pooch expects one, which passes whole megabytes on to a stage."""
+    """A progress bar as pooch expects one, which reports whole megabytes to our own display."""
 
     def __init__(self, advance: Advance) -> None:
         self.advance = advance

@@ -7,7 +7,7 @@ from pathlib import Path
 from bovw.data.class_folders import Classes, FolderTree
 from bovw.data.folders import subfolders
 from bovw.data.names import words_of
-from bovw.data.split_names import TRAIN, SplitRoutes, may_be_a_class, split_kind, split_kinds
+from bovw.data.split_names import TRAIN, SplitRoutes, kind_of_split, may_be_a_class, split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
 
@@ -29,8 +29,9 @@ def check_no_test_pictures(classes: Classes) -> None:
     known = {tuple(words_of(name)) for name in classes}
     for name in _named_like_held_out(classes):
         folder = classes[name][0]
-        other_words = tuple(word for word in words_of(name) if not split_kind(word))
+        other_words = tuple(word for word in words_of(name) if not kind_of_split(word))
         inside = {tuple(words_of(path.name)) for path in subfolders(folder)}
+        # Either normal_test/ lies beside normal/, or my_test/ holds a folder normal/.
         if other_words in known or inside & known:
             raise InputError(
                 f"{folder} seems to hold test pictures of the classes beside it; move it out, or "
@@ -45,7 +46,7 @@ def _named_like_held_out(classes: Classes) -> list[str]:
 
 
 def remarks(tree: FolderTree, splits: SplitRoutes, split: str, classes: Classes) -> list[str]:
-    """Phrases on what was left out in reading one split's classes, and on what is doubtful."""
+    """Warnings for the user about the split that was read: what was left out, or is doubtful."""
     phrases = []
     if strays := _pictures_in_no_class(tree, splits, split, classes):
         where = "class folder of a split" if splits.kinds else "class folder"

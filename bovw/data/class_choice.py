@@ -18,7 +18,8 @@ _RANGE = re.compile(r"(\d{1,6})\s*[-\u2013]\s*(\d{1,6})")
 def choose_classes(names: Sequence[str], choice: ClassChoice, fewest: int = 2) -> list[int]:
     """The positions in `names` (from 0) of the chosen classes, in the order given.
 
-    An integer is a position. So are numbers in text, unless one of them is a class's name.
+    In `choice`, an integer is a position counted from 1. Numbers in text are positions too, but if
+    any of them is the name of a class, as with digits, they are all taken as names.
 
     >>> choose_classes(["0", "1", "2"], "1,2"), choose_classes(["0", "1", "2"], [1, 2])
     ([1, 2], [0, 1])

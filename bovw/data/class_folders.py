@@ -32,7 +32,8 @@ _ANNOTATIONS = re.compile("annotations?|labels", re.IGNORECASE)
 def data_root(data_path: str | Path) -> Path:
     """The folder that holds the classes or splits, below any folders that only wrap it.
 
-    A wrapper has a single subfolder, which is called `images` or has the wrapper's own name.
+    Unpacking an archive often gives flowers/flowers/ or flowers/images/. Where that inner folder is
+    the only one, apart from annotations, and holds only folders of pictures, it is the root.
     """
     root = Path(data_path).expanduser()
     if not root.is_dir():
@@ -62,7 +63,7 @@ class FolderTree:
     """The folders below a root that hold pictures, and the segmentation masks among their files."""
 
     root: Path
-    #: The route to each folder that has pictures other than masks.
+    #: Each folder that has pictures other than masks, as a tuple such as ("train", "cat").
     routes: list[Route]
     masks: set[Path]
 

@@ -1,6 +1,8 @@
 """Recognising copies and near copies, so that no picture is tested against itself.
 
 A *copy* is one file twice. A *near copy* is one view rotated, cropped, relit or recompressed.
+Copies are found by a *digest*, which is an ordinary hash of the bytes. Near copies are found by a
+*signature*, which changes little when the picture changes little; `signatures.py` computes it.
 """
 
 from collections.abc import Sequence
@@ -19,6 +21,9 @@ from bovw.data.signatures import SIGNATURE_BYTES, signature
 from bovw.support.archive import Archive
 from bovw.support.parallel import parallel_map
 
+#: A signature needs little detail, so a large JPEG is decoded with sides of as few pixels as this.
+_DECODED_SIDE = 128
+
 
 @dataclass(frozen=True)
 class Fingerprints:
@@ -26,7 +31,7 @@ class Fingerprints:
 
     #: (n,) uint64. A hash of each picture's bytes, which copies share.
     digests: np.ndarray
-    #: (n, 272) uint8. A perceptual hash, which is similar in near copies. Older files have none.
+    #: (n, 272) uint8. Each picture's signature. It is empty if read from an older model file.
     signatures: np.ndarray
 
     @classmethod
@@ -49,7 +54,8 @@ class Fingerprints:
         arrays = cls.none().arrays()
         for name, empty in arrays.items():
             if name in archive.arrays:
-                arrays[name] = archive.array(name, -1, *empty.shape[1:], dtype=empty.dtype.type)
+                shape = (-1, *empty.shape[1:])  # -1 allows any number of pictures
+                arrays[name] = archive.array(name, *shape, dtype=empty.dtype.type)
         return cls(**arrays)
 
     def __add__(self, other: Fingerprints) -> Fingerprints:
@@ -65,7 +71,7 @@ class Fingerprints:
     def copies_among(
         self, others: Fingerprints, targets: np.ndarray | None = None, n_jobs: int | None = -1
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Two masks (m,) of the `others`: the copies of these pictures, and the near copies.
+        """Which of m `others` are copies of these pictures, and which near copies: two masks (m,).
 
         `targets` (m,) are the classes of the `others`, if they are known.
         """
@@ -79,13 +85,15 @@ class Fingerprints:
         return is_copy, is_near & ~is_copy
 
     def groups(self, targets: np.ndarray, n_jobs: int | None = -1) -> np.ndarray:
-        """Each picture's group (n,): the first position among it, its copies and its near copies.
+        """A number (n,) for each picture, which it shares with its copies and near copies.
 
-        Near copies are looked for within each class of `targets` (n,).
+        The number is the position of the group's first picture. Near copies are looked for only
+        within each class of `targets` (n,).
         """
         _, firsts, digest_numbers = np.unique(self.digests, return_index=True, return_inverse=True)
         first_copy = firsts[digest_numbers]
         distinct = np.sort(firsts)
+        # The positions of each class's pictures, with only the first of any exact copies.
         classes = [distinct[targets[distinct] == target] for target in np.unique(targets[distinct])]
         thresholds = copy_thresholds(self.signatures, targets, n_jobs)
 
@@ -106,7 +114,7 @@ class Fingerprints:
 
 
 def signature_of(source: Source) -> np.ndarray:
-    """A picture's signature (272,). One that cannot be read gets that of a blank picture."""
+    """A picture's signature (272,). An unreadable picture is treated as a blank one."""
     with suppress(UnreadableImageError):  # whatever uses the picture reports it
-        return signature(source_pixels(source, colour=False, min_side=128))
+        return signature(source_pixels(source, colour=False, min_side=_DECODED_SIDE))
     return np.zeros(SIGNATURE_BYTES, np.uint8)

@@ -1,7 +1,9 @@
 """Joining the near copies within one class into groups (single-linkage clustering).
 
-Two pictures are *linked* if their similarity is above the threshold. A group is all that links
-connect, and is known by the position of its first picture.
+Two pictures are *linked* if the similarity of their signatures (see `signatures.py`) is above the
+threshold. A group is a set of pictures that links connect, directly or through others, and its
+number is the position of its first picture. In a *chain*, A is like B and B is like C, but A is not
+like C. A chain of weak links can swallow most of a class, and is then cut into smaller groups.
 """
 
 import numpy as np
@@ -9,7 +11,7 @@ lazy from scipy.cluster.hierarchy import DisjointSet
 
 from bovw.data.lookalikes import SimilarPairs, lookalikes
 
-#: A chain that is cut up gives groups of at most one part in this many, one for each of five folds.
+#: A chain is cut into groups of at most a fifth of the class, so that five folds can each get one.
 _CHAIN_PIECES = 5
 #: To recognise a chain, a few pictures of a group are each compared with a sample of it.
 _CHAIN_PROBES = 4
@@ -23,8 +25,8 @@ def near_copy_groups(signatures: np.ndarray, threshold: float, n_jobs: int | Non
     count = len(signatures)
     links = SimilarPairs.joined([])
     groups = np.arange(count)
-    # The frames of a burst are each other's best candidates, and hide any other. So the first
-    # pictures of the groups are searched again, until no more groups are joined.
+    # `lookalikes` gives only a few matches a picture, so it can miss a link between two sets of
+    # almost equal photos. So the groups' first pictures are compared again, until none are joined.
     searched = np.arange(count)
     while True:
         queries, found, similarity = lookalikes(signatures[searched], n_jobs=n_jobs)
@@ -49,11 +51,12 @@ def _is_weak_chain(
 ) -> bool:
     """Whether a group's pictures mostly show different things, each a little like the next.
 
-    One material at many zooms is such a chain. The frames of a pan form a chain too, but its links
-    are strong, and it must stay together.
+    Photos of one material at many zooms are such a chain. The frames of a panning video form a
+    chain too, but their links are strong, and they must stay together.
     """
-    strong = threshold + (1 - threshold) / 3
-    if np.median(links.similarity[np.isin(links.queries, members)]) >= strong:
+    strong = threshold + (1 - threshold) / 3  # a third of the way from the threshold to 1
+    is_in_group = np.isin(links.queries, members)
+    if np.median(links.similarity[is_in_group]) >= strong:
         return False
     clearly_alike = threshold + (1 - threshold) / 8
     shuffled = members[np.random.default_rng(0).permutation(len(members))]
@@ -63,7 +66,7 @@ def _is_weak_chain(
 
 
 def _connected(links: SimilarPairs, count: int, largest: int) -> np.ndarray:
-    """The first picture (count,) of each one's group, when the strongest links are followed first.
+    """Each picture's group (count,), found by following the links from the strongest down.
 
     A link that would make a group of more than `largest` pictures is passed over.
     """

@@ -2,6 +2,7 @@
 
 No one threshold suits all data: a fixed camera or very plain pictures make everything alike. So
 the similarity of unrelated pictures is measured, and the threshold lies some way above it.
+`signatures.py` defines a picture's signature, and the similarity of two, which is at most 1.
 """
 
 import numpy as np
@@ -11,13 +12,13 @@ from bovw.support.parallel import parallel_map
 
 #: The threshold lies this far along the way from the similarity of unrelated pictures to 1.
 _THRESHOLD_SHARE = 0.37
-#: The similarity of unrelated photographs, which is the least that is assumed; and the most.
+#: The measured similarity of unrelated pictures is clipped to this range. Photographs have 0.15.
 _USUAL_UNRELATED = 0.15
 _MOST_UNRELATED = 0.98
-#: The pictures of a class, and those of other classes, that are compared to measure it.
+#: To measure that similarity, so many pictures of a class are compared with so many of the others.
 _OWN_SAMPLE = 5
 _OTHER_SAMPLE = 100
-#: The random pairs that measure it where there are no classes, and the fewest that will do.
+#: Without classes, so many random pairs are compared. Fewer than three are not trusted.
 _RANDOM_PAIRS = 20
 _FEWEST_PAIRS = 3
 
@@ -52,14 +53,18 @@ def _similarity_of_random_pairs(signatures: np.ndarray, order: np.ndarray) -> fl
 def _similarity_to_other_classes(
     signatures: np.ndarray, targets: np.ndarray, order: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
-    """For each picture, how similar (n,) its class is to the others, which hold no copies of it."""
+    """For each picture (n,), the typical similarity of its class to the nearest of other classes.
+
+    Pictures of different classes are taken to be unrelated.
+    """
 
     def measure(target: int) -> float:
         is_own = targets[order] == target
         own = order[is_own][:_OWN_SAMPLE]
         others = order[~is_own][:_OTHER_SAMPLE]
         pairs = lookalikes(signatures[own], signatures[others])
-        return float(np.median(pairs.similarity[: len(own)]))  # each one's first candidate
+        best_matches = pairs.similarity[: len(own)]  # every query's likeliest match is listed first
+        return float(np.median(best_matches))
 
     classes, class_of_picture = np.unique(targets, return_inverse=True)
     by_class = np.array(list(parallel_map(measure, classes.tolist(), n_jobs)))

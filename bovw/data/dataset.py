@@ -1,4 +1,8 @@
-"""Named classes of pictures, from folders, a table of labels or scikit-learn's digits."""
+"""Named classes of pictures, from folders, a table of labels or scikit-learn's digits.
+
+A data set may come in *splits*, such as the folders train/ and test/. A split's *kind* says what it
+is for: training, validation or tests. `split_names.py` recognises splits by their names.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -62,15 +66,18 @@ class Dataset:
         return any(kind != TRAIN for kind in self.splits.values())
 
     def label_of(self, folder: str, classes: list[str]) -> str | None:
-        """Which of a model's `classes` one of the class folders holds, if any."""
+        """The name, among a model's `classes`, of the class in one of this data set's folders.
+
+        The folder Stop_sign holds the model's class "stop sign". It is None if no class matches.
+        """
         label = matching(folder, classes)
-        # Beside a folder a-b, the folder a_b is another class, even if the model lacks it.
+        # If there are folders a-b and a_b, only the first holds the model's class a-b.
         if label and folded(label) != folded(folder) and folded(label) in map(folded, self.classes):
             return None
         return label
 
     def relabelled(self, classes: list[str]) -> dict[str, list[Picture]]:
-        """The pictures of each folder that is one of `classes`, under that spelling."""
+        """The pictures of a model's `classes`, labelled as the model spells those classes."""
         found: dict[str, list[Picture]] = {}
         for folder in self.classes:
             if label := self.label_of(folder, classes):
@@ -99,7 +106,7 @@ def from_folders(
 
     Of several splits one is read: `split`, or else the one for the `purpose`, TRAIN or TEST.
     With `may_be_one_class`, a folder of pictures without subfolders is one class.
-    The `known` classes, which are a model's, are taken from a table without checks of spelling.
+    `known` has a trained model's classes. In a table, these names are never refused as typos.
     """
     path = Path(data_path).expanduser()
     if is_label_table(path):

@@ -1,6 +1,7 @@
-"""Reading picture files, for the whole package. Their contents tell the format, never their name.
+"""Reading picture files, for the whole package. A file's contents, not its name, give its format.
 
 Whatever goes wrong becomes one error that names the file. `decoders.py` knows the formats.
+Pictures are returned *upright*: rotated as the camera's EXIF tag says (see `orientation.py`).
 """
 
 import os
@@ -108,13 +109,13 @@ def read_values(path: File) -> np.ndarray:
 
 
 def holds_more(path: File) -> bool:
-    """Whether a file has pages, frames or bands beyond the picture that is read from it."""
+    """Whether a file has more pages, frames or channels than the picture read from it."""
     with _naming_errors(path):
         return has_further_pictures(_contents(path))
 
 
 def may_be_deep(path: File) -> bool:
-    """Whether a file may have more than 8 bits a sample, judging by its first bytes alone."""
+    """Whether a file may have more than 8 bits a value, judging by its first bytes alone."""
     if isinstance(path, Encoded):
         return starts_as_deep(path.data[:START_BYTES])
     with suppress(OSError), open(path, "rb") as file:  # reading it will say what is wrong

@@ -1,8 +1,12 @@
 """Decoding the bytes of each picture format with the library that suits it.
 
-OpenCV decodes JPEG, where it is fastest, and colour deeper than 8 bits, which Pillow would cut
-down. tifffile decodes TIFF. Pillow reads the rest, since OpenCV loses some of their transparency
-and rotation, and imagecodecs those of them that are over Pillow's process-wide limit on pixels.
+    JPEG                        OpenCV, which is fastest
+    TIFF                        tifffile, through `tiff.py`
+    deep colour PNG and PPM     OpenCV, since Pillow would cut them down to 8 bits
+    the other formats           Pillow, since OpenCV loses some transparency and rotations
+    huge AVIF, WebP and GIF     imagecodecs, since Pillow refuses so many pixels
+
+A *deep* picture has more than 8 bits a value.
 """
 
 import struct
@@ -40,16 +44,17 @@ _PILLOW_READERS = (
     GifImagePlugin.GifImageFile,
     PpmImagePlugin.PpmImageFile,
 )
-_JPEG_FLAGS = {  # reduction: grey, colour
+#: OpenCV's flags for grey and for colour, by the factor by which a JPEG is shrunk in decoding.
+_JPEG_FLAGS = {
     8: (cv2.IMREAD_REDUCED_GRAYSCALE_8, cv2.IMREAD_REDUCED_COLOR_8),
     4: (cv2.IMREAD_REDUCED_GRAYSCALE_4, cv2.IMREAD_REDUCED_COLOR_4),
     2: (cv2.IMREAD_REDUCED_GRAYSCALE_2, cv2.IMREAD_REDUCED_COLOR_2),
     1: (cv2.IMREAD_GRAYSCALE, cv2.IMREAD_COLOR),
 }
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"II\0*", b"MM*\0")
-#: The place of the byte that holds a PNG's bits a sample.
+#: The position of the byte that says how many bits a PNG's values have.
 _PNG_DEPTH = 24
-#: The first bytes of a file, which are enough for `starts_as_deep`.
+#: How many of a file's first bytes `starts_as_deep` needs.
 START_BYTES = _PNG_DEPTH + 1
 _JPEG_END = b"\xff\xd9"
 
@@ -82,13 +87,13 @@ def decode(data: bytes, colour: bool, min_side: int | None) -> Decoded:
 
 
 def has_further_pictures(data: bytes) -> bool:
-    """Whether a file's bytes hold pages, frames or bands beyond those that `decode` gives."""
+    """Whether a file's bytes hold more pages, frames or channels than `decode` gives."""
     if data.startswith(JPEG_START):  # a phone's further frames are previews and depth maps
         return False
     if data.startswith(_TIFF_STARTS):
         return TiffPicture(data).holds_more()
     if _is_avif_or_kin(data):
-        return data[8:12] == b"avis"  # the brand of an AVIF sequence
+        return data[8:12] == b"avis"  # the code for an animated AVIF
     try:
         return bool(getattr(_open_with_pillow(data), "is_animated", False))
     except Image.DecompressionBombError:  # too large for Pillow to count its frames
@@ -138,12 +143,13 @@ def _decode_tiff(data: bytes) -> Decoded:
 
 
 def _decode_avif(data: bytes) -> np.ndarray:
+    # The file starts with a list of "brands": four-letter codes for the formats that it follows.
     brands = data[8 : int.from_bytes(data[:4])]
     if b"avif" not in brands and b"avis" not in brands:
         raise RefusedError("HEIC, camera raw and video are not read; save it as JPEG or PNG")
     image = AvifImagePlugin.AvifImageFile(BytesIO(data))
     _check_size(*image.size)
-    # Pillow holds AVIF to half of its limit, which is less than a phone's 48 megapixels.
+    # For AVIF, Pillow allows only half of its usual pixels: fewer than a phone's 48 megapixels.
     if 2 * image.width * image.height <= (Image.MAX_IMAGE_PIXELS or 2 * MAX_PIXELS):
         return upright_pixels(image)
     return upright_array(avif_decode(data, index=0), exif_orientation(image.info.get("exif", b"")))
@@ -200,8 +206,8 @@ def _with_opencv(data: bytes, flags: int) -> np.ndarray:
 def upright_pixels(image: Image.Image) -> np.ndarray:
     """A Pillow image's pixels as grey, RGB or RGBA. The image is set upright in place."""
     ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith(("I", "F")):
+    if image.mode.startswith(("I", "F")):  # Pillow's modes for deep integers and floats
         return np.asarray(image)
-    opaque_mode = "L" if image.mode in ("1", "L") else "RGB"
+    opaque_mode = "L" if image.mode in ("1", "L") else "RGB"  # "1" is black and white, "L" grey
     mode = "RGBA" if image.has_transparency_data else opaque_mode
     return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -7,6 +7,9 @@ Two layouts are read:
 
 Anything between the two is an error, since a wrong guess would train on test pictures.
 docs/labels.md has the rules as a table.
+
+A *route* is a folder's path below the root as a tuple, such as ("train", "cat"). A *held-out* split
+is a test or validation split. `split_names.py` decides which names are those of splits.
 """
 
 from pathlib import Path
@@ -32,7 +35,8 @@ def folder_splits(tree: FolderTree) -> SplitRoutes:
     splits = _uppermost(find_splits(tree.routes))
     if not splits.routes or _is_really_a_class(tree.root, splits):
         return SplitRoutes()
-    # Beside train/ and test/ another folder can be left out. Beside only one, it may be the other.
+    # Beside both train/ and test/, a folder such as extra/ can safely be left out. Beside test/
+    # alone, extra/ might hold the training pictures, so the user must say what it is.
     outside = [route for route in tree.routes if route and not splits.of(route)]
     if outside and not has_training_and_held_out(splits.kinds):
         raise _unclear(tree.path(min(splits.routes, key=len)), tree.path(outside[0]))
@@ -45,7 +49,10 @@ def _shared_parent(splits: SplitRoutes) -> Route:
 
 
 def _uppermost(splits: SplitRoutes) -> SplitRoutes:
-    """The splits without deeper ones, such as sample/train beside the real train/ and test/."""
+    """Only the splits nearest the root, if they include both a training and a held-out split.
+
+    So sample/train is ignored beside the real train/ and test/.
+    """
     top = _shared_parent(splits)
     routes = {route: name for route, name in splits.routes.items() if route[:-1] == top}
     kinds = {name: splits.kinds[name] for name in routes.values()}
@@ -57,7 +64,7 @@ def _is_really_a_class(root: Path, splits: SplitRoutes) -> bool:
     if len(splits.routes) != 1:
         return False
     ((route, name),) = splits.routes.items()
-    # Inside another folder, held-out pictures would be trained on as a part of that class.
+    # cat/valid must stay a split, or its pictures would be trained on as a part of the class cat.
     if len(route) > 1 and splits.kinds[name] != TRAIN:
         return False
     return may_be_a_class(name) and not subfolders(root.joinpath(*route))
@@ -92,8 +99,9 @@ def _classes_inside_splits(tree: FolderTree, splits: SplitRoutes) -> dict[str, C
         if kind == TRAIN:
             trained.update(map(class_key, by_split[split]))
     for split, classes in by_split.items():
-        # One folder that is none of the classes, as in test/unknown, holds unlabelled pictures.
-        if len(trained) > 1 and len(classes) == 1 and trained.isdisjoint(map(class_key, classes)):
+        # If a split's only folder is no training class, as in test/unknown, it has no labels.
+        has_no_trained_class = trained.isdisjoint(map(class_key, classes))
+        if len(trained) > 1 and len(classes) == 1 and has_no_trained_class:
             by_split[split] = {}
     return by_split
 
@@ -105,6 +113,7 @@ def _classes_around_splits(
 
     `class_depth` is the position of the class's name in a route.
     """
+    # Every class must have a split's folder inside it.
     with_splits = {route[class_depth] for route in splits.routes if len(route) > class_depth + 1}
     for route in tree.routes:
         if len(route) > class_depth and route[class_depth] not in with_splits:

@@ -19,12 +19,14 @@ _PICTURE_SUFFIX = re.compile(
     r"|dng|cr[23]|nef|arw|orf|raf|rw2|psd|exr|dcm)",
     re.IGNORECASE,
 )
-# The first bytes of JPEG, PNG, TIFF, GIF, WebP, BMP, PGM and its kin, HEIC and AVIF.
+# The first bytes of JPEG, PNG, TIFF, GIF, WebP, BMP, PBM, PGM, PPM, HEIC and AVIF.
 _PICTURE_START = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0"
     rb"|P[1-6]\s+(#|\d+\s+\d)|....ftyp(hei[cx]|mif1|avif)",
     re.DOTALL,
 )
+#: How many bytes of a file are compared with `_PICTURE_START`.
+_START_BYTES = 32
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -42,7 +44,10 @@ def _is_clutter(name: str) -> bool:
 
 
 def folders_above(folder: Path) -> set[str]:
-    """The real paths above a folder. A link to one of them would pull in the other classes."""
+    """The folders that contain this folder, with symbolic links resolved.
+
+    A search must not follow a link up to them. From cat/ it would then find all of dog/ too.
+    """
     return {str(parent) for parent in Path(os.path.realpath(folder)).parents}
 
 
@@ -51,7 +56,8 @@ def find_pictures(
 ) -> Iterator[Path]:
     """Every picture in and below `folder`, in case-insensitive alphabetical order.
 
-    A folder that cannot be listed raises an error, unless `on_error` takes it.
+    A folder that cannot be listed raises an error. If `on_error` is given, it is called with that
+    error instead, and the search goes on.
     """
     visited = folders_above(folder)
 
@@ -94,16 +100,19 @@ def loose_pictures(folder: Path) -> list[Path]:
 
 
 def is_picture(path: Path) -> bool:
-    """Whether a file has a picture's extension or starts as one does."""
-    if not os.path.isfile(path):  # a broken link is reported; a pipe would block its reader
-        return not os.path.exists(path) and bool(_PICTURE_SUFFIX.fullmatch(path.suffix))
+    """Whether a file has a picture's extension, or else the first bytes of a picture format."""
+    if not os.path.isfile(path):
+        if os.path.exists(path):
+            return False  # a folder, or a special file such as a pipe, which could hang a read
+        # A link such as cat.jpg whose target is gone counts, so that the decoder reports it.
+        return bool(_PICTURE_SUFFIX.fullmatch(path.suffix))
     if _PICTURE_SUFFIX.fullmatch(path.suffix):
         return True
     try:
         with path.open("rb") as file:
-            return bool(_PICTURE_START.match(file.read(32)))
+            return bool(_PICTURE_START.match(file.read(_START_BYTES)))
     except OSError:
-        return True  # it may be one, and the decoder will name it
+        return True  # the file may be a picture, so the decoder should report that it is unreadable
 
 
 def subfolders(root: Path) -> list[Path]:
@@ -124,7 +133,11 @@ def picture_folders(root: Path) -> dict[Path, list[str]]:
     while waiting:
         folder = waiting.popleft()
         real = os.path.realpath(folder)
-        if (real in visited and folder.is_symlink()) or not os.access(folder, os.R_OK):
+        # A link to a folder that was already seen could lead round in a circle.
+        if real in visited and folder.is_symlink():
+            continue
+        is_readable = os.access(folder, os.R_OK)
+        if not is_readable:
             continue
         visited.add(real)
         names = []
@@ -139,5 +152,5 @@ def picture_folders(root: Path) -> dict[Path, list[str]]:
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
-    # The listing knows the answer but for a link, which may lead in a circle.
+    # `entry.is_dir` is the quicker test, but it raises an error for a link that points to itself.
     return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()

@@ -8,10 +8,10 @@ import numpy as np
 
 
 def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int = 0) -> np.ndarray:
-    """Each sample's fold (n,), stratified by class, with every group kept whole.
+    """Each sample's fold (n,), with each class spread over the folds and every group kept whole.
 
-    A fold of -1 marks what can never be held out, because a class would be left with nothing to
-    train on.
+    A sample gets the fold -1 if it must always be trained on, because holding out its group would
+    leave a class with nothing to train on.
     """
     _, first_samples, group_of_sample, group_sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
@@ -20,8 +20,10 @@ def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int 
 
     # Each class's groups are dealt out like cards: the largest first, and equal ones at random.
     tie_breaks = np.random.default_rng(seed).random(len(targets))[first_samples]
-    order = np.lexsort((tie_breaks, -group_sizes, group_classes))
-    rank_in_class = np.argsort(order) - np.searchsorted(group_classes[order], group_classes)
+    order = np.lexsort((tie_breaks, -group_sizes, group_classes))  # the last key sorts first
+    rank = np.argsort(order)
+    first_rank_of_class = np.searchsorted(group_classes[order], group_classes)
+    rank_in_class = rank - first_rank_of_class
     # Each class starts where the one before ended, or the first folds would be the largest.
     class_sizes = np.bincount(targets)
     class_starts = class_sizes.cumsum() - class_sizes
@@ -30,16 +32,17 @@ def draw_folds(targets: np.ndarray, groups: np.ndarray, n_folds: int, seed: int 
 
     class_has_fold = np.zeros((len(class_sizes), n_folds), bool)
     class_has_fold[targets, folds] = True
-    is_in_one_fold = class_has_fold.sum(axis=1) == 1
-    always_trains = np.isin(groups, groups[is_in_one_fold[targets]])
+    class_is_in_one_fold = class_has_fold.sum(axis=1) == 1
+    needed_groups = groups[class_is_in_one_fold[targets]]
+    always_trains = np.isin(groups, needed_groups)
     return np.where(always_trains, -1, folds)
 
 
 def even_folds(targets: np.ndarray, groups: np.ndarray, most: int) -> np.ndarray:
-    """Each sample's fold (n,), with up to `most` folds but no more than any class has groups for.
+    """Each sample's fold (n,), with `most` folds, or fewer if no class has that many groups.
 
-    More folds than the largest class has groups would take from some classes only, whose held-out
-    samples then lose to the classes that stayed whole: with two pictures a class, every time.
+    With more folds than that, each fold would hold out samples of only some classes. Those classes
+    would have less to train on than the rest, and the classifier would be biased against them.
     """
     groups_per_class = np.bincount(targets[_first_of_each(groups)])
     return draw_folds(targets, groups, min(most, int(groups_per_class.max())))
@@ -50,8 +53,9 @@ def held_out_sets(
 ) -> list[np.ndarray]:
     """The masks (n,) of as many folds as it takes to test the equivalent of `enough` samples.
 
-    The accuracy is a mean over k classes. With nᵢ tested in class i, that is as sure as a plain
-    mean of k² / Σ(1/nᵢ) samples, so a small class needs more folds. A group counts as one sample.
+    The accuracy is the mean of k classes' accuracies. With nᵢ samples tested in class i, it has the
+    same variance as a plain mean over k² / Σ(1/nᵢ) samples. So a small class calls for more folds.
+    A group counts as one sample.
     """
     testable = np.unique(targets[folds >= 0])
     first_samples = _first_of_each(groups)
@@ -62,8 +66,10 @@ def held_out_sets(
         masks.append(mask)
         held_out = first_samples[mask[first_samples]]
         tested += np.bincount(targets[held_out], minlength=targets.max() + 1)[testable]
-        if tested.all() and round(len(tested) ** 2 / (1 / tested).sum()) >= enough:
-            break
+        if tested.all():
+            equivalent_samples = len(tested) ** 2 / (1 / tested).sum()
+            if round(equivalent_samples) >= enough:
+                break
     return masks
 
 

@@ -1,8 +1,11 @@
 """Mapping the values of a deep picture to the 256 greys of an 8-bit one.
 
-A *deep* picture has any type but uint8: 16-bit scans, thermal frames, floats. Its *level* is where
-its values lie. It is either *stretched* by itself, so that its own range runs from black to white,
-or put on a *scale* that all the pictures of a data set share, which keeps its level.
+A *deep* picture has any type but uint8: 16-bit scans, thermal frames, floats. Its *level* is its
+low, median and high value, such as 20, 35 and 80 degrees. Its *subject* is what it shows, without
+faulty pixels and blank borders (see `subject_range.py`). There are two ways to map it:
+
+- It is *stretched* by itself, so that its own range runs from black to white. The level is lost.
+- It is put on a *scale* that a whole data set shares, so that a hotter picture stays brighter.
 """
 
 from math import ceil, sqrt
@@ -15,19 +18,19 @@ from bovw.support.errors import InputError
 
 NO_VALUES = "has no values, only NaN, infinity or no-data; replace it or remove it"
 
-#: What rasters hold, by convention, where nothing was measured; so is anything beyond `_LARGEST`.
+#: By convention these values mark a pixel where nothing was measured. So does any beyond ±_LARGEST.
 _NO_DATA = (-999, -9999, -32767, -32768, -99999, -(2**31))
 _LARGEST = 1e30
 #: The range of a larger picture is judged from a grid of about this many values.
 _MOST_SAMPLED = 4_000_000
-#: The greys of a `Scale`'s ends. They leave room for pictures beyond those it was learned from.
+#: The greys of a `Scale`'s ends. They leave room for values that no training picture had.
 _DARK, _LIGHT = 32, 223
 #: On a scale that is far wider than a picture, its detail still gets this many greys.
 _LEAST_CONTRAST = 64
-#: 16-bit values that span no more than this are a sensor's dim picture, and not 8-bit levels.
+#: 16-bit values that span no more than this are a sensor's dim picture, and not 8-bit greys.
 _DIM_SPAN = 64
-#: Floats up to this have a scale of their own, as the 0 to 16 of scikit-learn's digits do.
-_OWN_SCALE = 64
+#: Floats up to this take their maximum as white, which suits the 0 to 16 of scikit-learn's digits.
+_SMALL_FLOAT = 64
 
 
 class NoValuesError(InputError):
@@ -77,8 +80,9 @@ def _on_scale(pixels: np.ndarray, scale: Scale) -> np.ndarray:
     gain = (_LIGHT - _DARK) / (scale.high - scale.low)
     if low < high:
         gain = max(gain, _LEAST_CONTRAST / (high - low))
-    black = median - np.interp(median, scale, (_DARK, _LIGHT)) / gain
-    # A hole or a hot pixel must not have more contrast than the subject.
+    median_grey = np.interp(median, scale, (_DARK, _LIGHT))
+    black = median - median_grey / gain
+    # A missing or faulty pixel must not have more contrast than the subject.
     subject = np.nan_to_num(pixels.astype(np.float64), copy=False, nan=low).clip(low, high)
     return _mapped(subject, black, black + 255 / gain)
 
@@ -95,7 +99,7 @@ def _mapped(pixels: np.ndarray, black: float, white: float) -> np.ndarray:
     values = pixels.astype(np.result_type(pixels.dtype, np.float32))
     np.nan_to_num(values, copy=False, nan=black)
     np.clip(values, black, white, out=values)
-    values -= black  # before narrowing, which would round away the detail on a large offset
+    values -= black  # first, since float32 would round away small differences of large values
     values = values.astype(np.float32, copy=False)
     values *= 255 / (white - black)
     return np.rint(values, out=values).astype(np.uint8)
@@ -109,9 +113,10 @@ def black_and_white(pixels: np.ndarray) -> tuple[float, float]:
         return 0, white
     low, high = subject_range(plane)
     values = values[(values >= low) & (values <= high)]
+    # A few faulty pixels may have hidden that the others are 8-bit greys.
     if white := _eight_bit_white(values, pixels.dtype):
         return 0, white
-    # A picture that makes good use of its depth keeps its brightness.
+    # A picture that is flat, or spans half of the range of its bits, keeps its brightness.
     white = _nominal_white(values.astype(pixels.dtype))
     if low >= 0 and (high - low >= white / 2 or low == high):
         return 0, white
@@ -135,33 +140,38 @@ def _plane(pixels: np.ndarray, step: int) -> np.ndarray:
     channels = np.moveaxis(np.atleast_3d(pixels[::step, ::step]), 2, 0)
     plane = np.concatenate(list(channels)).astype(np.float64)
     plane[np.abs(plane) > _LARGEST] = np.nan
-    while True:  # a no-data value counts only where nothing lies below it
-        lowest = np.fmin.reduce(plane, axis=None)
+    # A value such as -999 marks missing pixels only if it is the lowest. Otherwise it is real.
+    while True:
+        lowest = np.fmin.reduce(plane, axis=None)  # the minimum, ignoring NaN
         if lowest not in _NO_DATA:
             return plane
         plane[plane == lowest] = np.nan
 
 
 def _eight_bit_white(values: np.ndarray, dtype: np.dtype) -> float | None:
-    """The value of white, if these are 8-bit levels: plain, divided by 255, or times 257."""
+    """The value of white if these are only 8-bit greys stored in a deeper type, or else None.
+
+    The greys may run up to 255, or have been rescaled to run up to 1 or to 65535.
+    """
     if not values.size or values.min() < 0 or values.max() > 65535:
         return None
     white = next(top for top in (1, 255, 65535) if values.max() <= top)
     if white == 255 and dtype.name.endswith("int16") and 0 < np.ptp(values) <= _DIM_SPAN:
-        return None  # it must be stretched, or resizing would round its few levels away
-    levels = values * (255 / white)
+        return None  # it must be stretched, or resizing would round its few greys away
+    greys = values * (255 / white)
+    # 8-bit greys are whole numbers, but for the relative error of a float16 or a float32.
     rounding = 1e-3 if dtype == np.float16 and white == 1 else 3e-7
-    if (np.abs(levels - np.rint(levels)) > rounding * levels).any():
+    if (np.abs(greys - np.rint(greys)) > rounding * greys).any():
         return None
     return _nominal_white(values.astype(dtype)) if white == 255 else white
 
 
 def _nominal_white(values: np.ndarray) -> float:
-    """The top of the scale that these values seem to be on."""
+    """The highest value that these values' source seems able to give, such as 4095 for 12 bits."""
     high = float(values.max(initial=0))
     if high <= 1:
         return 1
-    if values.dtype.kind == "f" and high <= _OWN_SCALE:
+    if values.dtype.kind == "f" and high <= _SMALL_FLOAT:
         return high
     bits = max(8, int(high).bit_length())
     return 2 ** (bits + bits % 2) - 1  # sensors have 8, 10, 12, 14 or 16 bits

@@ -1,7 +1,11 @@
 """Finding the pictures that are most like each query, among many signatures.
 
-Aligning two pictures is slow, so the search has two steps. Each query's thumbnail, under every
-trial warp, is compared with the pool's thumbnails. Then only the few best candidates are aligned.
+A *signature* is a 272-byte summary of a picture, from which `signatures.py` can draw a tiny
+*thumbnail*. The *queries* are the pictures to find matches for, and the *pool* is where to look.
+
+Aligning two pictures is slow, so the search has two steps. Each query's thumbnail is compared with
+the pool's thumbnails under every *trial warp*, which is a fixed rotation, zoom, shift or mirroring.
+Then only the few best candidates are aligned.
 """
 
 from collections.abc import Iterable
@@ -13,11 +17,11 @@ import numpy as np
 from bovw.data.signatures import similarity, thumbnails, trial_warps
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
-#: The pictures that are aligned with each query.
+#: How many pictures are aligned with each query.
 _CANDIDATES = 3
-#: The queries that a worker takes at once.
+#: How many queries a worker takes at once.
 _BATCH = 32
-#: A pool of up to this many pictures is searched whole, and a larger one by cells.
+#: A pool of up to this many pictures is searched whole, and a larger one is divided into cells.
 _SEARCHED_WHOLE = 1500
 #: A picture is listed in several cells, so that a query near a cell's edge still finds it.
 _CELLS_A_PICTURE = 4
@@ -68,9 +72,10 @@ def lookalikes(
 
 
 def _best_warps(scores: np.ndarray, nearest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of each row's best few `scores` that have distinct `nearest` pictures.
+    """For each query, choose the few best-scoring warps that each lead to a different picture.
 
-    Both arrays are (queries, warps). `scores` is overwritten.
+    Both arrays are (queries, warps): `nearest` has the pool's best match, and `scores` how good the
+    match is. Returns the rows and the columns of the chosen entries. `scores` is overwritten.
     """
     every_row = np.arange(len(scores))
     rows = []
@@ -87,11 +92,11 @@ def _best_warps(scores: np.ndarray, nearest: np.ndarray) -> tuple[np.ndarray, np
 
 @dataclass(frozen=True)
 class _ThumbnailIndex:
-    """An inverted file: thumbnails in cells, of which a query searches only the nearest."""
+    """Thumbnails sorted into *cells* of similar ones. A query searches only the nearest cell."""
 
     #: (n, 100)
     thumbnails: np.ndarray
-    #: (cells, 100)
+    #: (cells, 100). The thumbnail that stands for each cell.
     centres: np.ndarray
     #: The positions of each cell's thumbnails, in rising order.
     cells: list[np.ndarray]
@@ -103,7 +108,8 @@ class _ThumbnailIndex:
         if count <= _SEARCHED_WHOLE:
             return cls(thumbnails, thumbnails[:1], [np.arange(count)])
         centres = thumbnails[:: round(count**0.5)]
-        own_cells = np.argsort(-thumbnails @ centres.T, axis=1)[:, :_CELLS_A_PICTURE]
+        nearest_first = np.argsort(-thumbnails @ centres.T, axis=1)
+        own_cells = nearest_first[:, :_CELLS_A_PICTURE]
         cells = [np.nonzero(own_cells == cell)[0] for cell in range(len(centres))]
         return cls(thumbnails, centres, cells)
 
@@ -124,6 +130,7 @@ class _ThumbnailIndex:
             if not len(rows) or not len(members):
                 continue
             correlations = warped[rows] @ self.thumbnails[members].T
+            # Where a query is itself a member of this cell, rule that column out.
             columns = members.searchsorted(excluded[rows]).clip(max=len(members) - 1)
             is_excluded = members[columns] == excluded[rows]
             correlations[is_excluded, columns[is_excluded]] = -np.inf

@@ -1,7 +1,8 @@
 """Telling segmentation masks from the pictures that they lie among.
 
-A mask is named as one and looks like one. The name alone would take faces in `with_mask/` too, and
-the look alone would take silhouettes.
+A segmentation mask is an image that marks the regions of another, and must not be trained on. A
+file counts as a mask if its name or folder has a word such as "mask", and it is also *flat*: made
+of a few greys. The name alone would catch faces in `with_mask/`, and flatness alone silhouettes.
 """
 
 import re
@@ -13,21 +14,22 @@ import numpy as np
 from bovw.data.decode import read_image
 from bovw.data.folders import is_picture
 from bovw.data.names import words_of
-from bovw.data.split_names import split_kind
+from bovw.data.split_names import kind_of_split
 from bovw.support.errors import InputError
 
 _MASK_WORD = re.compile(r"(mask|gt|groundtruth|truth|trimap|seg|segmentation|annotation|label)s?")
 #: About this many pictures of a folder are read. If they agree, the others are taken to be alike.
 _SAMPLE = 5
-#: A mask is painted in a few flat greys. JPEG blurs the rest of its pixels, along the edges.
+#: In a flat picture, this many greys cover this share of the pixels. JPEG blurs the others.
 _FLAT_GREYS = 8
 _FLAT_SHARE = 0.9
 
 
 def find_masks(root: Path, folders: Mapping[Path, list[str]]) -> set[Path]:
-    """The masks among some files. `folders` has the names of the files in each, below `root`."""
+    """The masks among some files. `folders` maps each folder below `root` to its files' names."""
     suspects = {folder: _named_as_masks(root, folder, names) for folder, names in folders.items()}
-    if not _has_other_pictures(folders, suspects):  # as in label_0/ and label_1/: nothing is masked
+    # Masks need pictures to belong to. Folders such as label_0/ and label_1/ alone are classes.
+    if not _has_other_pictures(folders, suspects):
         return set()
     masks = set()
     for folder, names in suspects.items():
@@ -38,7 +40,8 @@ def find_masks(root: Path, folders: Mapping[Path, list[str]]) -> set[Path]:
 def _named_as_masks(root: Path, folder: Path, names: list[str]) -> list[str]:
     """The names of a folder's files that say mask, or all of them if a folder around them does."""
     route = folder.relative_to(root).parts
-    if any(_says_mask(name) for name in route if not split_kind(name)):  # seg_train is a split
+    # seg_train has the word "seg", but is the name of a split.
+    if any(_says_mask(name) for name in route if not kind_of_split(name)):
         return names
     return [name for name in names if _says_mask(name)]
 
@@ -54,7 +57,7 @@ def _has_other_pictures(
 
 
 def _says_mask(name: str) -> bool:
-    if not _MASK_WORD.search(name.lower()):  # quick, for the many names that come nowhere near
+    if not _MASK_WORD.search(name.lower()):  # a quick test, which rules out most names
         return False
     return any(_MASK_WORD.fullmatch(word) for word in words_of(name))
 
@@ -74,6 +77,6 @@ def _is_flat(path: Path) -> bool:
     try:
         pixels = read_image(path)
     except InputError:
-        return False  # it is reported when it is needed
+        return False  # the step that later reads this picture reports the error
     counts = np.sort(np.bincount(pixels.ravel()))
     return bool(counts[-_FLAT_GREYS:].sum() >= _FLAT_SHARE * pixels.size)

@@ -13,7 +13,7 @@ from bovw.support.text import listed
 
 
 def folded(name: str) -> str:
-    """A name without its letter case, and with the accents that macOS splits off put back."""
+    """A name in lower case, for comparing. An é that macOS stores as e + accent becomes one é."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -55,7 +55,8 @@ def ambiguous_names(classes: Iterable[str]) -> frozenset[str]:
 class ClassKeys:
     """The keys by which one data set's class names are compared.
 
-    Spelling is ignored, except in the `exact` names, which only their spelling tells apart.
+    A name's key is its `class_key`, so different spellings count as one class. The `exact` names
+    are their own keys, for a data set in which A and a really are two classes.
 
     >>> keys = ClassKeys(exact=ambiguous_names(["A", "a", "Stop_sign"]))
     >>> keys.of("A"), keys.of("a"), keys.of("Stop_sign")

@@ -1,6 +1,6 @@
 """Turning a picture, which may be a file, its bytes or an array, into a working image.
 
-The *working image* is the small 8-bit array from which descriptors are computed.
+The *working image* is the small 8-bit array from which descriptors, such as SIFT, are computed.
 """
 
 import hashlib
@@ -23,11 +23,11 @@ Source = File | np.ndarray
 
 #: Where the shape is kept, longer pictures are squeezed to this ratio so that patches still fit.
 MAX_ASPECT = 3
-#: A large JPEG is decoded at a reduced size, but with sides of at least this many working sizes.
+#: A large JPEG is decoded at a reduced size, but at least this many times the working size.
 _DECODING_MARGIN = 1.25
 #: The memory that `preload` may fill with working images.
 _PRELOAD_BYTES = 200 * 2**20
-#: The pictures that a worker hashes at once, since one is too little work.
+#: How many pictures a worker hashes at once, since one is too little work.
 _HASH_BATCH = 32
 
 
@@ -40,7 +40,8 @@ class Preprocessing:
     #: Whether it has the picture's proportions instead, with about the same area.
     keep_shape: bool = False
     colour: bool = False
-    #: The range of values that pictures of more than 8 bits share. Without it, each is stretched.
+    #: For pictures of more than 8 bits, the range of values that is mapped to greys. Without it,
+    #: each picture's own range is used. See `levels.py`.
     scale: Scale | None = None
 
     def image(self, source: Source) -> np.ndarray:
@@ -60,7 +61,8 @@ class Preprocessing:
         try:
             return self.image(source)
         except UnreadableImageError as error:
-            return UnreadableImageError(str(error))  # without the traceback, which holds the file
+            # A new error has no traceback, which would keep the file's bytes in memory.
+            return UnreadableImageError(str(error))
 
 
 def colour_image(source: Source, long_side: int) -> np.ndarray:
@@ -99,8 +101,9 @@ def preload(
 ) -> tuple[list[Source], list[Any]]:
     """Decode every picture once, so that bad files are named before long work starts.
 
-    Returns the sources, with working images in their place as far as a fixed budget of memory goes,
-    and the result of calling `measure` on each working image.
+    Returns two lists. The first has the working images that fit a fixed budget of memory, and then
+    the remaining sources unchanged. The second has the result of `measure` for each working image.
+    `stage` is the title of the progress bar.
     """
 
     def read(source: Source) -> tuple[np.ndarray | UnreadableImageError, Any]:

@@ -20,7 +20,7 @@ def to_eight_bit(
     where the drawing itself is light and would vanish. `levels.py` says how more than 8 bits are
     mapped, with or without a `scale`. With `white_at_zero` the pixels are a negative.
     """
-    ink, alpha = split_alpha(pixels)
+    ink, alpha = split_alpha(pixels)  # the ink is the grey or RGB values
     ink = eight_bit_levels(ink, scale)
     if white_at_zero:
         ink = 255 - ink
@@ -50,13 +50,14 @@ def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
 
 def _flatten(ink: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     """Lay a drawing (H, W, channels) with its opacity (H, W) on a plain background."""
-    if not alpha.any():  # a fourth channel that is padding, not opacity
+    if not alpha.any():  # an alpha of all zeros is only padding, and not an invisible picture
         return ink
-    is_light = min(cv2.mean(ink, alpha)[: ink.shape[2]]) > _LIGHT_DRAWING
+    visible_means = cv2.mean(ink, alpha)[: ink.shape[2]]  # of each channel, where alpha is not 0
+    is_light = min(visible_means) > _LIGHT_DRAWING
     opacity = np.repeat(alpha[..., None], ink.shape[2], axis=2)
     if is_light:
-        return cv2.multiply(ink, opacity, scale=1 / 255)
-    return 255 - cv2.multiply(255 - ink, opacity, scale=1 / 255)
+        return cv2.multiply(ink, opacity, scale=1 / 255)  # on black
+    return 255 - cv2.multiply(255 - ink, opacity, scale=1 / 255)  # on white
 
 
 def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:

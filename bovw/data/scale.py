@@ -1,8 +1,10 @@
 """Learning one scale for deep pictures, where their level, such as a temperature, says something.
 
-`levels.py` defines deep pictures, levels and scales. A picture that is stretched by itself loses
-its level. That is right where exposure or an offset drifts, and wrong where hot parts must be told
-from cold ones. The training pictures show which is the case.
+A *deep* picture has more than 8 bits, and its *level* is its low, median and high value.
+`levels.py` maps it to 8 bits, either by stretching its own range from black to white, or by a
+*scale*: one range for all pictures. Stretching loses the level. That is right where exposure or an
+offset drifts, and wrong where hot parts must be told from cold ones. The training pictures show
+which is the case.
 """
 
 from collections.abc import Sequence
@@ -29,7 +31,8 @@ def with_scale(
     preprocessing: Preprocessing, sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
 ) -> Preprocessing:
     """The preprocessing, with the training pictures' scale if level tells their classes apart."""
-    if not preprocessing.colour or len(set(targets)) < 2:  # SIFT alone is blind to level
+    # Only a model with colour can use the level. SIFT sees just the differences between pixels.
+    if not preprocessing.colour or len(set(targets)) < 2:
         return preprocessing
     classes = _levels_by_class(sources, targets, n_jobs)
     if not _tells_apart(classes):
@@ -38,7 +41,10 @@ def with_scale(
 
 
 def steady_scale(sources: Sequence[Source], n_jobs: int | None) -> Scale | None:
-    """The scale of one class, if its pictures' medians vary less than one picture's values do."""
+    """The scale of a single class's pictures, or None if their level drifts.
+
+    The level is steady if the pictures' medians differ by less than a typical picture's own range.
+    """
     classes = _levels_by_class(sources, np.zeros(len(sources), int), n_jobs)
     if not classes:
         return None
@@ -76,7 +82,8 @@ def _tells_apart(classes: list[np.ndarray]) -> bool:
     """Whether levels (n, 3) vary more between the classes than within them, and beyond chance."""
     if len(classes) < 2 or max(map(len, classes)) < 2:
         return False
-    # Faults that are too hot or too cold differ from good parts only by their distance from those.
+    # A class of faults, some too hot and some too cold, may have the same mean as the good parts.
+    # So a fourth feature is each picture's distance from the overall median.
     middle = np.median(np.concatenate(classes)[:, 1])  # column 1 has each picture's median
     features = [np.column_stack([own, abs(own[:, 1] - middle)]) for own in classes]
     between = np.var([own.mean(axis=0) for own in features], axis=0)
@@ -88,7 +95,7 @@ def _tells_apart(classes: list[np.ndarray]) -> bool:
 def _levels_by_class(
     sources: Sequence[Source], targets: np.ndarray, n_jobs: int | None
 ) -> list[np.ndarray]:
-    """The levels (n, 3) of each class's deep pictures; nothing if they keep their level anyway."""
+    """The levels (n, 3) of each class's deep pictures, or an empty list if no scale is needed."""
     candidates = [index for index, source in enumerate(sources) if _may_be_deep(source)]
     name = "Measuring levels" if candidates else None
     measured = parallel_map(lambda index: _measure(sources[index]), candidates, n_jobs, name)
@@ -99,7 +106,7 @@ def _levels_by_class(
             level, stretch = found
             by_class.setdefault(targets[index], []).append(level)
             stretches.add(stretch)
-    # Pictures that all run from 0 to one white, such as 8-bit levels in floats, need no scale.
+    # Pictures that all run from 0 to one white, such as 8-bit greys in floats, need no scale.
     if len(stretches) == 1 and all(black == 0 for black, _ in stretches):
         return []
     return [_without_outliers(np.array(levels)) for levels in by_class.values()]
@@ -116,7 +123,7 @@ def _without_outliers(levels: np.ndarray) -> np.ndarray:
 
 
 def _measure(source: Source) -> tuple[Level, tuple[float, float]] | None:
-    """A deep picture's level, and the black and white that it has by itself."""
+    """A deep picture's level, and the values that stretching would make black and white."""
     try:
         values = _deep_values(source)
         if values is None:

@@ -9,7 +9,7 @@ import numpy as np
 from bovw.data.dataset import Picture
 from bovw.support.errors import InputError
 
-#: The pictures of each class that are trained on, and those that are tested, unless a user says.
+#: By default, this many pictures of each class are trained on, and as many again are tested.
 DEFAULT_COUNT = 20
 
 
@@ -39,8 +39,8 @@ def split_classes(
     """Train on each class's first `n_train` pictures and test on the next `n_test`, 20 by default.
 
     With a seed each class is shuffled first, in a way that the other classes do not affect.
-    Unless `n_train` is given, a class of under 30 trains on two thirds of its pictures. Where the
-    data has a test split of its own, `held`, the test pictures come from there.
+    Unless `n_train` is given, a class of under 30 trains on two thirds of its pictures. If the data
+    set has test pictures of its own, pass them as `held`, and only those are tested.
     """
     train = []
     test = []
@@ -63,7 +63,8 @@ def _ordered(members: list[Picture], name: str, seed: int | None) -> list[Pictur
     """One class's pictures, shuffled by the seed and the class's name if there is a seed."""
     if seed is None:
         return members
-    rng = np.random.default_rng([seed, zlib.crc32(ascii(name).encode())])
+    name_hash = zlib.crc32(ascii(name).encode())  # Python's own `hash` differs between runs
+    rng = np.random.default_rng([seed, name_hash])
     return [members[index] for index in rng.permutation(len(members))]
 
 

@@ -17,7 +17,7 @@ from bovw.data.names import words_of
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
-#: The names of the folders from a root down to one of them: ("cat", "train") for root/cat/train.
+#: The names of the folders on the way down from a root: ("cat", "train") for root/cat/train.
 #: A cell in a table's column of splits is a route of one name.
 type Route = tuple[str, ...]
 
@@ -27,12 +27,12 @@ TEST = "test"
 #: The kinds of split that serve each purpose, best first.
 _KINDS_FOR_PURPOSE = {TRAIN: [TRAIN], TEST: [TEST, VALIDATION]}
 
-#: A word that names a split. The group that matches is named for its kind.
+#: A word that names a split. The name of the regex group that matches is the split's kind.
 _SPLIT_WORD = re.compile(
     r"(?:(?P<train>train(?:ing|val)?|trn)|(?P<val>val(?:id|idation|idate)?|dev)"
     r"|(?P<test>test(?:ing)?|tst|eval(?:uation)?|holdout))(?:set|data|dataset|images|imgs)?"
 )
-#: Words that change nothing in a split's name, so that training_set is as plain as train.
+#: Words that change nothing in a split's name, so that training_set counts just as train does.
 _FILLER = re.compile(
     r"(data)?sets?|data|ima?ge?s?|pictures|photos|files|split|dir|folder|seg|(un)?labell?ed|\w"
     r"|public|private"
@@ -45,14 +45,14 @@ def may_be_a_class(name: str) -> bool:
 
 
 def _without_valid_beside_invalid(names: list[str]) -> list[str]:
-    """The names that could be splits. Beside its opposite, valid is surely a class."""
+    """The names that could be splits. Beside "invalid", "valid" is surely a class."""
     if any(name.lower() == "invalid" for name in names):
         return [name for name in names if name.lower() != "valid"]
     return names
 
 
 class _ParsedName(NamedTuple):
-    """The kind of split that a name speaks of, if any, and its other words without fillers."""
+    """A name taken apart: Flowers_train_set has the kind TRAIN and the other word "flowers"."""
 
     kind: str | None
     other_words: tuple[str, ...]
@@ -61,7 +61,8 @@ class _ParsedName(NamedTuple):
 def _parse(name: str) -> _ParsedName:
     kinds = []
     other_words = []
-    for word in words_of(re.sub(r"(?i)h[oe]ld[\W_]?out", "holdout", name)):
+    name = re.sub(r"(?i)h[oe]ld[\W_]?out", "holdout", name)  # held_out and hold-out are one word
+    for word in words_of(name):
         if match := _SPLIT_WORD.fullmatch(word):
             kinds.append(match.lastgroup)
         elif not _FILLER.fullmatch(word):
@@ -83,6 +84,7 @@ def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]
     {'instances_train2017': 'train', 'instances_val2017': 'val'}
     """
     parsed = {name: _parse(name) for name in _without_valid_beside_invalid(list(names))}
+    # How many kinds of split share the same other words: 2 for cars_train and cars_test.
     kinds_with_words = Counter(words for kind, words in set(parsed.values()) if kind)
     kinds = {}
     for name, (kind, other_words) in parsed.items():
@@ -91,7 +93,7 @@ def split_kinds(names: Iterable[str], any_words: bool = False) -> dict[str, str]
     return kinds
 
 
-def split_kind(name: str, any_words: bool = False) -> str | None:
+def kind_of_split(name: str, any_words: bool = False) -> str | None:
     """The kind of split that one name stands for by itself, or None if it is no split's name."""
     return split_kinds([name], any_words).get(name)
 
@@ -159,7 +161,8 @@ def split_folders(root: Path, files: Iterable[Path]) -> SplitFolders:
     full_routes = {folder: Path(os.path.abspath(folder)).parts for folder in folders}
     root_depth = len(Path(os.path.abspath(root)).parts)
     shared_depth = len(shared_start(full_routes.values()))
-    # A folder around everything is a split only if there are none inside it.
+    # Splits are first looked for below the folder that all the files share, and then from the root.
+    # So test/train and test/val are two splits, and not parts of one split called test.
     for depth in (max(shared_depth, root_depth), root_depth):
         routes = {folder: route[depth:] for folder, route in full_routes.items()}
         splits = find_splits(routes.values())
@@ -175,23 +178,27 @@ def _splits_in(parent: Route, tree: Mapping[Route, set[str]], any_words: bool) -
     kinds = split_kinds(inside, any_words)
     plain_kinds = set(kinds.values())
     for name, kind in _splits_by_contents(inside).items():
-        if kind not in plain_kinds:  # train/ comes before train_augmented/
+        if kind not in plain_kinds:  # beside train/, train_augmented/ is not taken as a split
             kinds[name] = kind
     if has_training_and_held_out(kinds):
         return kinds
-    # The vehicles in train/ may have a train/ and a test/ of their own.
+    # A folder train/ that holds its own train/ and test/ is no split, but a class of vehicles.
     return {name: kind for name, kind in kinds.items() if not _are_splits(inside[name])}
 
 
 def _splits_by_contents(inside: Mapping[str, set[str]]) -> dict[str, str]:
-    """The folders, such as train_augmented/, that hold the same folders as another kind does."""
+    """The kind of each folder that its subfolders show to be a split, though its name is unusual.
+
+    train_augmented/ is a split if it holds cat/ and dog/, and test/ holds cat/ and dog/ too.
+    `inside` has the names of each folder's subfolders.
+    """
     kinds = split_kinds((name for name in inside if len(inside[name]) > 1), any_words=True)
     found = {}
     for name, other in permutations(kinds, 2):
         shared = inside[name] & inside[other]
         if kinds[name] == kinds[other] or len(shared) < 2 or _are_splits(shared):
             continue
-        # If car/ holds them too, bullet_train/ and test_tube/ are classes like it.
+        # If car/ has the same subfolders too, then bullet_train/ and test_tube/ are only classes.
         if not any(shared <= inside[plain] for plain in inside if plain not in kinds):
             found[name] = kinds[name]
     return found

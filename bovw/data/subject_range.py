@@ -1,7 +1,9 @@
 """Finding the range of values that a deep picture's subject has, despite a sensor's faults.
 
-The lowest and highest values will not do: one dead pixel, hot pixel or blank border would set the
-range, and leave the subject a flat grey. A `plane` is a 2-D array with NaN for missing values.
+A *deep* picture has more than 8 bits, as a thermal frame has. Its *subject* is what it shows, and
+`levels.py` maps the subject's range to 256 greys. The lowest and highest values will not do: a
+blank border, or one pixel stuck low (*dead*) or high (*hot*), would set the range and leave the
+subject a flat grey. A `plane` is a 2-D array with NaN for missing values.
 """
 
 import cv2
@@ -17,10 +19,11 @@ def subject_range(plane: np.ndarray, with_spots: bool = False) -> tuple[float, f
     """The lowest and the highest value of what the picture shows, without specks and borders.
 
     1. Extremes that lie far from all other values are set aside. The other pixels are `measured`.
-    2. They are taken back where they may be the subject itself.
+    2. Those extremes are taken back if they may be the subject itself.
     3. A median filter removes specks, and values far beyond the range that it leaves are dropped.
 
-    A small, extreme spot is glare, unless `with_spots`: in a measurement it may be the hot part.
+    A small, extreme spot is dropped as glare. `with_spots` keeps it, since in a thermal frame such
+    a spot may be the overheated part that is looked for.
     """
     known = ~np.isnan(plane)
     too_low, too_high = _far_extremes(plane)
@@ -28,8 +31,8 @@ def subject_range(plane: np.ndarray, with_spots: bool = False) -> tuple[float, f
     smooth = _despeckled(plane, measured)
     has_detail = _has_detail(plane[measured], smooth)
     if not has_detail:
-        # On a blank ground, what stands out is the subject, unless it is a dark border or a
-        # cluster of hot pixels: a fine texture looks like noise too.
+        # The rest seems blank, so the extremes may be the subject. But a fine texture seems blank
+        # too, so a dark border (the smaller part) and a cluster of hot pixels still stay out.
         if too_low.sum() >= measured.sum():
             measured |= too_low
         if not _is_hot_cluster(plane, too_high):
@@ -72,7 +75,7 @@ def _far_extremes(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lowest, highest = np.nanmin(plane), np.nanmax(plane)
     rest = (plane > lowest) & (plane < highest)
     is_small_object = rest.sum() < np.isfinite(plane).sum() / 10
-    if is_small_object:  # the extremes are then its ground
+    if is_small_object:  # the extremes are then the object's background, and are kept
         floor, ceiling = -np.inf, np.inf
     else:
         floor, ceiling = _outlier_limits(_despeckled(plane, rest))
@@ -80,10 +83,12 @@ def _far_extremes(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _despeckled(plane: np.ndarray, measured: np.ndarray) -> np.ndarray:
-    """The median of the 3 × 3 pixels around each measured one. Gaps repeat the value before."""
+    """The median of the 3 × 3 pixels around each measured pixel, as a flat array."""
     values = plane[measured]
-    filled = values[np.maximum(np.cumsum(measured) - 1, 0)].reshape(plane.shape)
-    offset = np.median(values)  # OpenCV filters in single precision
+    # The filter needs a full grid, so each gap takes the last measured value in reading order.
+    last_measured = np.maximum(np.cumsum(measured) - 1, 0)
+    filled = values[last_measured].reshape(plane.shape)
+    offset = np.median(values)  # OpenCV filters in float32, which is most precise near 0
     smooth = cv2.medianBlur((filled - offset).astype(np.float32), 3)
     return smooth[measured].astype(np.float64) + offset
 

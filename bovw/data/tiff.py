@@ -1,4 +1,9 @@
-"""Reading TIFF. tifffile decodes the samples, and their tags say how they become grey or RGB."""
+"""Reading TIFF files, which tifffile decodes, as grey or RGB.
+
+A TIFF holds one or more *pages*, each an image with *tags* that describe it. A *sample* is one of a
+pixel's numbers. The *photometric* tag names the colour model of the first samples. Any *extra*
+samples after those are an alpha (opacity), or further *bands* such as infrared.
+"""
 
 import logging
 from io import BytesIO
@@ -15,7 +20,7 @@ from bovw.data.orientation import UPRIGHT
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # a bad file gets our error alone
 
-#: The samples of a pixel that give its colour, in each colour model. Any others follow them.
+#: How many samples give a pixel's colour, in each colour model. SEPARATED is CMYK.
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
     PHOTOMETRIC.MINISBLACK: 1,
@@ -26,6 +31,7 @@ _COLOUR_SAMPLES = {
     PHOTOMETRIC.SEPARATED: 4,
 }
 _ORIENTATION_TAG = 274
+#: In maps and satellite pictures, this tag gives the value that marks a missing pixel.
 _NO_DATA_TAG = 42113
 #: What a damaged TIFF raises. The second comes of a tag that is missing, or of the wrong type.
 DAMAGE_ERRORS = (tifffile.TiffFileError, AttributeError)
@@ -37,7 +43,7 @@ class TiffPixels(NamedTuple):
     #: (H, W) or (H, W, channels): grey or RGB at the stored depth, then any alpha.
     pixels: np.ndarray
     orientation: int
-    #: Whether the pixels are a negative. Deep values can be inverted only once they are 8-bit.
+    #: Whether the pixels are a negative. The caller inverts them, once they are 8-bit.
     white_at_zero: bool
 
 
@@ -65,7 +71,7 @@ class TiffPicture:
             raise NotImplementedError(f"colour model {_name(page.photometric)}")
         if self._is_cut_short():
             raise EOFError
-        if self._needs_pillow():  # it rotates and inverts a TIFF as it loads it
+        if self._needs_pillow():  # Pillow itself sets the pixels upright, and inverts a negative
             return TiffPixels(self._with_pillow(), UPRIGHT, white_at_zero=False)
         white_at_zero = page.photometric == PHOTOMETRIC.MINISWHITE
         return TiffPixels(self._with_tifffile(), orientation, white_at_zero)
@@ -82,14 +88,17 @@ class TiffPicture:
         for kind, extra in zip(kinds, extras, strict=False):
             if kind != EXTRASAMPLE.UNSPECIFIED:
                 alpha = eight_bit_opacity(extra)
-                if kind == EXTRASAMPLE.ASSOCALPHA:
+                if kind == EXTRASAMPLE.ASSOCALPHA:  # the colours are stored multiplied by alpha
                     colours = _unmultiplied(colours, alpha)
                 colours = self._grey_or_rgb(colours)
                 return np.dstack([colours, alpha if colours.dtype == np.uint8 else extra])
         return self._grey_or_rgb(colours)
 
     def _is_cut_short(self) -> bool:
-        """Whether the file lacks some strips or tiles, which tifffile would fill in with black."""
+        """Whether the file lacks some pixels, which tifffile would fill in with black.
+
+        A page is stored in pieces, called strips or tiles, each with an offset and a length.
+        """
         page = self._page
         offsets = np.array(page.dataoffsets, int)
         counts = np.array(page.databytecounts, int)
@@ -109,8 +118,10 @@ class TiffPicture:
         page = self._page
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             raise NotImplementedError(f"compression {_name(page.compression)}")
-        if page.dtype is None or page.dtype.kind == "c":
+        if page.dtype is None or page.dtype.kind == "c":  # complex numbers
             raise NotImplementedError("its type of number")
+        # `shaped` is (planes, depth, H, W, samples). Either one plane holds all the samples, or
+        # each sample has a plane of its own.
         planes = page.asarray(maxworkers=1).reshape(page.shaped)[:, 0]
         return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
 
@@ -118,10 +129,11 @@ class TiffPicture:
         page = self._page
         if page.photometric == PHOTOMETRIC.PALETTE:
             palette = page.colormap.T
-            if palette.max() > 255:  # as it should be, but some writers store 8 bits
+            if palette.max() > 255:  # a palette should have 16 bits, but some writers store 8
                 palette = palette >> 8
             return palette.astype(np.uint8).take(colours[..., 0], axis=0)
-        if page.photometric == PHOTOMETRIC.SEPARATED:  # CMYK
+        if page.photometric == PHOTOMETRIC.SEPARATED:
+            # From CMYK inks: red = (255 - C) × (255 - K) / 255, rounded; likewise green and blue.
             paper = 255 - eight_bit_opacity(colours).astype(np.uint16)
             return ((paper[..., :3] * paper[..., 3:] + 127) // 255).astype(np.uint8)
         if colours.dtype == np.uint8 and page.bitspersample < 8:
@@ -153,7 +165,7 @@ def _is_picture(page: Any) -> bool:
 
 
 def _unmultiplied(colours: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """The plain colours, of some that were stored multiplied by their alpha."""
+    """Divide colours by their alpha, where they were stored multiplied by it."""
     straight = colours * 255.0 / np.maximum(alpha, 1)[..., None]
     if colours.dtype.kind in "ui":
         straight = straight.clip(max=np.iinfo(colours.dtype).max)

@@ -1,6 +1,7 @@
 """Reading scenes and their boxes. The format and the splits are recognised from the files.
 
-Reading has three steps:
+A *scene* is a picture with a box around each object in it. A *split* is the part of a data set that
+is for training, for validation or for tests. Reading has three steps:
 
 1. `layouts.py` recognises the format, and finds which files make each split.
 2. `splits.py` chooses one split, which `voc.py`, `coco.py`, `yolo.py` or `gtsdb.py` then reads.

@@ -1,7 +1,9 @@
 """Making boxes agree with their pictures: what can be put right is, and the rest is refused.
 
-A picture may have been resized after it was labelled. And some labelling tools ignore a photo's
-EXIF orientation, so that their boxes are on the *stored* pixels and not on the upright picture.
+A picture may have been resized after it was labelled, so that its *real* size differs from the size
+*stated* in its annotations. And a camera often stores a photo on its side, with an EXIF tag that
+says how to set it upright. Some labelling tools ignore that tag, so that their boxes are on the
+*stored* pixels and not on the upright picture.
 """
 
 from collections.abc import Sequence
@@ -28,7 +30,7 @@ _SHRUNK = 0.7
 #: The furthest that boxes in fractions and in percent reach, with room for sloppy edges.
 _MOST_FRACTION = 2
 _MOST_PERCENT = 100.5
-#: In a picture with a shorter side, boxes in pixels may well end within 100.
+#: In a picture with a shorter side, boxes in pixels may well end within 100, as percentages do.
 _SMALL_SIDE = 200
 # Called directly, since `Image.open` refuses the largest photos.
 _PILLOW_READERS = (
@@ -45,7 +47,7 @@ class RawScene:
 
     id: str | int
     path: Path
-    #: Each object, after the name of its file or line for errors.
+    #: Pairs of a place for error messages, such as "1.txt, line 3", and the object written there.
     objects: list[tuple[str, Object]] = field(default_factory=list)
     #: The picture's width and height according to the annotations, or zeros.
     stated: Size = (0, 0)
@@ -66,8 +68,9 @@ def cleaned_scenes(raw_scenes: Sequence[RawScene]) -> tuple[list[Scene], list[st
     """Scenes whose boxes lie in their upright pictures, and notes on what that took."""
     sizes = [read_size(raw.path) for raw in raw_scenes]
     orientations = [_orientation(raw.path) if raw.objects else UPRIGHT for raw in raw_scenes]
+    # A verdict is True if a scene's boxes are on the stored pixels, False if not, None if unknown.
     verdicts = list(map(_is_on_stored_pixels, raw_scenes, sizes, orientations, strict=True))
-    # A size cannot show a half turn, but what the tool did with the other pictures does.
+    # A rotation by 180° leaves the size as it is, so such scenes follow the verdicts of the others.
     tool_ignores_exif = True in verdicts and False not in verdicts
 
     findings = BoxFindings()
@@ -188,7 +191,11 @@ def _is_on_stored_pixels(raw: RawScene, size: Size, orientation: int) -> bool | 
 
 def _is_resize(first: Size, second: Size) -> bool:
     """Whether two shapes agree, but for a pixel of rounding on each side of the smaller."""
-    return abs(first[0] * second[1] - first[1] * second[0]) <= max(sum(first), sum(second))
+    first_width, first_height = first
+    second_width, second_height = second
+    # The two ratios of width to height are compared by cross-multiplying.
+    difference = abs(first_width * second_height - first_height * second_width)
+    return difference <= max(sum(first), sum(second))
 
 
 def _fits(box: Box, size: Size) -> bool:

@@ -1,11 +1,14 @@
-"""Judging the odd boxes of a data set together: a few are accidents, but many are wrong units."""
+"""Judging the odd boxes of a data set together: a few are accidents, but many are wrong units.
+
+`box_cleaning.py` collects the findings, as it compares each box with its picture.
+"""
 
 from dataclasses import dataclass, field
 
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
-#: The boxes that it takes to be sure that all are in percent, or that all are resized already.
+#: How many boxes it takes to be sure that all are in percent, or that all are resized already.
 _FEWEST_IN_PERCENT = 20
 _FEWEST_RESIZED = 10
 
@@ -22,18 +25,19 @@ class BoxFindings:
     far_outside: list[str] = field(default_factory=list)
     #: The boxes of large pictures whose numbers could all be percentages.
     like_percent: list[str] = field(default_factory=list)
-    #: In pictures far smaller than stated: a message for each box that fits without being rescaled,
-    #: and the number of those that do not.
+    #: Some pictures are far smaller than their annotations state. The list has a message for each
+    #: of their boxes that fits the small picture anyway, and the number counts their other boxes.
     fit_shrunk_picture: list[str] = field(default_factory=list)
     exceed_shrunk_picture: int = 0
     #: The scenes whose boxes were rescaled.
     rescaled_scenes: int = 0
-    #: The scenes with an EXIF rotation whose boxes were rotated, and those that nothing decided.
+    #: The scenes whose boxes were rotated, because the labelling tool ignored their EXIF rotation.
     rotated_scenes: int = 0
+    #: The scenes with an EXIF rotation where nothing showed whether the tool had ignored it.
     assumed_upright_scenes: int = 0
 
     def check(self) -> None:
-        """Refuse what one box may do by accident, but many only in the wrong units."""
+        """Raise an error if so many boxes are odd that their units or sizes must be wrong."""
         total = len(self.boxes)
         all_are_empty = total > 0 and len(self.empty) == total
         if all_are_empty or len(self.empty) > max(3, total / 10):

@@ -1,4 +1,8 @@
-"""Reading COCO JSON, whose boxes are left, top, width and height. A crowd counts as difficult."""
+"""Reading COCO JSON, whose boxes are left, top, width and height.
+
+A *crowd* is one box around many objects. It is read as *difficult*, so it counts neither for nor
+against a detector. An object may also have a *mask*, its exact outline, under "segmentation".
+"""
 
 import json
 from pathlib import Path
@@ -14,12 +18,12 @@ from bovw.data.annotations.text_files import read_text, reading
 from bovw.support.errors import InputError
 from bovw.support.text import counted
 
-#: An `area` of at least this share of the box is the box's own, rounded, and no mask's.
+#: A stated `area` of at least this share of the box is just the box's area, and not that of a mask.
 _WHOLE_BOX = 0.99
 
 
 def main_files(paths: list[Path]) -> list[Path]:
-    """The files without those of other tasks, such as keypoints, beside a file of instances."""
+    """The files to read: beside instances_val.json, drop person_keypoints_val.json and the like."""
     instances = {path for path in paths if path.stem.startswith("instances_")}
     others = {path for path in paths if TASK_PREFIX.match(path.stem)} - instances
     spare = {path for path in others if path.with_stem(f"instances_{subset_of(path)}") in instances}
@@ -63,7 +67,11 @@ def _is_marked_as_crowd(item: dict[str, Any]) -> bool:
 
 
 def _is_one_mask(item: dict[str, Any], all_are_marked: bool) -> bool:
-    """Whether `iscrowd` only says that the mask is run-length encoded, as it does from CVAT."""
+    """Whether an annotation that is marked `iscrowd` is really a single object.
+
+    COCO stores only the masks of crowds as run lengths, in a dict. So labelling tools such as CVAT
+    set `iscrowd` on every mask that they store in that way.
+    """
     attributes = item.get("attributes")
     is_from_cvat = isinstance(attributes, dict) and "occluded" in attributes
     return isinstance(item.get("segmentation"), dict) and (is_from_cvat or all_are_marked)
@@ -78,7 +86,7 @@ def _class_names(categories: list[dict[str, Any]], used: set[int]) -> dict[int, 
         name = str(category["name"]).strip()
         if not name or category["name"] is None:
             raise ValueError(f"category {number} has no name")
-        # Roboflow lists the project as a category above the others.
+        # The labelling tool Roboflow adds the project's name as an unused parent category.
         is_parent = name in parents and category.get("supercategory") != name
         if is_parent and number not in used:
             continue

@@ -1,4 +1,7 @@
-"""Finding the folder of a COCO file's pictures, which the file itself does not name."""
+"""Finding the folder of a COCO file's pictures, which the file itself does not name.
+
+A *subset* is the part of a data set that one file describes: val2017 for instances_val2017.json.
+"""
 
 import json
 import os
@@ -10,7 +13,7 @@ from bovw.data.folders import find_pictures
 from bovw.data.names import folded
 from bovw.data.split_names import split_folders, split_kinds
 
-#: COCO and CVAT name their files TASK_SUBSET.json.
+#: COCO and the labelling tool CVAT name their files TASK_SUBSET.json.
 TASK_PREFIX = re.compile(
     r"^(instances|person_keypoints|image_info|captions|stuff|panoptic|labels)_"
 )
@@ -30,7 +33,8 @@ def pictures_for(file: Path, top: Path | None, names: list[str]) -> tuple[Path, 
     root, pictures = _nearest_pictures(file.parent, top)
     folders_to_file = absolute(file).parts[len(absolute(root).parts) : -1]
 
-    # First choice: a folder that is named as the file's subset is, or as a folder around the file.
+    # First choice: a folder with the name of the subset, or of a folder that the file lies in.
+    # So images/day1 is chosen for both annotations/day1.json and annotations/day1/coco.json.
     own_names = [subset_of(file), *folders_to_file]
     subsets = {folded(name) for name in own_names if not ANNOTATION_FOLDER.fullmatch(name)}
     own_folders = set()
@@ -48,7 +52,8 @@ def pictures_for(file: Path, top: Path | None, names: list[str]) -> tuple[Path, 
         of_kind = [picture for picture in pictures if splits.kind_of(picture) == kind]
         if of_kind:
             return root, of_kind
-        # Files may divide one folder of pictures between them, but never share a picture.
+        # val.json may list pictures that lie in train/. But if train.json has the same name, that
+        # is train's own picture, so only pictures outside every split's folder are candidates.
         if names and _is_listed_elsewhere(file, names[0]):
             return root, [picture for picture in pictures if not splits.kind_of(picture)]
     return root, pictures
@@ -56,7 +61,9 @@ def pictures_for(file: Path, top: Path | None, names: list[str]) -> tuple[Path, 
 
 def _nearest_pictures(folder: Path, top: Path | None) -> tuple[Path, list[Path]]:
     """The first folder with pictures, going up as far as the one that holds annotations/."""
-    here, parent, grandparent = (Path(os.path.normpath(folder / up)) for up in (".", "..", "../.."))
+    here = Path(os.path.normpath(folder))
+    parent = Path(os.path.normpath(folder / ".."))
+    grandparent = Path(os.path.normpath(folder / "../.."))
     roots = [parent] if _is_annotation_folder(here) else [here, parent]
     if _is_annotation_folder(parent):
         roots.append(grandparent)
@@ -75,7 +82,9 @@ def _is_annotation_folder(folder: Path) -> bool:
 def _is_listed_elsewhere(file: Path, name: str) -> bool:
     """Whether the file of another split uses this name for a picture."""
     folder = absolute(file).parent
-    for other in [*file.parent.glob("[!.]*.json"), *folder.parent.glob(f"*/{file.name}")]:
+    in_same_folder = file.parent.glob("[!.]*.json")
+    in_sibling_folders = folder.parent.glob(f"*/{file.name}")
+    for other in [*in_same_folder, *in_sibling_folders]:
         is_same_split = (
             subset_of(other) == subset_of(file) and absolute(other).parent.name == folder.name
         )

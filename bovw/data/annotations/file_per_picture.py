@@ -1,4 +1,8 @@
-"""Finding the splits of a data set with one annotation file a picture, as VOC and YOLO have."""
+"""Finding the splits of a data set with one annotation file a picture, as VOC and YOLO have.
+
+A `Pairing` gives each picture its annotation file. Its *faults* are the files that could not be
+given to a picture. A fault is an error only when the split that it belongs to is read.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -29,6 +33,7 @@ def dataset_splits(found: Survey, pairing: Pairing, read: Reader) -> DatasetSpli
     list_kinds = split_lists(file for file in found.files_in(TEXT) if file not in paired)
     lists = {file: read_list(file, found.root, pictures) for file in list_kinds}
     listed = {picture for own in lists.values() for picture in own.pictures}
+    # The lists decide, unless they name no picture or the folders show more splits than they do.
     if not listed or len(lists) < len(folders.kinds):
         return _by_folders(pictures, folders, pairing, read)
     return DatasetSplits(
@@ -58,9 +63,10 @@ def _by_folders(
     kinds = {name: kind for name, kind in folders.kinds.items() if name in pictures_in}
     in_splits = [picture for name in kinds for picture in pictures_in[name]]
     if outside and pairing.files.keys().isdisjoint(in_splits):
-        kinds = {}  # an unlabelled folder of test pictures divides nothing
+        kinds = {}  # no split has annotations, as with a lone unlabelled test/, so ignore splits
     for name, kind in folders.kinds.items():
-        if name in faulty_in and kind not in kinds.values():  # its pictures are all missing
+        # A split whose pictures are all missing is kept, so that reading it reports them.
+        if name in faulty_in and kind not in kinds.values():
             kinds[name] = kind
     if not kinds:
         faults = [pairing.error_for(file) for file in faulty_in.get("", [])]
@@ -69,7 +75,7 @@ def _by_folders(
 
     splits = {}
     for name, kind in kinds.items():
-        # The faults go by kind, since those of train_images/ lie in train_labels/.
+        # Faults are matched by kind and not by name: train_images/ has its files in train_labels/.
         faults = []
         for other, files in faulty_in.items():
             if folders.kinds.get(other) == kind:

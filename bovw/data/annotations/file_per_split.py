@@ -20,11 +20,12 @@ def dataset_splits(
 ) -> DatasetSplits:
     """The splits that these files stand for, by their own names or those of their folders."""
     files = [file for file in files if not _is_redundant(found, file)]
-    # A file's own name is judged as if it were a folder around it: val2017/instances_val2017.json.
+    # `split_folders` looks only at folders, so pretend that each file lies in one with its split's
+    # name: instances_val2017.json becomes val2017/instances_val2017.json.
     as_nested = {file: file.parent / subset_of(file) / file.name for file in files}
     folders = split_folders(found.root, [*as_nested.values(), *found.pictures])
     files_by_split = grouped(files, lambda file: folders.of(as_nested[file]))
-    outside = files_by_split.pop("", [])
+    outside = files_by_split.pop("", [])  # "" stands for no split
     if not files_by_split:
         return _by_picture_folders(found.root, read(only_one(outside, "annotation files")))
 

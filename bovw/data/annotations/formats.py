@@ -20,7 +20,7 @@ NAMES = "names"
 TEXT = "text"
 #: The formats that are read. The others are recognised only to name them in an error.
 READABLE = (VOC, COCO, YOLO, GTSDB, COCO_PICTURES, YOLO_CONFIG, NAMES, TEXT)
-#: The start of a file that shows its format. JSON is read whole, as its keys come in any order.
+#: How many bytes are read to tell a format. JSON is read whole, as its keys come in any order.
 START_BYTES = 2**16
 
 _NAMES_FILE = re.compile(
@@ -28,8 +28,10 @@ _NAMES_FILE = re.compile(
 )
 _BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 _PICTURE = rb"\.(?:jpe?g|png|bmp|tiff?|webp|p[pg]m)"
+#: Matches a row such as 00001.ppm;983;388;1024;432;40.
 _GTSDB_ROW = rb"(?im)" + _PICTURE + rb'"?([;\t] *"?[\d.,]+"?){5}[;\s]*$'
-#: By suffix, each format with the patterns that its files all have. The first that fits counts.
+#: For each suffix, the formats to try in order. A file has the first format whose patterns are all
+#: found in it. The format None means that the file holds no annotations.
 _PATTERNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
     ".json": [
         (COCO, [rb'"images"', rb'"categories"', rb'"(?:bbox|segmentation)"']),
@@ -43,7 +45,7 @@ _PATTERNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
         ("Supervisely JSON", [rb'"classTitle"']),
         (COCO, [rb'"images"', rb'"annotations"']),
         (COCO_PICTURES, [rb'"images"', rb'"file_name"']),  # cut short, and refused when read
-        (COCO_PICTURES, [rb"\A\s*\Z"]),
+        (COCO_PICTURES, [rb"\A\s*\Z"]),  # an empty file, also refused when read
         (None, [rb'^\[\{"image_id"', rb'"score"']),  # results, such as `test -r` writes
         ("JSON of an unknown form", [rb'"(?:b?box(?:es|2d)?|bounding_?[bB]ox(?:es)?|x_?min)"']),
     ],
@@ -54,6 +56,7 @@ _PATTERNS: dict[str, list[tuple[str | None, list[bytes]]]] = {
         ("dlib XML", [rb"<dataset\b", rb"<images\b"]),
     ],
     ".txt": [
+        # A class's number and four fractions, such as "3 0.5 0.5 0.2 0.1".
         (YOLO, [rb"\A\s*\d+(?:\.0*)?(?:[ \t]+-?[01]?(?:[.,]\d+)?(?<=\d)(?:e-\d+)?){4}(?!\S)"]),
         (GTSDB, [_GTSDB_ROW]),
         ("YOLO Keras text", [rb"(?i)" + _PICTURE + rb" (?:\d+,){4}\d"]),
@@ -79,7 +82,8 @@ SUFFIXES = {*_PATTERNS, ".names", ".labels"}
 def format_of(path: Path) -> str | None:
     """A file's format: one of READABLE, the name of one that is not read, or None for any other."""
     by_contents = _format_by_contents(path)
-    if by_contents == YOLO:  # the labels of yoga_classes.jpg are no list of names
+    # Contents come before names here: yoga_classes.txt may hold the boxes of yoga_classes.jpg.
+    if by_contents == YOLO:
         return YOLO
     if path.name.lower() == "gt.txt":
         return GTSDB
@@ -94,7 +98,7 @@ def _format_by_contents(path: Path) -> str | None:
         return None
     with naming(path), path.open("rb") as file:
         start = file.read(MAX_FILE_BYTES if suffix == ".json" else START_BYTES)
-    # Without its zero bytes UTF-16 is recognised too, and is then refused by name when it is read.
+    # Dropping zero bytes lets UTF-16 text match too. Reading it later asks the user for UTF-8.
     start = start.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(_BYTE_ORDER_MARKS)
     for format, patterns in _PATTERNS[suffix]:
         if all(re.search(pattern, start) for pattern in patterns):

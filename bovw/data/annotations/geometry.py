@@ -24,14 +24,14 @@ def scaled(box: Box, old: Size, new: Size) -> Box:
 
 
 def clipped(box: Box, size: Size) -> Box:
-    """The part of a box that lies in a picture. Of one wholly outside, it is inside out."""
+    """The part of a box that lies in a picture. A box wholly outside gets a side of 0 or less."""
     left, top, right, bottom = box
     width, height = size
     return max(left, 0), max(top, 0), min(right, width), min(bottom, height)
 
 
 def upright_box(box: Box, stored: Size, orientation: int) -> Box:
-    """A box on a picture's stored pixels, after its EXIF orientation has set those upright."""
+    """Move a box from a picture's stored pixels to the upright picture (see `orientation.py`)."""
     left, top, right, bottom = box
     width, height = stored
     if orientation in FLIPS_LEFT_RIGHT:
@@ -53,7 +53,7 @@ def around_polygon(points: Iterable[float]) -> Box:
 
 
 def around_rotated(box: Box, degrees: float) -> Box:
-    """The box around one that is rotated about its centre, as CVAT's `rotation` says."""
+    """The smallest unrotated box that encloses `box` after a rotation about its centre."""
     if not degrees:
         return box
     left, top, right, bottom = box

@@ -24,7 +24,8 @@ _GROUPS = {
     "danger": [11, *range(18, 32)],
     "mandatory": range(33, 41),
 }
-# Bends, turns, "straight or turn" and "keep to one side", each to the left and to the right.
+# Signs that are each other's mirror image, by class number.
+# They are bends, turns, "straight or turn" and "keep to one side", to the left and the right.
 _MIRROR_PAIRS = {"19": "20", "33": "34", "36": "37", "38": "39"}
 _MIRROR_IMAGES = _MIRROR_PAIRS | {second: first for first, second in _MIRROR_PAIRS.items()}
 
@@ -32,7 +33,7 @@ _MIRROR_IMAGES = _MIRROR_PAIRS | {second: first for first, second in _MIRROR_PAI
 def read_ground_truth(path: Path) -> SceneSet:
     """Read every picture beside a gt.txt. Those that it does not list have no signs."""
     folder = path.parent
-    # Beside the scenes, numbered subfolders hold crops.
+    # Pictures in the folder itself come first, since GTSDB's subfolders hold cut-out signs.
     pictures = loose_pictures(folder) or in_picture_folder(list(find_pictures(folder)), folder)
     finder = PictureFinder(folder, pictures)
     by_picture = {}
@@ -46,8 +47,9 @@ def read_ground_truth(path: Path) -> SceneSet:
                 sign = _sign(cells[1:])
                 by_picture[finder.find(cells[0])].objects.append((place, sign))
     raw_scenes = list(by_picture.values())
-    if list(annotation_files(folder, nested=False).values()).count(GTSDB) > 1:
-        # The other pictures may belong to the other file.
+    formats_here = list(annotation_files(folder, nested=False).values())
+    if formats_here.count(GTSDB) > 1:
+        # A picture that this file does not list may have its signs in another file, so is dropped.
         raw_scenes = [raw for raw in raw_scenes if raw.objects]
     scenes, notes = cleaned_scenes(raw_scenes)
 

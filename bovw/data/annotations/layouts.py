@@ -4,7 +4,8 @@
     VOC, YOLO                   one annotation file a picture     file_per_picture.py
     YOLO with a yaml or .data   the splits are named there        yolo_splits.py
 
-docs/annotations.md has the layouts that are read.
+These are the common formats for boxes around objects. A yaml or .data file is called a
+*configuration*. docs/annotations.md has the layouts that are read.
 """
 
 from dataclasses import replace
@@ -16,7 +17,7 @@ from bovw.data.annotations.formats import COCO, COCO_PICTURES, GTSDB, TEXT, VOC,
 from bovw.data.annotations.pairing import Pairing, pair
 from bovw.data.annotations.paths import absolute, dataset_root, is_generic_folder, root_of_list
 from bovw.data.annotations.picture_lists import read_list
-from bovw.data.annotations.splits import DatasetSplits, LazySplit, only_one
+from bovw.data.annotations.splits import DatasetSplits, LazySplit, check_at_most_one
 from bovw.data.annotations.survey import Survey, annotation_files, file_about_pictures, survey
 from bovw.data.annotations.yolo_config import ClassNames, YoloConfig, main_configs, read_config
 from bovw.data.annotations.yolo_splits import splits_in_config
@@ -35,8 +36,8 @@ def _of_folder(folder: Path, names: ClassNames | None = None) -> DatasetSplits:
     format = _main_format(found, yolo_labels)
     configs = main_configs(found) if format in (YOLO, None) and not names else []
     if configs:
-        only_one([config.file for config in configs], "descriptions of data sets")
-        format = YOLO  # even if it names a set without labels
+        check_at_most_one([config.file for config in configs], "descriptions of data sets")
+        format = YOLO  # even if no label files were found
         splits = splits_in_config(configs[0], yolo_labels.files)
     elif format is None:
         return _without_annotations(found)
@@ -112,7 +113,7 @@ def _without_annotations(found: Survey) -> DatasetSplits:
 
 
 def _hints(found: Survey) -> list[str]:
-    """A phrase on where the annotations of a folder without any may be, if there is a sign."""
+    """Advice for a folder in which no annotations were found: a file that may hold them, if any."""
     root = dataset_root(found.root)
     if root != absolute(found.root):
         generic = [folder for folder in root.glob("*/") if is_generic_folder(folder.name)]

@@ -12,8 +12,8 @@ from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.text import listed
 
-#: What a folder of pictures shares with the folder of their files: ("cam1",) for images/cam1 and
-#: xml/cam1.
+#: A folder of pictures matches a folder of annotation files if their keys are equal. Both
+#: images/cam1 and xml/cam1 have the key ("cam1",).
 type _FolderKey = tuple[str, ...]
 
 
@@ -34,11 +34,13 @@ class Pairing:
 def pair(
     pictures: list[Path], files: list[Path], stated_name: Callable[[Path], str] = lambda file: ""
 ) -> Pairing:
-    """Give each file to the picture of its name, beside it or in a folder that matches its own.
+    """Give each annotation file, such as 1.xml, to its *namesake*: a picture such as 1.jpg.
 
-    `stated_name` reads the picture's name from a file, where the file's own name does not decide.
+    The picture is looked for in the file's own folder, and then in folders with the same key. If
+    there is no namesake or several, `stated_name` reads the picture's name from inside the file.
     """
     keys = _folder_keys({path.parent for path in pictures}, {path.parent for path in files})
+    # Each picture is listed twice: under its folder and stem, and under its folder's key and stem.
     by_place: dict[tuple[Path | _FolderKey, str], list[Path]] = {}
     for picture in pictures:
         for place in (picture.parent, keys[picture.parent]):
@@ -101,13 +103,14 @@ def _folder_keys(of_pictures: set[Path], of_files: set[Path]) -> dict[Path, _Fol
 
 
 def _shared_names(picture_names: set[str], file_names: set[str]) -> dict[str, str]:
-    """The folder names that mean something on both sides, each with what it stands for in a key."""
+    """The folder names that pictures and annotation files have in common, as spelt in a key."""
     shared = {}
-    # train_images and train_labels both stand for "train", if both sides have splits.
+    # train_images and train_labels both stand for "train", if pictures and files both have splits.
     kinds = split_kinds(picture_names) | split_kinds(file_names)
     if kinds.keys() & picture_names and kinds.keys() & file_names:
         shared.update(kinds)
-    # cam2 counts if the other side has any of cam1, cam2 and so on.
+    # Other names count if they occur in both sets, ignoring numbers. So images/cam2 keeps its name
+    # even if there is only xml/cam1, and the two do not match.
     series = set(map(series_key, picture_names)) & set(map(series_key, file_names))
     for name in picture_names | file_names:
         if series_key(name) in series:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from bovw.data.lists import preferring
-from bovw.data.split_names import split_kind
+from bovw.data.split_names import kind_of_split
 
 PICTURE_FOLDER = re.compile(r"(jpe?g|png)?images?|imgs?", re.IGNORECASE)
 ANNOTATION_FOLDER = re.compile(r"annotations?|ann(ot|o)?s?|labels?|xmls?|jsons?", re.IGNORECASE)
@@ -22,7 +22,7 @@ def is_generic_folder(name: str) -> bool:
 
 
 def labels_folder(folder: Path) -> Path | None:
-    """The folder of YOLO labels for one of pictures, if it exists: labels/val for images/val."""
+    """Where YOLO keeps a picture folder's labels, if that exists: labels/val for images/val."""
     folder = absolute(folder)
     for above in (folder, *folder.parents):
         if not PICTURE_FOLDER.fullmatch(above.name):
@@ -37,13 +37,13 @@ def labels_folder(folder: Path) -> Path | None:
 def dataset_root(folder: Path) -> Path:
     """The first folder at or above this one that is not named like images/ or train/."""
     folder = absolute(folder)
-    while is_generic_folder(folder.name) or split_kind(folder.name):
+    while is_generic_folder(folder.name) or kind_of_split(folder.name):
         folder = folder.parent
     return folder
 
 
 def root_of_list(file: Path) -> Path:
-    """The root of the data set that a list of pictures is in: above ImageSets, or its folder."""
+    """The folder of a list's data set: voc for both voc/ImageSets/Main/val.txt and voc/val.txt."""
     for folder in (*file.parents[:2], *file.absolute().parents[:2]):
         if folder.name.lower() == "imagesets":
             return folder.parent
@@ -58,7 +58,7 @@ def series_key(name: str) -> str:
 def in_picture_folder(pictures: list[Path], root: Path) -> list[Path]:
     """The pictures in a folder such as images/ below `root`, or all of them if none is in one.
 
-    Beside such a folder, other pictures are masks or previews.
+    If a data set has such a folder, the pictures outside it are taken to be masks or previews.
     """
     depth = len(root.parts)
     return preferring(

@@ -1,7 +1,7 @@
 """Finding the picture that a name in a COCO file, a gt.txt, a list or a table means.
 
 Such names were often written on another machine, so a name is matched by its end: the file's stem,
-and as many of the folders before it as agree.
+and as many of the folders before it as agree. So C:/work/cats/1.png finds data/cats/1.jpg.
 """
 
 import os
@@ -19,7 +19,8 @@ from bovw.support.errors import InputError
 from bovw.support.text import listed
 
 _SUFFIX = re.compile(r"\.(jpe?g|jfif|png|tiff?|webp|bmp|gif|p[bgpn]m|hei[cf]|avif)$", re.IGNORECASE)
-#: What Label Studio puts before a local file, and what follows a signed address.
+#: The parts of a web address around a picture's path: up to "?d=", as the tool Label Studio writes
+#: it, or else from "?" on.
 _QUERY = re.compile(r"^.*\?d=|\?.*")
 
 
@@ -41,7 +42,8 @@ def _folders_in_name(name: str) -> tuple[str, ...]:
 class PictureFinder:
     """Finds pictures below `root` by name, though they were moved or their suffix or case changed.
 
-    `names` are all that will be asked for. A folder that they name is no stand-in for another.
+    `names` are all the names that will be looked up. If they include cats/1.jpg and dogs/1.jpg,
+    those are two pictures, so a missing cats/1.jpg is not taken to have moved to dogs/.
     """
 
     def __init__(self, root: Path, pictures: Iterable[Path], names: Iterable[str] = ()) -> None:
@@ -50,7 +52,7 @@ class PictureFinder:
         self._named_folders = {folder for name in names for folder in _folders_in_name(name)}
 
     def find(self, name: str, bases: Sequence[Path] = ()) -> Path:
-        """The picture at this path from one of `bases`, or else the one that the name means."""
+        """The picture that a name means. It is first tried as a path from each of the `bases`."""
         found = self._candidates(name, bases)
         if not found:
             place = self.root if self.root.parts else "this folder"
@@ -58,7 +60,7 @@ class PictureFinder:
         if len(found) > 1:
             found = preferring(found, lambda path: path.name == PureWindowsPath(name).name)
             found = in_picture_folder(found, self.root)
-            # "1.jpg" beside "a/1.jpg" means the upper one.
+            # If both 1.jpg and a/1.jpg exist, the name "1.jpg" means the first.
             top = Path(os.path.commonpath([path.parent for path in found]))
             found = preferring(found, lambda path: path.parent == top)
         if len(found) > 1:
@@ -112,14 +114,17 @@ class PictureFinder:
     ) -> bool:
         """Whether a picture may be the one that was in the folders `stated` + `shared`.
 
-        Its own folders end in `shared` too. It may have moved from old/ to new/, but cam1/1.jpg is
-        not cam2/1.jpg, and train/1.jpg is not test/1.jpg.
+        For the name old/cats/1.jpg and the picture new/cats/1.jpg, `stated` is ("old",), `shared`
+        is ("cats",) and `actual` is ("new",). A picture may have moved from old/ to new/, but
+        cam1/1.jpg is not cam2/1.jpg, and train/1.jpg is not test/1.jpg.
         """
         actual = self._folders_of(picture)
         actual = actual[: len(actual) - len(shared)]
         if not stated or stated[-1] in actual:
             return True
-        if stated[-1] in self._existing_folders:  # that folder is here, and lacks the picture
+        if stated[-1] in self._existing_folders:
+            # The stated folder exists and lacks the picture. Only a name that is the picture's
+            # whole path with more folders in front still fits: data/cats/1.jpg for cats/1.jpg.
             return bool(shared) and not actual
         if not actual or actual[-1] in stated:
             return True

@@ -1,4 +1,9 @@
-"""Text files that list a split's pictures: VOC's image sets, and YOLO's train.txt."""
+"""Text files that list a split's pictures: VOC's image sets, and YOLO's train.txt.
+
+Such a list names one picture a line. VOC keeps its lists in ImageSets/Main: one for each split,
+such as test.txt, and one for each class in each split, such as car_test.txt. Only the first sort
+defines a split.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,15 +12,15 @@ from typing import NamedTuple
 
 from bovw.data.annotations.paths import root_of_list
 from bovw.data.annotations.picture_finder import PictureFinder
-from bovw.data.annotations.splits import only_one
+from bovw.data.annotations.splits import check_at_most_one
 from bovw.data.annotations.text_files import read_lines
 from bovw.data.lists import grouped, preferring
-from bovw.data.split_names import split_kind, split_kinds
+from bovw.data.split_names import kind_of_split, split_kinds
 from bovw.support.errors import InputError
 
-#: Ends each line of a VOC class's own list, and says whether the picture shows that class.
+#: A line of car_test.txt, such as "000012 -1", ends in a number that says if there is a car.
 _PRESENCE = re.compile(r"\s+(-1|0|1)$")
-#: Follows the picture in PaddleDetection's lists.
+#: PaddleDetection's lists name the annotation file too: "images/1.jpg annotations/1.xml".
 _XML_PATH = re.compile(r"\s+\S+\.xml$")
 #: VOC's folders of lists for tasks other than detection.
 _OTHER_TASKS = ("layout", "segmentation", "action")
@@ -29,7 +34,7 @@ class PictureList(NamedTuple):
 
 
 def split_lists(texts: Iterable[Path]) -> dict[Path, str]:
-    """The text files, among these, that list a split's pictures, each with the split's kind."""
+    """Find the lists of splits among some text files, each with its kind: train, val or test."""
     by_folder = {}
     for folder, files in grouped(texts, lambda file: file.parent).items():
         if folder.name.lower() not in _OTHER_TASKS:
@@ -38,17 +43,19 @@ def split_lists(texts: Iterable[Path]) -> dict[Path, str]:
                 by_folder[folder] = lists
     if not by_folder:
         return {}
-    # Converters leave copies of the image sets beside ImageSets.
+    # Conversion tools leave copies of the lists elsewhere, so the lists in ImageSets come first.
     folders = preferring(list(by_folder), _is_in_image_sets)
     first_lists = [next(iter(by_folder[folder])) for folder in folders]
-    only_one([root_of_list(file) for file in first_lists], "data sets")
+    # Lists in several folders are taken for several data sets, of which the user must choose one.
+    check_at_most_one([root_of_list(file) for file in first_lists], "data sets")
     return by_folder[folders[0]]
 
 
 def _split_lists_among(siblings: list[Path]) -> dict[Path, str]:
     files = {file.stem: file for file in siblings}
     kinds = split_kinds(files)
-    names = preferring(list(kinds), split_kind)  # car_test beside test is only the list of a class
+    # If there are plain names such as test, drop longer ones such as car_test, which list a class.
+    names = preferring(list(kinds), kind_of_split)
     return {files[name]: kinds[name] for name in names if not _is_list_of_a_class(files[name])}
 
 
@@ -63,8 +70,12 @@ def _is_list_of_a_class(file: Path) -> bool:
 def read_list(
     file: Path, root: Path, pictures: Iterable[Path], bases: Sequence[Path] = ()
 ) -> PictureList:
-    """Read a list. Its paths start from one of `bases`, or mean one of `pictures` below `root`."""
-    places = {}
+    """Find the picture that each line of a list names.
+
+    A line is first tried as a path relative to each folder in `bases`. If there is no such file,
+    it is matched by name with `pictures`, which lie below the folder `root`.
+    """
+    places = {}  # where each name stands, such as "train.txt, line 3", for error messages
     for place, line in read_lines(file):
         if not line.startswith("#"):
             name = _XML_PATH.sub("", _PRESENCE.sub("", line)).strip('"')

@@ -1,4 +1,8 @@
-"""A data set's scenes with its classes, and selecting the classes that a detector is to find."""
+"""A data set's scenes with its classes, and selecting the classes that a detector is to find.
+
+A *scene* is a picture with its objects. Class names are compared by their *keys*, which ignore
+spelling: "Stop_sign" and "stop sign" have the same key (see `ClassKeys` in `data/names.py`).
+"""
 
 import re
 from collections import Counter
@@ -23,7 +27,7 @@ class SceneSet:
     scenes: list[Scene]
     #: The id of each class, by its name. It is None without annotations.
     classes: dict[str, int] | None = None
-    #: Names that stand for several classes.
+    #: Names that stand for several classes, as "danger" does among traffic signs.
     groups: dict[str, list[str]] = field(default_factory=dict)
     #: For a class whose mirror image is another class, that other class.
     mirror_images: dict[str, str] = field(default_factory=dict)
@@ -61,7 +65,7 @@ class SceneSet:
     def of_classes(self, names: Sequence[str] | None = None) -> list[Scene]:
         """Every scene, with only the objects of these classes, labelled as `names` spells them.
 
-        The default is every class. Of several names, some may be missing from the annotations.
+        The default is every class. Given several names, the annotations need have only one.
         """
         names = list(self._ids) if names is None else names
         keys = self._class_keys(names)
@@ -88,7 +92,7 @@ class SceneSet:
         return 1
 
     def class_ids(self, names: Sequence[str]) -> dict[str, int]:
-        """The number of each of these classes. Of several, those that are missing get new ones."""
+        """The number of each class. Among several, one that the annotations lack gets a new one."""
         if len(names) == 1:
             return {names[0]: self.class_id(names[0])}
         keys = self._class_keys(names)
@@ -109,7 +113,10 @@ class SceneSet:
         return ClassKeys(exact=ambiguous_names(self._ids) | ambiguous_names(names))
 
     def _selected(self, labels: dict[str, str], keys: ClassKeys, relabel: bool) -> list[Scene]:
-        """Every scene, with only the objects whose class has its key in `labels`."""
+        """Every scene, with only the objects whose class has its key in `labels`.
+
+        `labels` maps each key to a name. With `relabel`, the objects are renamed to those names.
+        """
         selection = Selection(labels, self.mirror_images, self.label_order, keys)
         scenes = []
         for scene in self.scenes:

@@ -1,7 +1,7 @@
 """Scenes, which are pictures with the objects in them, whatever format they came in.
 
 Inside the package a box is (left, top, right, bottom) in pixels from the picture's top-left corner,
-so its width is right - left. Readers and writers convert at the edges.
+so its width is right - left. Boxes are converted when a file is read or written.
 """
 
 import os
@@ -25,14 +25,15 @@ class Object(NamedTuple):
     difficult: bool = False
     #: The box holds many objects that are not told apart. A crowd is also difficult.
     crowd: bool = False
-    #: The share of its box that it fills, where a mask says so. COCO's sizes go by that area.
+    #: The share of its box that the object fills, if its outline is known. COCO's scores class an
+    #: object as small, medium or large by that area.
     filled: float = 1.0
 
 
 class Selection(NamedTuple):
     """Which classes of a data set were selected, and what the data set says of all its classes."""
 
-    #: The label of each selected class, by its key.
+    #: The label of each selected class, by its key: the form of its name that all spellings share.
     labels: dict[str, str]
     #: For a class whose mirror image is another class, that other class.
     mirror_images: dict[str, str]
@@ -52,7 +53,8 @@ class Scene:
     is_crop: bool = False
     #: The classes that `SceneSet.of_class` or `of_classes` kept, if the scene came from there.
     selection: Selection | None = field(default=None, repr=False, compare=False)
-    #: Every object before that selection. Whether a scene may be mirrored depends on all of them.
+    #: Every object before that selection. All count in deciding whether the scene may be
+    #: mirrored, since the mirror image of an unselected "turn left" is a "turn right".
     annotated: list[Object] = field(default_factory=list, repr=False, compare=False)
 
     @property
@@ -68,7 +70,7 @@ class Scene:
     def labelled(self, label: str, apart: frozenset[str] = frozenset()) -> Scene:
         """The scene with only the objects of one class, in any spelling.
 
-        The names in `apart`, which `ambiguous_names` finds, match only their own spelling.
+        The names in `apart` match only their own spelling, for classes such as A and a.
         """
         keys = ClassKeys(exact=apart)
         objects = [item for item in self.objects if keys.of(item.label) == keys.of(label)]

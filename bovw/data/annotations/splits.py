@@ -1,4 +1,8 @@
-"""The splits of a data set of scenes, and reading the one that is asked for."""
+"""The splits of a data set of scenes, and reading the one that is asked for.
+
+A split has a *name*, such as val2017, and a *kind*: TRAIN, VALIDATION or TEST. The caller either
+names the split that is *wanted*, or gives a *purpose*, TRAIN or TEST, for which one is chosen.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -57,12 +61,17 @@ class DatasetSplits:
 
 
 def only_one(paths: Sequence[Path], what: str) -> Path:
-    """The one path in a list. More are an error, which calls them `what`."""
+    """The one path in a list. Several are an error."""
+    check_at_most_one(paths, what)
+    return paths[0]
+
+
+def check_at_most_one(paths: Sequence[Path], what: str) -> None:
+    """Refuse several paths. `what` is a plural for the message, such as "data sets"."""
     if len(paths) > 1:
         raise InputError(
             f"There are several {what}: {listed(list(map(str, paths)))}; give one of them."
         )
-    return paths[0]
 
 
 def read_split(
@@ -91,7 +100,8 @@ def read_split(
     if purpose == TRAIN and splits.kinds.get(name) == TRAIN:
         tested = _tested_pictures(path, splits, found, chosen_by_hand=bool(wanted))
         kept = [scene for scene in scenes if scene.path not in tested]
-        if 0 < len(kept) < len(scenes):  # a toy set may test on all that it trains on
+        # If no scene would be left, this is a toy set that tests on its training scenes on purpose.
+        if 0 < len(kept) < len(scenes):
             left_out = counted(len(scenes) - len(kept), "scene")
             notes.append(f"left out {left_out} of {name}, on which tests are run")
             scenes = kept
@@ -109,7 +119,8 @@ def _tested_pictures(
     folders = split_folders(path if path.is_dir() else path.parent, pictures)
     in_test_folder = {picture for picture in pictures if folders.kind_of(picture) == TEST}
 
-    # Without a test split, tests use the validation split. But --split trainval trains on it.
+    # Without a test split, tests use the validation split, so its pictures are held out too. But a
+    # user who names the split, as in --split trainval, may mean to train on them.
     has_test = TEST in splits.annotated_kinds.values()
     held_out_kinds = [TEST] if has_test or chosen_by_hand else [TEST, VALIDATION]
     held_out: set[Path] = set()
@@ -157,7 +168,7 @@ def _candidates(splits: DatasetSplits, purpose: str) -> dict[str, str]:
     usable = training if purpose == TRAIN else held_out
     if not usable:
         return splits.kinds
-    # The validation scenes are free to train on only where tests have scenes of their own.
+    # trainval is train plus val. It is the better choice only if val is not needed for tests.
     if TEST in kinds.values():
         training = preferring(training, _TRAINVAL.search)
     else:

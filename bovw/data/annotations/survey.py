@@ -48,7 +48,10 @@ def survey(folder: Path) -> Survey:
 
 
 def annotation_files(folder: Path, suffix: str = "", nested: bool = True) -> dict[Path, str]:
-    """The format of each file in `folder`, or `nested` below it, that has one and this suffix."""
+    """The format of each recognised file in `folder` whose name ends in `suffix`.
+
+    With `nested`, the subfolders are searched too.
+    """
     found = {}
     for path in _walk(folder, nested):
         if path.name.lower().endswith(suffix):

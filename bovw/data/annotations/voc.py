@@ -15,7 +15,7 @@ from bovw.support.text import counted, listed
 
 
 def read_files(files: dict[Path, Path | None]) -> SceneSet:
-    """Read pictures with their XML files. One without a file may be unlabelled, so is left out."""
+    """Read pictures with their XML files. A picture with none may be unlabelled, so is left out."""
     paired = {picture: file for picture, file in files.items() if file}
     raw_scenes = []
     for scene_id, (picture, file) in zip(scene_ids(list(paired)), paired.items(), strict=True):
@@ -67,11 +67,13 @@ def _raw_scene(scene_id: str, picture: Path, file: Path) -> RawScene:
 def _object(node: ElementTree.Element) -> Object:
     corners = ("xmin", "ymin", "xmax", "ymax")
     left, top, right, bottom = (float(_required_text(node, "bndbox", tag)) for tag in corners)
-    # Tools write equal corners for a click without a drag. That is an empty box, and not one pixel.
+    # VOC's pixel 1 runs from 0 to 1 here, so left and top move back by 1. But equal corners come
+    # from a click without a drag in a labelling tool, and stay an empty box.
     if left != right:
         left -= 1
     if top != bottom:
         top -= 1
+    # The labelling tool CVAT writes a box's rotation here.
     degrees = node.findtext("attributes/attribute[name='rotation']/value")
     difficult = node.findtext("{*}difficult", "").strip().lower() in ("1", "1.0", "true")
     name = _required_text(node, "name")

@@ -1,6 +1,8 @@
 """Reading YOLO labels: a text file a picture, with a line for each object.
 
 A line has the class's number, then the box's centre x, centre y, width and height as fractions.
+Some lines have a polygon's corners instead. Others go on after the box with values that are
+ignored: *keypoints*, such as a person's joints, or a *track id* that follows an object in a video.
 """
 
 from pathlib import Path
@@ -21,9 +23,9 @@ _MOST_FRACTION = 1.5
 
 
 def read_files(files: dict[Path, Path | None], given: Path, stated: ClassNames | None) -> SceneSet:
-    """Read pictures with their label files. One without a file has no objects.
+    """Read pictures with their label files. A picture without a file has no objects.
 
-    `given` is the data set's folder, and `stated` the names in its configuration, if it has one.
+    `given` is the data set's folder. `stated` has the class names in its yaml or .data, if any.
     """
     folders = sorted({file.parent for file in files.values() if file})
     names_in = {folder: names_of_labels(folder, given, stated) for folder in folders}
@@ -47,7 +49,8 @@ def _classes(name_lists: list[ClassNames], scenes: list[Scene]) -> dict[str, int
             classes[name] = number
     unnamed = {item.label for scene in scenes for item in scene.objects} - classes.keys()
     classes |= {label: int(label) for label in sorted(unnamed, key=int)}
-    if len(set(classes.values())) < len(classes):  # folders that were labelled with other lists
+    # Folders with different lists of names may give two classes one number. Then renumber them all.
+    if len(set(classes.values())) < len(classes):
         return {name: number for number, name in enumerate(classes)}
     return classes
 
@@ -59,6 +62,7 @@ def _objects(file: Path, names: ClassNames) -> list[tuple[str, Object]]:
             with reading(place, "class, centre x, centre y, width and height, or a polygon"):
                 objects.append((place, _object(line, names)))
         except InputError:
+            # If the file is in another tool's format, saying so helps more than naming the line.
             format = formats.format_of(file)
             if format and format not in formats.READABLE:
                 raise formats.refusal(file, format) from None
@@ -96,6 +100,9 @@ def _box(values: list[float], has_keypoints: bool) -> Box:
 
 
 def _are_keypoints(values: list[float]) -> bool:
-    """Whether values are triples of x, y and visibility, which is 0, 1 or (for some point) 2."""
+    """Whether values are triples of x, y and a visibility of 0, 1 or 2.
+
+    At least one visibility must be 2, since a polygon's values can be 0 and 1 too.
+    """
     visibilities = set(values[2::3])
     return len(values) % 3 == 0 and 2 in visibilities and visibilities <= {0, 1, 2}

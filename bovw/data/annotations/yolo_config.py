@@ -1,6 +1,12 @@
 """Reading a YOLO configuration: an Ultralytics yaml, or a Darknet .data file.
 
 It names a data set's classes, and for each split some *entries*: folders, or lists of pictures.
+
+    path: pets              the folder that the entries start from
+    train: images/train     an entry that is a folder
+    val: val.txt            an entry that is a list
+    nc: 2                   the number of classes
+    names: [cat, dog]
 """
 
 import os
@@ -15,7 +21,7 @@ from bovw.data.annotations import formats
 from bovw.data.annotations.paths import absolute
 from bovw.data.annotations.survey import Survey
 from bovw.data.annotations.text_files import read_text, reading
-from bovw.data.split_names import split_kind, split_kinds
+from bovw.data.split_names import kind_of_split, split_kinds
 from bovw.support.errors import InputError
 
 #: A larger `nc` is a mistake, which would fill the memory with names.
@@ -70,9 +76,10 @@ def _locate(entry: str, bases: list[Path]) -> Path | None:
     whole = entry.replace("\\", "/")
     # Roboflow writes ../train/images for a folder beside the yaml.
     attempts = [whole.removeprefix("../"), whole]
-    # Leading folders may be dropped, but not the one that tells the split.
+    # For /home/me/train/images, me/train/images and train/images are tried too. The split's own
+    # folder is never dropped, since images alone could hold another split's pictures.
     parts = PureWindowsPath(entry).parts
-    split_positions = [position for position, part in enumerate(parts) if split_kind(part)]
+    split_positions = [position for position, part in enumerate(parts) if kind_of_split(part)]
     most_dropped = max(split_positions, default=len(parts) - 1)
     attempts += ["/".join(parts[dropped:]) for dropped in range(1, most_dropped + 1)]
     for attempt in attempts:
@@ -84,7 +91,7 @@ def _locate(entry: str, bases: list[Path]) -> Path | None:
 
 
 def main_configs(found: Survey) -> list[YoloConfig]:
-    """A folder's uppermost configurations whose splits exist, without any that repeat another."""
+    """The configurations nearest the top of a folder, ignoring duplicates and any without data."""
     distinct = []
     seen = []
     for file in found.files_in(formats.YOLO_CONFIG):

@@ -10,18 +10,20 @@ from bovw.data.annotations import formats
 from bovw.data.annotations.paths import absolute, is_generic_folder, labels_folder
 from bovw.data.annotations.survey import annotation_files
 from bovw.data.annotations.yolo_config import ClassNames, read_config, read_names
-from bovw.data.split_names import split_kind
+from bovw.data.split_names import kind_of_split
 from bovw.support.errors import InputError
 
+#: Darknet keeps pictures and labels in folders such as obj and obj_train_data.
 _DARKNET_FOLDER = re.compile(r"obj(_.+_data)?")
 #: How many folders above the data set are searched for a yaml that points into it.
 _LEVELS_ABOVE = 2
 
 
 def names_of_labels(labels: Path, given: Path, stated: ClassNames | None) -> ClassNames:
-    """The names for a folder of labels: the `stated` ones, or else the nearest that fit them.
+    """The class names for a folder of labels, in the data set that the user has `given`.
 
-    `given` is the folder that the user gave, and `stated` comes from a configuration.
+    `stated` comes from the data set's yaml or .data file, and is used if it has real names. If it
+    only counts the classes, the nearest file of names is used, provided that it has as many.
     """
     if not stated:
         return _nearest_names(labels, given)
@@ -60,7 +62,7 @@ def _root_around(given: Path) -> Path:
     root = Path(os.path.commonpath([given, labels])) if labels else given
     while (
         is_generic_folder(root.name)
-        or split_kind(root.name)
+        or kind_of_split(root.name)
         or _DARKNET_FOLDER.fullmatch(root.name)
     ):
         root = root.parent
@@ -86,7 +88,7 @@ def _names_in(folder: Path) -> list[ClassNames]:
 
 
 def _names_pointing_at(given: Path, folder: Path) -> list[ClassNames]:
-    """The names in those yaml files, of a folder outside the data set, that point into it."""
+    """The class names in each yaml of `folder` whose splits lie in or around the `given` folder."""
     found = []
     for file in sorted(folder.glob("[!.]*.y*ml")):
         with suppress(InputError):

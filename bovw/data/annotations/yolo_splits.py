@@ -1,4 +1,8 @@
-"""Finding the pictures and label files of the splits that a YOLO configuration names."""
+"""Finding the pictures and label files of the splits that a YOLO configuration names.
+
+A configuration (see `yolo_config.py`) gives each split some *entries*, each a folder such as
+images/train or a list of pictures such as train.txt.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,7 +18,7 @@ from bovw.data.annotations.splits import DatasetSplits
 from bovw.data.annotations.survey import Survey, annotation_files
 from bovw.data.annotations.yolo_config import YoloConfig
 from bovw.data.folders import find_pictures
-from bovw.data.split_names import TEST, split_kind, split_kinds
+from bovw.data.split_names import TEST, kind_of_split, split_kinds
 
 
 @dataclass
@@ -22,7 +26,7 @@ class _SplitContents:
     """What a configuration's entries for one split lead to."""
 
     pictures: list[Path] = field(default_factory=list)
-    #: The folders that belong to the split as a whole, those of their labels too.
+    #: The folders whose every file belongs to the split, such as images/train and labels/train.
     folders: list[Path] = field(default_factory=list)
     lists: list[Path] = field(default_factory=list)
     #: An error message for each entry or listed picture that is missing.
@@ -34,7 +38,8 @@ def splits_in_config(
 ) -> DatasetSplits:
     """The splits that a yaml or a .data file names, and a test split that lies beside them.
 
-    `labels_elsewhere` has the label file of each picture, for splits with none in the usual places.
+    `labels_elsewhere` maps pictures to label files that a wider search found. It is used for a
+    split that has no labels beside its pictures or in labels/.
     """
     entries = dict(config.splits)
     if unnamed := _unnamed_test_split(config):
@@ -53,7 +58,8 @@ def splits_in_config(
             pairing = replace(pairing, files=labels_elsewhere)
         faults = list(contents.faults)
         for file in pairing.faults:
-            # Beside a listed picture, labels without a picture may be another split's.
+            # A label file without a picture is an error only in the split's own folders. A list
+            # may share its folders with other splits.
             if texts[file] == formats.YOLO and any(map(file.is_relative_to, contents.folders)):
                 faults.append(pairing.error_for(file))
         splits[name] = split_of_pictures(contents.pictures, pairing, faults, read)
@@ -82,7 +88,7 @@ def _follow(config: YoloConfig, entries: list[str]) -> _SplitContents:
 
 
 def _pictures_on_demand(root: Path) -> Iterator[Path]:
-    """The pictures below `root`, looked for only if a listed one is not where it should be."""
+    """The pictures below `root`, as a generator, so that nothing is searched unless it is used."""
     yield from find_pictures(root)
 
 
@@ -115,12 +121,12 @@ def _unnamed_test_split(config: YoloConfig) -> Path | None:
     # The split's name comes last in images/val and val.txt, and before that in valid/images.
     parents = []
     for path in named:
-        parents += [own.parent for own in (path, path.parent) if split_kind(own.stem)]
+        parents += [own.parent for own in (path, path.parent) if kind_of_split(own.stem)]
     uses_lists = any(path.is_file() for path in named)
     for parent in parents:
         lists = sorted(parent.glob("*.txt")) if uses_lists else []
         for candidate in [*lists, *sorted(parent.glob("*/")), *sorted(parent.glob("images/*/"))]:
             is_named = any(path.is_relative_to(candidate) for path in named)
-            if split_kind(candidate.stem) == TEST and not is_named:
+            if kind_of_split(candidate.stem) == TEST and not is_named:
                 return candidate
     return None

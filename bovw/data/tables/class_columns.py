@@ -13,7 +13,8 @@ def class_columns(columns: list[Column]) -> list[Column]:
     columns = [column for column in columns if not (column.values and column.is_row_numbers)]
     booleans = [column for column in columns if column.values and column.is_boolean]
 
-    # A header such as label or class decides, unless it is the name of a one-hot class: "target".
+    # A header such as label or class decides. But among one-hot columns, a header such as "target"
+    # is only the name of one class.
     by_header = [column for column in columns if column.header_matches(CLASS_HEADER)]
     is_one_hot_class = set(by_header) <= set(booleans) and _are_one_hot(booleans)
     if by_header and not is_one_hot_class:
@@ -21,7 +22,7 @@ def class_columns(columns: list[Column]) -> list[Column]:
             by_header = preferring(by_header, lambda column: column.is_called("label"))
         return [_only_one(by_header)]
 
-    # Otherwise the cells decide: those of classes repeat.
+    # Otherwise the cells decide: a column of classes has the same value in many rows.
     repeating = [column for column in columns if column not in booleans and _repeats(column)]
     if len(booleans) > 1 and not repeating:
         return booleans
@@ -49,7 +50,7 @@ def _are_equivalent(columns: list[Column]) -> bool:
 
 
 def _only_one(candidates: list[Column]) -> Column:
-    """The one column that the candidates come down to. Names are preferred to numbers."""
+    """Choose among columns that must all give the same classes. Names are preferred to numbers."""
     if not candidates or not _are_equivalent(candidates):
         among = f"could be in {headers_of(candidates)}" if candidates else "are missing"
         raise InputError(f"the classes {among}; give their column, and no other, the header label.")

@@ -18,7 +18,7 @@ _MISSING_SIGNS = {"?", "-"}
 def check_class_names(
     path: Path, lines: list[int], labels: list[str], known: Collection[str]
 ) -> None:
-    """Refuse a label that stands for no class, for several, or for another in a second spelling.
+    """Refuse a label that is missing ("NA"), a list ("cat;dog") or a respelling ("Cat" for "cat").
 
     `lines` has the line number of each label in the table at `path`. `known` classes always pass.
     """
@@ -50,9 +50,11 @@ def check_class_names(
 def _listed_classes(label: str, keys: Collection[str]) -> list[str]:
     """The parts of a label that is a list of other classes, given every class's `class_key`."""
     parts = [part.strip() for part in re.split("[;|]", label)]
-    if len(parts) > 1 and any(class_key(part) in keys for part in parts):  # sure marks of a list
+    # A semicolon or a bar is rare in a name, so one part that is a class is enough.
+    if len(parts) > 1 and any(class_key(part) in keys for part in parts):
         return parts
-    for separator in (r"[,;|/+&]", r"[\s,;|/+&]+"):  # a class's own name may hold spaces
+    # With other marks every part must be a class. Spaces come last, as a name may hold them.
+    for separator in (r"[,;|/+&]", r"[\s,;|/+&]+"):
         parts = [part.strip(" '\"[]()") for part in re.split(separator, label)]
         if len(parts) > 1 and all(part and class_key(part) in keys for part in parts):
             return parts

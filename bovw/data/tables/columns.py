@@ -90,4 +90,5 @@ def is_true(cell: str) -> bool:
 
 
 def _plain(cell: str) -> str:
+    """A cell in its simplest spelling: "1" for "1.0", and "true" for "TRUE"."""
     return whole_number(cell) or cell.lower()

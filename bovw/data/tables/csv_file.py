@@ -11,7 +11,7 @@ from bovw.data.annotations.text_files import read_text
 from bovw.support.errors import InputError
 
 _DELIMITERS = "\t;,|"
-#: The lines that show which delimiter a file has.
+#: A file's delimiter is the one that occurs in most of this many first lines.
 _TOP_LINES = 30
 #: bovw's own CSVs put this apostrophe before text that a spreadsheet would run as a formula.
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
@@ -42,7 +42,8 @@ def read_rows(path: Path) -> dict[int, list[str]]:
                 f"{path}, line {line} has more cells than the first row; put quotes around a "
                 f"name that holds {delimiter!r}, or give every column a header."
             )
-    return {line: (row + [""] * width)[:width] for line, row in rows.items()}
+    padding = [""] * width
+    return {line: (row + padding)[:width] for line, row in rows.items()}
 
 
 def _is_title(cells: list[str]) -> bool:

@@ -1,4 +1,7 @@
-"""Reading a CSV of pictures and their classes, with the pictures somewhere beside it."""
+"""Reading a CSV of pictures and their classes, with the pictures somewhere beside it.
+
+A table may also put each picture in a *split*, whose *kind* is training, validation or test.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -19,7 +22,7 @@ from bovw.data.tables.class_names import check_class_names
 from bovw.data.tables.columns import TOP_ROWS, Column, headers_of, is_true, whole_number
 from bovw.data.tables.csv_file import read_rows
 from bovw.data.tables.picture_column import has_header, picture_column
-from bovw.data.tables.pictures import pictures_beside, split_of_table
+from bovw.data.tables.pictures import kind_of_table, pictures_beside
 from bovw.data.tables.split_column import check_no_split_is_ignored, split_column
 from bovw.support.errors import InputError, naming
 from bovw.support.text import listed
@@ -55,9 +58,13 @@ class _ColumnRoles(NamedTuple):
 
 
 def read_labels(path: Path, known: Collection[str] = ()) -> LabelTable:
-    """Read a table by the rules of docs/labels.md. `known` classes are taken as they stand."""
+    """Read a table by the rules of docs/labels.md.
+
+    `known` has a trained model's classes. These names are never changed, or refused as typos.
+    """
     rows_by_line = read_rows(path)
     lines = list(rows_by_line)
+    # The first row is taken as the header, until `has_header` has decided below.
     columns = [Column(header, cells) for header, *cells in zip(*rows_by_line.values(), strict=True)]
     top_cells = [cell for column in columns for cell in column.cells[:TOP_ROWS]]
     pictures = pictures_beside(path, top_cells)
@@ -82,7 +89,8 @@ def read_labels(path: Path, known: Collection[str] = ()) -> LabelTable:
             picture = pictures.find(file)
             split = _split_of_row(roles.splits, index, splits) if roles.splits else ""
             row = LabelRow(picture, _label_of_row(roles, index, known), split)
-            if rows.setdefault(picture, row) != row:
+            first_row = rows.setdefault(picture, row)
+            if first_row != row:
                 raise InputError(f"{file} has another class or split further up; keep one row.")
         labels.append(row.label)
     check_class_names(path, lines, labels, known)
@@ -145,7 +153,7 @@ def _class_name(cell: str, known: Collection[str]) -> str:
 
 def _split_by_folders(table: LabelTable, path: Path) -> LabelTable:
     """The table with the splits of its pictures' folders, if they lie in train/ and test/."""
-    table_kind = split_of_table(path)
+    table_kind = kind_of_table(path)
     if table_kind not in (None, TRAIN):  # all of test.csv is for tests
         return table
     pictures = [row.path for row in table.rows]

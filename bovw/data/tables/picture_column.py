@@ -23,8 +23,8 @@ _MASK_HEADER = re.compile(r"(\w+ )?(mask|thumb|thumbnail)s?( \w+)?")
 def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
     """The column that names the pictures.
 
-    That its cells name pictures is not enough: beside 0.jpg and 1.jpg, any small numbers do.
-    So a column that says what it is, by its header or by file names, comes before one of bare ids.
+    If the pictures are 0.jpg, 1.jpg and so on, any column of small numbers seems to name them. So
+    an *explicit* column, with a header such as image or cells such as 0.jpg, comes before bare ids.
     """
     columns = [column for column in columns if not _has_another_role(column)]
     explicit = [column for column in columns if _is_explicit(column)]
@@ -33,14 +33,15 @@ def picture_column(columns: list[Column], pictures: TablePictures) -> Column:
     candidates = preferring(candidates, lambda column: column.is_called("image"))
     if not candidates:
         ids = [column for column in columns if not column.is_row_numbers]
-        if explicit:  # beside a column that should name the pictures, numbers may only count rows
+        # If an explicit column finds no pictures, numbers that do find some are a coincidence.
+        if explicit:
             ids = [column for column in ids if not column.is_numeric]
         candidates = preferring(_naming_some_picture(ids, pictures), _seldom_repeats)
     if not candidates:
         by_header = preferring(columns, lambda column: column.header_matches(_ID_HEADER))
         raise _no_pictures(explicit or by_header)
 
-    # A path says more than the file name that it ends in.
+    # Of the columns cats/1.jpg and 1.jpg, the longer is less likely to fit two files.
     longest = max(candidates, key=lambda column: sum(map(len, column.cells)))
     if not all(_name_the_same_pictures(longest, other, pictures) for other in candidates):
         raise InputError(
@@ -102,5 +103,5 @@ def has_header(columns: list[Column], files: Column, pictures: TablePictures) ->
         return not has_picture_suffix(files.header)
     if pictures.holds(files.header):
         return False
-    # A class comes again further down, and a header does not.
+    # A class in the first row would come again further down its column, and a header would not.
     return not any(column.header in column.values for column in columns)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bovw.data.annotations.picture_finder import PictureFinder
 from bovw.data.folders import find_pictures, subfolders
-from bovw.data.split_names import TEST, TRAIN, split_folders, split_kind, split_kinds
+from bovw.data.split_names import TEST, TRAIN, kind_of_split, split_folders, split_kinds
 from bovw.data.tables.columns import whole_number
 from bovw.support.errors import InputError
 from bovw.support.text import listed
@@ -57,19 +57,19 @@ class TablePictures:
         return self._finder.find(cell, [self._root])
 
 
-def split_of_table(table: Path) -> str | None:
+def kind_of_table(table: Path) -> str | None:
     """The kind of split that a table's own name speaks of, as train.csv does."""
-    return split_kind(table.stem, any_words=True)
+    return kind_of_split(table.stem, any_words=True)
 
 
 def pictures_beside(table: Path, cells: list[str]) -> TablePictures:
-    """The pictures in and below a table's folder, among which some of `cells` are looked for.
+    """The pictures, in and below a table's folder, that the table may mean.
 
-    train/ and test/ may both hold 1.png, so a table that is named as a split keeps to the folders
-    of that split if they hold any of the cells, and train.csv never looks in test/.
+    train/ and test/ may both hold 1.png. So test.csv looks only in test/, provided that one of its
+    `cells` names a picture there, and likewise for other splits. train.csv never looks in test/.
     """
     root = table.parent
-    kind = split_of_table(table)
+    kind = kind_of_table(table)
     kinds = split_kinds([folder.name for folder in subfolders(root)], any_words=True)
     own = [root / name for name in kinds if kinds[name] == kind]
     pictures = TablePictures(root, [path for folder in own for path in _readable(folder)])

@@ -29,7 +29,7 @@ def split_column(columns: list[Column]) -> Column | None:
 
 
 def _gives_splits(column: Column) -> bool:
-    """Whether a column gives splits. The less its header says so, the more its cells must."""
+    """Whether a column gives splits. A clear header decides, and otherwise the cells must."""
     if not column.values or column.is_called("label"):
         return False
     if column.header_matches(SPLIT_HEADER):
@@ -39,6 +39,7 @@ def _gives_splits(column: Column) -> bool:
         is_numbered_set = column.is_numeric and "set" in column.header.lower()
         return bool(kinds) or is_numbered_set
     is_mostly_splits = len(kinds) > len(column.values) / 2
+    # Cells such as bullet_train and test_tube alone are more likely to be classes.
     has_a_plain_name = bool(split_kinds(column.values))
     return is_mostly_splits and has_training_and_held_out(kinds) and has_a_plain_name
 
