@@ -52,7 +52,7 @@ def novelty(data: Path, name: str, seed: int) -> dict:
     known = classes[len(classes) // 3 :]
     kept, is_new = np.flatnonzero(np.isin(labels, known)), ~np.isin(truth, known)
     classifier = BovwClassifier.from_preset("auto").fit([train[n] for n in kept], labels[kept])
-    _, strangeness, unknown = zip(*classifier.model_.answers(test, -1), strict=True)
+    _, strangeness, unknown = zip(*classifier.model_.predict(test, -1), strict=True)
     return {
         f"{name} AUROC": roc_auc_score(is_new, strangeness),
         f"{name} known, called unknown": 100 * np.mean(np.array(unknown)[~is_new]),
