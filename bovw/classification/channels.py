@@ -1,4 +1,8 @@
-"""From settings to the channels that they stand for, and to the image that those describe."""
+"""Building a model's channels and its preprocessing from the settings.
+
+A channel is one way to turn a picture into a vector: a kind of descriptor, an encoding and a
+weight. The preprocessing says how a picture is resized before any channel describes it.
+"""
 
 from dataclasses import replace
 
@@ -31,6 +35,9 @@ def build_preprocessing(settings: Settings) -> Preprocessing:
 
 
 def cache_key(settings: Settings) -> object:
-    """Plain data that differs for settings that give other results, even by a network's weights."""
+    """Plain data that identifies these settings in a cache of results.
+
+    It includes the channels, so that it also changes when a pretrained network's weights do.
+    """
     channels = header_entries(build_preprocessing(settings), build_channels(settings))
     return settings.values(), channels

@@ -1,4 +1,7 @@
-"""Reading users' TOML files, and config files, which have a `name = value` line a setting."""
+"""Reading TOML files, and reading and writing config files.
+
+A config file is a TOML file with one line for each setting, such as `words = 500`.
+"""
 
 import json
 import tomllib
@@ -12,8 +15,8 @@ from bovw.support.errors import InputError, naming
 from bovw.support.files import write_text
 
 MAX_BYTES = 2**20
-#: A file with this many settings is one that `write_config` wrote, in this or an earlier version.
-_WHOLE_FILE_FROM = 23
+#: A file with at least this many settings is taken to come from `write_config`, of any version.
+_FEWEST_IN_FULL_CONFIG = 23
 
 
 @contextmanager
@@ -32,7 +35,7 @@ def reading_toml(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def by_parameter(table: Mapping[str, Any]) -> dict[str, Any]:
-    """The same values under the parameters' declared names."""
+    """The same values under the settings' own names, such as `words` where the table has `K`."""
     named: dict[str, Any] = {}
     for spelling, value in table.items():
         name = parameter_name(spelling)
@@ -53,8 +56,9 @@ def read_config(path: Path) -> dict[str, Any]:
     """The settings that a file names."""
     with reading_toml(path) as table:
         named = checked_values(table)
-    # A file that --tune wrote has every setting of its time, and goes on meaning what it meant.
-    if len(named) >= _WHOLE_FILE_FROM:
+    # An old file from `write_config` lacks the settings that were added since. They get their
+    # defaults, which do what the package did before, so the file still gives the same model.
+    if len(named) >= _FEWEST_IN_FULL_CONFIG:
         return {name: rule.default for name, rule in PARAMETERS.items()} | named
     return named
 

@@ -1,4 +1,8 @@
-"""Which settings have no effect, given the others. They are refused, and left out of reports."""
+"""Which settings have no effect, given the others. For example, only the rbf kernel reads `gamma`.
+
+A user who gives such a setting gets an error, and reports leave the setting out. Each one comes
+with a phrase that ends the sentence "The setting gamma has no effect ...".
+"""
 
 from collections.abc import Iterable, Mapping
 
@@ -9,7 +13,7 @@ from bovw.support.errors import InputError
 
 
 def unused_by_recipe(settings: Settings) -> dict[str, str]:
-    """Each setting that the recipe never reads, with the words that say so."""
+    """Each setting that the recipe never reads, with the phrase that says when."""
     recipe = recipe_of(settings)
     when = f"with the {settings.recipe} preset"
     unused = dict.fromkeys(recipe.unread_settings, when)
@@ -19,7 +23,7 @@ def unused_by_recipe(settings: Settings) -> dict[str, str]:
 
 
 def unused_settings(settings: Settings) -> dict[str, str]:
-    """Each setting that has no effect, with the words that say when."""
+    """Each setting that has no effect, with the phrase that says when."""
     extractor = extractor_class(settings.descriptor)
     when = f"with descriptor={settings.descriptor}"
     unused = dict.fromkeys(extractor.unused_settings, when)

@@ -1,4 +1,4 @@
-"""A model's vectors of pictures, for use elsewhere."""
+"""Exporting the vectors that a model makes of pictures, for use in other programs."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +15,8 @@ from bovw.data.pictures import Source
 from bovw.support.errors import InputError
 from bovw.support.files import atomic_write
 from bovw.support.parallel import parallel_map
+
+_LITTLE_ENDIAN_FLOAT32 = "<f4"
 
 
 def vectors_of(
@@ -40,11 +42,12 @@ def vectors_of(
 def save_vectors(path: Path, rows: Iterable[tuple[Source, np.ndarray]]) -> tuple[int, int]:
     """Write `paths` and `vectors` to an .npz, a row at a time. Returns the vectors' shape."""
     names = []
-    # An array starts with its shape, which is known only once every picture has been read.
+    # An .npz is a zip of .npy files. An .npy file starts with its array's shape, which is known
+    # only once every picture has been read. Until then, the numbers wait in a temporary file.
     with atomic_write(path) as file, TemporaryFile(dir=path.parent) as numbers:
         for source, vector in rows:
             names.append(str(source))
-            numbers.write(vector.astype("<f4").tobytes())
+            numbers.write(vector.astype(_LITTLE_ENDIAN_FLOAT32).tobytes())
         if not names:
             raise InputError(f"No picture could be read, so {path} was not written.")
         shape = len(names), len(vector)
@@ -53,7 +56,7 @@ def save_vectors(path: Path, rows: Iterable[tuple[Source, np.ndarray]]) -> tuple
             with archive.open("paths.npy", "w", force_zip64=True) as entry:
                 npy.write_array(entry, np.array(names), allow_pickle=False)
             with archive.open("vectors.npy", "w", force_zip64=True) as entry:
-                header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+                header = {"descr": _LITTLE_ENDIAN_FLOAT32, "fortran_order": False, "shape": shape}
                 npy.write_array_header_1_0(entry, header)
                 shutil.copyfileobj(numbers, entry)
     return shape

@@ -1,4 +1,8 @@
-"""Training on all of a user's pictures, and estimating by cross-validation how well that does."""
+"""Training on all of a user's pictures, and estimating by cross-validation how well that does.
+
+Usually each fold trains a whole new model. The presets that learn channel weights (see weighting/)
+reuse the finished model's vocabularies in every fold instead.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -30,7 +34,8 @@ from bovw.support.progress import shown_by, stage
 from bovw.svm.cross_validation import choose_folds, cross_validate
 from bovw.svm.settings import FOLDS
 
-#: This many held-out pictures put the estimate within about a point; more folds are not run.
+#: This many held-out pictures put the estimate within about a percentage point, so the remaining
+#: folds are not run.
 ENOUGH_HELD_OUT = 500
 
 
@@ -83,7 +88,8 @@ def _scores_with_shared_vocabularies(
             return cross_validate_kernels(
                 fitted.channel_kernels, fitted.model.settings, folds, n_jobs
             )
-    # In a large set, a dozen weights and the calibration's two numbers cannot flatter the result.
+    # In a large set, the folds also reuse the channel weights and the calibration. Those were
+    # learned from the labels, but they are too few numbers to overfit so many pictures.
     scores = fitted.held_out
     if scores is None or n_folds != FOLDS:
         with stage("Cross-validating"):
@@ -102,13 +108,14 @@ def _scores_from_new_models(
         training = replace(pictures.subset(np.flatnonzero(~held)), descriptors=descriptor_cache())
         try:
             fitted = fit(training, build_channels(settings), settings, n_jobs)
-        except TooFewDescriptorsError:  # only all the pictures together give K descriptors
+        except TooFewDescriptorsError:  # without this fold there are fewer descriptors than words
             return np.full(len(pictures.classes), np.nan)
         finally:
             advance(1)
         sources = [pictures.examples[row].source for row in np.flatnonzero(held).tolist()]
         return calibrate_if_uneven(fitted, n_jobs).model.scores(sources, n_jobs)
 
+    # `advance` moves the progress bar on by a fold. The stages within a fold are not shown.
     with stage("Cross-validating", len(folds)) as advance, shown_by(None):
         return cross_validate(score_fold, folds, shape)
 

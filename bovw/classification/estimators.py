@@ -1,6 +1,7 @@
 """The stages of `BovwClassifier` as separate scikit-learn estimators, for pipelines of one's own.
 
-`bovw settings` lists their parameters.
+In order, they are `DenseSift`, `WordEncoder` and `OneVersusAllSvm`. Each inherits its parameters
+from a class of settings, and `bovw settings` lists them.
 """
 
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ from bovw.svm.settings import SvmSettings
 
 
 class TakesCollections(BaseEstimator):
-    """Tells scikit-learn that `X` is no table of numbers."""
+    """Tells scikit-learn that `X` is a collection of pictures or descriptors, not a 2-D table."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -48,7 +49,10 @@ class ScoresClasses(ClassifierMixin):
     """A classifier that gives each sample a score for each class."""
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The scores (N, M) in the order of `classes_`; with two, (N,), positive for the second."""
+        """The scores (N, M), with columns in the order of `classes_`.
+
+        For two classes, scikit-learn expects one score a sample (N,), positive for the second.
+        """
         scores = self._scores(X)
         return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
 
@@ -131,14 +135,16 @@ class WordEncoder(
         if not has_positions(items):
             settings.cells = (1,)
         pictures = as_channels(items, length=None, needs_positions=settings.cells != (1,))
-        channels = [Channel.of(own.extractor, settings, own.weight) for own in pictures[0]]
+        # Every picture has the same channels, so the first one tells what they are.
+        channels = [Channel.of(part.extractor, settings, part.weight) for part in pictures[0]]
         check_length(channels)
         samples = join_samples(
             draw_samples(_described(pictures[row], channels), channels, row, len(pictures))
             for row in sampled_pictures(len(pictures))
         )
         vocabularies = learn_vocabularies(samples, channels, self.n_jobs)
-        self.vectoriser_ = Vectoriser(Preprocessing(0), channels, vocabularies)
+        no_preprocessing = Preprocessing(size=0)  # this vectoriser never sees an image
+        self.vectoriser_ = Vectoriser(no_preprocessing, channels, vocabularies)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -159,9 +165,10 @@ class WordEncoder(
 
 
 def _described(picture: list[Extracted], channels: Sequence[Channel]) -> Described:
+    """One picture's descriptors by their extractor, which is the form that a vectoriser takes."""
     described = {}
-    for channel, own in zip(channels, picture, strict=True):
-        described[channel.extractor] = Descriptors(own.values, own.positions, own.sizes)
+    for channel, part in zip(channels, picture, strict=True):
+        described[channel.extractor] = Descriptors(part.values, part.positions, part.sizes)
     return described
 
 
@@ -185,4 +192,6 @@ class OneVersusAllSvm(ScoresClasses, BaseEstimator, SvmSettings):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return np.asarray(n_class_SVM_predict(validate_data(self, X, reset=False), self.models_)[1])
+        X = validate_data(self, X, reset=False)
+        _, scores = n_class_SVM_predict(X, self.models_)
+        return np.asarray(scores)

@@ -24,6 +24,7 @@ def pictures_to_test(model: Model, dataset: Dataset) -> list[Picture]:
                 f"It knows {listed(model.names, 20)}."
             )
     test = []
+    # A folder's name may be spelt a little differently, so the pictures get the model's spelling.
     for pictures in dataset.relabelled(model.names).values():
         test += pictures
     if not test:

@@ -1,8 +1,9 @@
 """Tracing a class's score back to the patches that gave it.
 
-A score is a constant plus a term for each entry of the picture's vector. Each entry belongs to a
-word in a cell, and its term is shared out among the patches that voted for that word there. Those
-shares are the evidence, and a heat map shows where in the picture it lies.
+A linear SVM's score is b + Σ w[i] x[i]: a constant, plus a term for each entry of the picture's
+vector x. Each entry belongs to one visual word in one spatial cell. Its term is shared out among
+the patches that voted for that word in that cell. Those shares are the evidence, and a heat map
+shows where in the picture it lies. A kernel SVM's score is first rewritten in the same form.
 """
 
 import cv2
@@ -59,6 +60,7 @@ def evidence_map(parts: list[Evidence], shape: tuple[int, int]) -> np.ndarray:
         amounts = part.amounts.sum(axis=0)
         for size in np.unique(patches.sizes, axis=0):
             has_size = (patches.sizes == size).all(axis=1)
+            # Add each amount to the pixel at its patch's centre, and then blur by the patch's size.
             x, y = patches.positions[has_size].T
             spots, _, _ = np.histogram2d(y, x, shape, [(0, 1), (0, 1)], weights=amounts[has_size])
             sigma_x, sigma_y = size * (width, height) * _BLUR
@@ -74,14 +76,20 @@ def _score_terms(model: Model, vector: np.ndarray, column: int) -> np.ndarray:
 
 
 def _linear_weights(svm: BinarySvm, vector: np.ndarray) -> np.ndarray:
-    """Weights w (D,) such that w·vector is the SVM's score less a constant, whatever the kernel."""
+    """Weights w (D,) such that w·vector is the SVM's score less a constant, whatever the kernel.
+
+    A kernel SVM's score is b + Σ a[s] k(vector, s), over the support vectors s in `svm.basis`. For
+    such an SVM, w holds only for this one vector.
+    """
     if svm.basis is None:
         return svm.weights
-    # The kernel of two vectors with nothing in common goes into the constant.
+    # Even perpendicular vectors may have a kernel value above 0. That much is no evidence, so it
+    # counts as part of the constant.
     one, other = np.eye(2, dtype=np.float32)
     baseline = svm.kernel.matrix(one[None], other[None])[0, 0]
-    contributions = svm.weights * (svm.kernel.matrix(vector[None], svm.basis)[0] - baseline)
-    # A support vector's contribution is spread over the entries that it shares with the picture.
+    similarities = svm.kernel.matrix(vector[None], svm.basis)[0]
+    contributions = svm.weights * (similarities - baseline)
+    # Write each contribution as slope × (s·vector). Then w is Σ slope × s.
     overlaps = svm.basis @ vector
     slopes = np.zeros_like(contributions)
     np.divide(contributions, overlaps, out=slopes, where=overlaps != 0)

@@ -1,4 +1,8 @@
-"""Reading an estimator's `X`: a collection of pictures, or of each picture's descriptors."""
+"""Reading an estimator's `X`: a collection of pictures, or of each picture's descriptors.
+
+`X` is scikit-learn's name for the samples that `fit` and `predict` are given. Users pass many
+forms, and these functions turn each of them into the one that estimators.py works with.
+"""
 
 import os
 from collections.abc import Iterable
@@ -32,7 +36,7 @@ class Extracted(NamedTuple):
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class OwnDescriptors(Extractor):
-    """The extractor that stands for whatever made a user's own descriptors."""
+    """A placeholder extractor, for descriptors that a user computed. It knows only their length."""
 
     length: int = 1
 
@@ -41,7 +45,7 @@ class OwnDescriptors(Extractor):
 
 
 def as_items(X: Any, kind: str) -> list[Any]:
-    """The items of a list, array, Series or one-column table."""
+    """The items of a list, array, Series or one-column table. An error calls an item a `kind`."""
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 1:
         return list(np.asarray(X, object)[:, 0])
@@ -58,7 +62,7 @@ def as_sources(X: Any, channel_order: str) -> list[Source]:
     """The pictures in `X`: paths as they are, bytes and files undecoded, and the rest as RGB."""
     if channel_order not in ("rgb", "bgr"):
         raise InputError(f"channel_order must be rgb or bgr, not {channel_order!r}.")
-    if isinstance(X, np.ndarray) and X.ndim == 3 and _has_pictures_last(*X.shape):
+    if isinstance(X, np.ndarray) and X.ndim == 3 and _has_wrong_first_axis(*X.shape):
         raise InputError(
             f"X has the shape {X.shape}, but pictures must come first. For one colour picture pass "
             "[X]; for an S x S x N stack, np.moveaxis(X, -1, 0); if they do come first, list(X)."
@@ -75,6 +79,7 @@ def as_sources(X: Any, channel_order: str) -> list[Source]:
 
 
 def _is_encoded(item: Any) -> bool:
+    """Whether the item is an image file's bytes, or an open file."""
     return isinstance(item, _BYTES) or callable(getattr(item, "read", None))
 
 
@@ -84,7 +89,7 @@ def _encoded(item: Any, name: str) -> Encoded:
         return Encoded(name, bytes(item))
     position = None
     data = None
-    with suppress(AttributeError, OSError, ValueError):
+    with suppress(AttributeError, OSError, ValueError):  # a stream may be unable to seek
         position = item.tell()
         item.seek(0)
     with suppress(ValueError):  # closed, or opened as text
@@ -96,9 +101,11 @@ def _encoded(item: Any, name: str) -> Encoded:
     return Encoded(name, bytes(data))
 
 
-def _has_pictures_last(first: int, second: int, third: int) -> bool:
-    is_one_colour_image = third <= 4
-    return is_one_colour_image or (first == second and second != third)
+def _has_wrong_first_axis(first: int, second: int, third: int) -> bool:
+    """Whether an array of this shape seems not to be a stack of grey images (N, height, width)."""
+    is_one_colour_image = third <= 4  # (height, width, RGB or RGBA)
+    has_pictures_last = first == second and second != third  # (S, S, N)
+    return is_one_colour_image or has_pictures_last
 
 
 def _rgb_pixels(item: Any, is_bgr: bool) -> np.ndarray:
@@ -121,6 +128,7 @@ def as_channels(
     """
     if all(_is_extracted(item) for item in items):
         return items
+    # Each item becomes a pair: its descriptors, and their positions or None.
     pairs = [item[:2] if isinstance(item, tuple) else (item, None) for item in items]
     if length is None:
         arrays = [values for values, _ in pairs if values is not None and len(values)]
@@ -155,7 +163,7 @@ def _checked_descriptors(
         raise InputError(
             "Spatial cells need positions; give each picture as (descriptors, positions)."
         )
-    centres = np.full((len(rows), 2), 0.5, np.float32)
+    centres = np.full((len(rows), 2), 0.5, np.float32)  # without positions, the picture's middle
     if positions is not None and len(rows):
         centres = np.array(positions, np.float32, order="C")
     if centres.shape != (len(rows), 2) or not ((centres >= 0) & (centres <= 1)).all():
@@ -163,4 +171,4 @@ def _checked_descriptors(
             f"Positions must have the shape ({len(rows)}, 2) and hold x, y from 0 to 1; divide "
             "pixel coordinates by the picture's width and height."
         )
-    return Descriptors(rows, centres, np.zeros_like(centres))
+    return Descriptors(rows, centres, sizes=np.zeros_like(centres))

@@ -21,7 +21,8 @@ def load_images(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Load the chosen classes as grey uint8 images (S, S, N) and their class numbers (N,).
 
-    Classes come in the order given, and each gives its first `per_class` files, or all of them.
+    S is `size`, and class numbers start at 1. Classes come in the order given, and each gives its
+    first `per_class` files, or all of them.
     """
     size = DescriptorSettings.rules()["size"].check("size", size)
     preprocessing = Preprocessing(size)
@@ -33,8 +34,10 @@ def load_images(
     numbers = {name: position + 1 for position, name in enumerate(dataset.classes)}
 
     def compute() -> Arrays:
-        images = parallel_map(preprocessing.image, sources, -1)
-        return {"images": np.fromiter(images, np.dtype((np.uint8, (size, size))), len(sources))}
+        images = parallel_map(preprocessing.image, sources, n_jobs=-1)
+        # With a whole image as its item, fromiter fills an array (N, S, S) without a second copy.
+        one_image = np.dtype((np.uint8, (size, size)))
+        return {"images": np.fromiter(images, one_image, len(sources))}
 
     if use_cache:
         arrays = cached(fingerprint("images", size, digests(sources)), compute)

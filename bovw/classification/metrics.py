@@ -1,4 +1,4 @@
-"""Precision and recall: of each class at the best score, and of one class at every threshold.
+"""Precision and recall, for a classifier's predictions and for a threshold on one class's score.
 
 Precision is the share of the pictures given a class that belong to it. Recall is the share of the
 class's own pictures that were given it. F1 is their harmonic mean.
@@ -29,7 +29,8 @@ def confusion_counts(
 
     `truth` (N,) and `predicted` (N,) are class numbers. A picture counts by its weight, or as 1.
     """
-    return np.bincount(truth * size + predicted, weights, size * size).reshape(size, size)
+    flat_positions = truth * size + predicted
+    return np.bincount(flat_positions, weights, minlength=size * size).reshape(size, size)
 
 
 def by_class(confusion: np.ndarray, classes: Sequence[str]) -> ByClass:
@@ -78,13 +79,18 @@ class RocCurves:
 
         The mask `is_own` (N,) marks the class's own pictures, which must be some but not all.
         """
+        # Each distinct value is a threshold. np.unique sorts upwards, so the values are negated to
+        # give the highest one rank 0.
         negated_thresholds, ranks = np.unique(-values.astype(float), return_inverse=True)
+        own_by_rank = np.bincount(ranks, weights=is_own)
+        others_by_rank = np.bincount(ranks, weights=~is_own)
+        # A threshold flags the pictures of its own rank and of all the ranks before it.
         return cls(
             name,
             unit,
             thresholds=np.append(np.inf, -negated_thresholds),
-            n_hits=np.append(0, np.bincount(ranks, weights=is_own).cumsum()),
-            n_false_alarms=np.append(0, np.bincount(ranks, weights=~is_own).cumsum()),
+            n_hits=np.append(0, own_by_rank.cumsum()),
+            n_false_alarms=np.append(0, others_by_rank.cumsum()),
         )
 
     @property
@@ -180,7 +186,11 @@ class RocCurves:
 
 
 def _short_number_between(low: float, high: float) -> float:
-    """A number with few digits near the middle, which divides the two even if they are rounded."""
+    """A number with few digits that lies about midway, such as 0.45 for 0.4312 and 0.4721.
+
+    Any threshold between two neighbouring values flags the same pictures. One in the middle still
+    does so when the values have been rounded for printing.
+    """
     middle = (high + low) / 2
     for decimals in range(2, _MOST_DECIMALS):
         number = round(middle, decimals)

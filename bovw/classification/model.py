@@ -30,10 +30,13 @@ _KERNEL_BATCH = 16
 
 
 class Prediction(NamedTuple):
-    """One picture's scores (M,), how strange it is, and whether it is of none of the classes."""
+    """What a model says about one picture."""
 
+    #: A score (M,) for each class.
     scores: np.ndarray
+    #: How unlike the training pictures it is; see novelty.py.
     novelty: float
+    #: Whether it seems to belong to none of the classes.
     unknown: bool
 
 
@@ -42,14 +45,17 @@ class Model:
     """A trained classifier: the settings, and everything that was learned with them."""
 
     settings: Settings
+    #: Holds the visual words, and turns a picture into a vector.
     vectoriser: Vectoriser
+    #: One SVM for each class.
     svms: list[BinarySvm]
+    #: Makes the scores fair to small classes, and turns them into probabilities.
     calibration: Calibration
     #: How many training pictures each class had.
     class_sizes: list[int]
     #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
-    #: These recognise the training pictures, so that a later test notices when it repeats one.
+    #: Hashes of the training pictures, which show when a test picture was also trained on.
     fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
     novelty: Novelty = field(default_factory=Novelty.none)
 
@@ -97,11 +103,11 @@ class Model:
         self, sources: Sequence[Source], n_jobs: int | None = None
     ) -> Generator[Prediction | UnreadableImageError]:
         """Yield each picture's prediction as soon as it is known, or why it cannot be read."""
-        is_linear = self.svms[0].basis is None
+        is_linear = self.svms[0].basis is None  # only kernel SVMs keep support vectors
         size = 1 if is_linear else _KERNEL_BATCH
         batches = [sources[start : start + size] for start in range(0, len(sources), size)]
         work = parallel_map(self._predict_batch, batches, n_jobs, "Classifying pictures")
-        with closing(work):
+        with closing(work):  # stops the work if the caller stops reading
             for outcomes in work:
                 yield from outcomes
 
@@ -130,7 +136,7 @@ class Model:
 def svm_input(vectors: np.ndarray, kernel: str) -> np.ndarray:
     """The vectors as SVMs with this kernel need them.
 
-    The chi2 and intersection kernels compare histograms that sum to 1, as the squares of a unit
-    vector do. The other kernels take the vectors as they are.
+    The chi2 and intersection kernels compare histograms that sum to 1. A picture's vector has
+    length 1, so its squared entries are such a histogram. The other kernels need no change.
     """
     return vectors * vectors if kernel in ADDITIVE else vectors

@@ -1,4 +1,8 @@
-"""Saving and loading a classifier. docs/model-files.md describes the format."""
+"""Saving and loading a classifier. docs/model-files.md describes the format.
+
+A file has a JSON header of plain values, and named arrays. Two names in it differ from the code's:
+"sharpness" is the softmax's inverse temperature, and "framing" is the preprocessing.
+"""
 
 import os
 from typing import Any
@@ -25,9 +29,9 @@ VERSION = 3
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model to exactly this path, replacing an earlier file only once it is whole."""
     header, arrays = model.vectoriser.saved()
-    novelty, examples = model.novelty.saved()
+    novelty_header, novelty_arrays = model.novelty.saved()
     header |= {
-        **novelty,
+        **novelty_header,
         "findings": model.findings,
         "settings": model.settings.values(),
         "classes": model.classes.tolist(),
@@ -38,7 +42,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "weights": np.array([svm.weights for svm in model.svms]),
         "biases": np.array([svm.bias for svm in model.svms]),
         "gains": model.calibration.gains,
-        **examples,
+        **novelty_arrays,
         **model.fingerprints.arrays(),
     }
     if model.svms[0].basis is not None:
@@ -74,6 +78,8 @@ def _assemble(header: dict[str, Any], archive: Archive) -> Model:
     settings = Settings.restored(header["settings"])
     vectoriser = Vectoriser.restored(header, archive)
     n_classes = len(header["classes"])
+    # A linear SVM has a weight for each entry of a picture's vector. A kernel SVM has a weight for
+    # each row of `basis`, the support vectors, of which there may be any number (-1).
     if settings.kernel == "linear":
         basis = None
         weights = archive.array("weights", n_classes, vectoriser.length)

@@ -1,5 +1,6 @@
-"""Checking a classifier file's header, so that a wrong value is named on loading, not met later.
+"""Checking the header of a saved classifier, so that a damaged file fails at once and clearly.
 
+The header is the file's JSON part, and docs/model-files.md describes the format.
 Settings, extractors and encodings check their own values as they are restored.
 """
 
@@ -10,7 +11,8 @@ from bovw.features.settings import DescriptorSettings
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameter
 
-# The rules for the header's values. A rule allows values of its first argument's type.
+# The rules for the header's values, as Parameter(example, meaning, lowest, highest). A value must
+# have the example's type. A rule's `check` raises InputError for any value that breaks it.
 _FLAG = Parameter(False, "a flag")
 _COUNT = Parameter(1, "a count", 1, 10**9)
 _WEIGHT = Parameter(1.0, "a weight", 0, 1e6)
@@ -54,6 +56,7 @@ def _check_preprocessing(preprocessing: Mapping[str, Any]) -> None:
 
 
 def _check_novelty(novelty: Mapping[str, Any]) -> None:
+    """Check the saved fields of a `Novelty`; novelty.py says what they mean."""
     _check_list("typical", novelty["typical"], 2, _NUMBER)
     _check_list("deviations", novelty["deviations"], 2, _POSITIVE)
     _NUMBER.check("least_contrast", novelty["least_contrast"])
@@ -63,6 +66,7 @@ def _check_novelty(novelty: Mapping[str, Any]) -> None:
 
 
 def _check_scale(name: str, scale: Any) -> None:
+    """A scale is None, or a range of pixel values as [low, high]."""
     if scale is not None:
         _check_list(name, scale, 2, _NUMBER)
         if scale[0] >= scale[1]:

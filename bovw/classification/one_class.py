@@ -20,7 +20,7 @@ class OneClassResult:
     known: str
     #: For each folder, the count of its pictures (`support`) and the share that is `unknown`.
     by_class: dict[str, dict[str, Any]]
-    #: The other folders against the known class, if there are pictures of both.
+    #: How well novelty tells the other folders from the known class, if both have pictures.
     curves: RocCurves | None
 
     def in_words(self) -> str:
@@ -39,7 +39,7 @@ class OneClassResult:
 
 
 def pictures_of_any_class(model: Model, dataset: Dataset) -> list[Picture]:
-    """Every picture of `dataset`. The folder of the model's class gets the model's spelling."""
+    """Every picture of `dataset`. The known class's label is spelt as the model spells it."""
     all_classes = range(1, len(dataset.classes) + 1)
     test = []
     for folder, pictures in dataset.select(all_classes, fewest=1).items():

@@ -1,6 +1,7 @@
 """Presets, which are named groups of settings. Each lists only what differs from the defaults.
 
-A preset's `recipe` makes its list of channels from the other settings; see recipes/.
+A preset's `recipe` makes its list of channels from the other settings; see recipes/. The
+command `bovw settings` says what each setting means.
 """
 
 from typing import Any
@@ -40,6 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "gamma": 1.0,
         "C": 10.0,
     },
+    # Small pictures, two scales and a few words.
     "fast": {
         **PLAIN,
         "encoder": "fisher",
@@ -70,7 +72,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cells": (4,),
         "loss": "squared",
     },
-    # Visual words from a frozen network's patch tokens. It needs the extra of this name.
+    # Visual words from a frozen network's patch tokens. It needs bovw[pretrained] installed.
     "pretrained": {
         **PLAIN,
         "recipe": "pretrained",
@@ -83,6 +85,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cells": (1,),
         "loss": "squared",
     },
+    # Many scales, in three groups, and each picture both as a square and in its own shape.
     "accurate": {
         **PLAIN,
         "encoder": "fisher",

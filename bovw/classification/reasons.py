@@ -1,4 +1,8 @@
-"""Gathering what a report needs to explain a test: the model's words, and its worst mistakes."""
+"""Gathering what a report needs to explain a test: the model's words, and its worst mistakes.
+
+A confusion is a pair of a true class and the wrong class that its pictures were given. The worst
+mistakes have the lowest margins: their own class's score lies furthest below the winner's.
+"""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -16,10 +20,10 @@ from bovw.support.matrices import take
 from bovw.support.parallel import parallel_map
 from bovw.svm.settings import ADDITIVE
 
-# How many of each a report explains.
-_MISTAKES_A_CLASS = 2
+# A report explains the worst mistakes of each class, and those of the commonest confusions.
+_MISTAKES_PER_CLASS = 2
 _CONFUSIONS = 3
-_MISTAKES_A_CONFUSION = 10
+_MISTAKES_PER_CONFUSION = 10
 
 
 class Mistake(NamedTuple):
@@ -81,7 +85,8 @@ def find_reasons(
         winner = result.classes[result.predicted[row]]
         return _explain_mistake(model, result.test[row], winner, vectors, train_labels)
 
-    rows = sorted(set(chain(*worst_by_class(result), *worst_by_confusion(result))))
+    lists_of_rows = worst_by_class(result) + worst_by_confusion(result)
+    rows = sorted(set(chain.from_iterable(lists_of_rows)))
     mistakes = list(parallel_map(explain, rows, n_jobs, "Explaining mistakes"))
     words, class_heat = telling_words(model, train or result.test, result.classes, n_jobs)
     return Reasons(words, class_heat, dict(zip(rows, mistakes, strict=True)), train)
@@ -91,7 +96,7 @@ def worst_by_class(result: Result) -> list[list[int]]:
     """For each class, the rows of the test pictures that are its most confident mistakes."""
     is_wrong = result.truth != result.predicted
     return [
-        _lowest_margins(result, is_wrong & (result.truth == true), _MISTAKES_A_CLASS)
+        _lowest_margins(result, is_wrong & (result.truth == true), _MISTAKES_PER_CLASS)
         for true in range(len(result.classes))
     ]
 
@@ -101,7 +106,7 @@ def worst_by_confusion(result: Result) -> list[list[int]]:
     rows = []
     for true, winner in worst_confusions(result.confusion, _CONFUSIONS):
         is_confused = (result.truth == true) & (result.predicted == winner)
-        rows.append(_lowest_margins(result, is_confused, _MISTAKES_A_CONFUSION))
+        rows.append(_lowest_margins(result, is_confused, _MISTAKES_PER_CONFUSION))
     return rows
 
 

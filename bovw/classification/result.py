@@ -15,13 +15,13 @@ from bovw.support.text import counted, listed
 from bovw.svm.scores import margins
 lazy from bovw.classification.reasons import Reasons
 
-#: Stands in `duplicates` for a picture whose name a model does not know.
+#: A model does not keep its training pictures' names, so `duplicates` has this text instead.
 TRAINING_PICTURE = "one of the model's training pictures"
 
 #: The figures that are averaged over several splits, and the facts that are also kept for each.
 _AVERAGED = ("test_error", "mean_class_accuracy")
 _KEPT_BY_SPLIT = ("seed", *_AVERAGED, "duplicates", "near_copies", "findings")
-#: At most this many classes are named for having unusual numbers of pictures.
+#: If more classes than this have an unusual number of pictures, ranges are given, not names.
 _MOST_EXCEPTIONS = 5
 
 
@@ -50,7 +50,7 @@ class Result:
     repeats: np.ndarray | None = None
     #: What matters in the pictures, in words, if the channels' weights were learned.
     findings: str = ""
-    #: One class against the rest, if that was asked for.
+    #: The ROC and precision-recall curves of one class against the rest, if they were asked for.
     curves: RocCurves | None = None
 
     @cached_property
@@ -62,8 +62,9 @@ class Result:
     @cached_property
     def predicted(self) -> np.ndarray:
         """The best-scoring class (N,) of each picture. A tie goes to the name that sorts first."""
-        by_name = np.argsort(self.classes)
-        return by_name[self.scores[:, by_name].argmax(axis=1)]
+        columns_by_name = np.argsort(self.classes)
+        first_best = self.scores[:, columns_by_name].argmax(axis=1)
+        return columns_by_name[first_best]
 
     @cached_property
     def margins(self) -> np.ndarray:
@@ -131,7 +132,7 @@ def about_findings(findings: str) -> str:
 
 
 def leaving_out(classes: list[str]) -> str:
-    """The words that follow a figure which does not cover these classes."""
+    """A phrase to put after an accuracy, which names the classes that could not be tested."""
     return f", leaving out {listed(classes)}, which could not be tested" if classes else ""
 
 

@@ -40,7 +40,9 @@ class Settings(SvmSettings, EncoderSettings, DescriptorSettings):
             )
 
 
+#: Each setting's default, meaning and allowed values, by its name.
 PARAMETERS = Settings.rules()
+#: The setting that each spelling stands for, in lower case. S and K are the literature's letters.
 _SPELLINGS = {name.lower(): name for name in PARAMETERS} | {
     "s": "size",
     "k": "words",
@@ -67,7 +69,9 @@ def parameter_name(spelling: str) -> str:
 def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """A checked copy of `settings` with some values replaced.
 
-    Unless they are given too, the grid follows a change of descriptor, and K a change of encoder.
+    Some settings follow others, unless `changes` names them too. A new descriptor brings its usual
+    settings, such as its step and scales. A change to or from the vlad and fisher encoders resets
+    `words`, because those two need far fewer.
     """
     named = {parameter_name(name): value for name, value in changes.items()}
     descriptor = PARAMETERS["descriptor"].check(
@@ -78,5 +82,5 @@ def changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     had_moments = settings.encoder in WITH_MOMENTS
     has_moments = named.get("encoder", settings.encoder) in WITH_MOMENTS
     if has_moments != had_moments:
-        named.setdefault("words", None)
+        named.setdefault("words", None)  # None asks for the encoder's usual number
     return Settings(**settings.values() | named).checked()

@@ -3,8 +3,8 @@
 All the pictures' descriptors would not fit in memory. So each picture is described, used and
 dropped by one worker, and only a bounded cache of descriptors passes from one stage to the next.
 
-The descriptors themselves are computed in features/. sift.py there has dense SIFT, and the default
-model uses the form of it that pyramid_sift.py calls `UnsignedSift`.
+The descriptors themselves are computed elsewhere: features/sift.py explains dense SIFT. The default
+model uses a variant of it, `UnsignedSift` in features/pyramid_sift.py.
 """
 
 from collections.abc import Hashable, Sequence
@@ -43,8 +43,8 @@ def encode(
 ) -> np.ndarray:
     """The pictures' vectors (N, D), such as histograms of words, for SVMs with this kernel.
 
-    Vectors that are already `known`, by their example's key, are moved out of that dictionary
-    instead of being computed again.
+    `known` holds vectors that were computed earlier, by `Example.key`. They are used as they are,
+    and removed from that dictionary to free their memory.
     """
 
     def encode_one_picture(row: int) -> np.ndarray:

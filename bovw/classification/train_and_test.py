@@ -42,7 +42,9 @@ def train_and_test(
     test_sources = [picture.source for picture in split.test]
     test_images, _ = preload(test_sources, pictures.preprocessing, n_jobs, "Reading test pictures")
 
-    if recipe_of(settings).learns_weights or is_uneven(pictures.targets):  # both cross-validate
+    # Learning channel weights, and calibrating classes of unequal size, both hold pictures out.
+    # Near copies must then be held out together.
+    if recipe_of(settings).learns_weights or is_uneven(pictures.targets):
         pictures = group_near_copies(pictures, n_jobs)
     fitted = fit(pictures, build_channels(settings, network_cache), settings, n_jobs)
     model = calibrate_if_uneven(fitted, n_jobs).model

@@ -94,7 +94,7 @@ class Fitted:
 def train_model(pictures: TrainingSet, settings: Settings, n_jobs: int | None) -> Fitted:
     """Train a model that also gives probabilities, and tells when a picture is unknown.
 
-    Both are learned by cross-validation, so the pictures' near copies must have been grouped.
+    Both are learned by cross-validation, so `pictures` must have been through `group_near_copies`.
     """
     fitted = fit(pictures, build_channels(settings), settings, n_jobs)
     with stage("Calibrating the scores"):
@@ -102,7 +102,7 @@ def train_model(pictures: TrainingSet, settings: Settings, n_jobs: int | None) -
 
 
 def calibrate(fitted: Fitted, n_jobs: int | None) -> Fitted:
-    """Learn the scores' adjustment for unequal classes, and the probabilities."""
+    """Learn to make the scores fair to small classes, and to turn them into probabilities."""
     held_out = score_held_out(fitted, n_jobs)
     with single_threaded_libraries():
         calibration = learn_calibration(held_out, fitted.pictures.targets[: len(held_out)])
@@ -111,7 +111,7 @@ def calibrate(fitted: Fitted, n_jobs: int | None) -> Fitted:
 
 
 def calibrate_if_uneven(fitted: Fitted, n_jobs: int | None) -> Fitted:
-    """Calibrate a model only if that can change which class wins."""
+    """Calibrate a model only if its classes differ in size. Otherwise no prediction can change."""
     if not is_uneven(fitted.pictures.targets):
         return fitted
     with stage("Calibrating the scores"):
@@ -119,7 +119,7 @@ def calibrate_if_uneven(fitted: Fitted, n_jobs: int | None) -> Fitted:
 
 
 def add_novelty(fitted: Fitted) -> Fitted:
-    """Let a calibrated model recognise pictures of none of its classes, and its own pictures."""
+    """Let a calibrated model notice pictures of unknown classes, and its own training pictures."""
     assert fitted.held_out is not None
     pictures = fitted.pictures
     scores = fitted.model.calibration.adjust(fitted.held_out)
@@ -135,7 +135,8 @@ def score_held_out(
 ) -> np.ndarray:
     """Each picture's scores (N, M) from SVMs that were trained without it, or else NaN.
 
-    Rotated copies are trained on, but have no row here.
+    No more folds are run once `enough` pictures have scores. Rotated copies are trained on, but
+    have no row here.
     """
     pictures = fitted.pictures
     if len(pictures.classes) == 1:

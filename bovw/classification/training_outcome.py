@@ -1,4 +1,8 @@
-"""What `bovw train` finds out: the cross-validated accuracy, and the labels that it doubts."""
+"""What `bovw train` finds out: the cross-validated accuracy, and the labels that it doubts.
+
+A picture's margin is its own class's score minus the best other score, from SVMs that were not
+trained on the picture. A margin far below 0 suggests that the picture's label is wrong.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +30,8 @@ class HeldOut:
     rows: np.ndarray
     truth: np.ndarray
     scores: np.ndarray
-    #: Near copies share a weight of 1, or a long video would outweigh every other view.
+    #: Each picture's weight (n,). A group of k near copies gets 1/k each, so that the many frames
+    #: of one video count as one picture.
     weights: np.ndarray
 
     def accuracy(self) -> float:
@@ -50,7 +55,7 @@ class TrainingOutcome:
     groups: np.ndarray
     #: The names of identical pictures that lie in two classes.
     duplicates: list[list[str]]
-    #: It is None if no estimate was asked for, or there are too few pictures for one.
+    #: None if no estimate was asked for, or there are too few pictures for one.
     held_out: HeldOut | None
 
     def as_result(self, title: str = "") -> Result:

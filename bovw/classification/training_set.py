@@ -1,4 +1,8 @@
-"""Training pictures, read once, with their classes and their groups of near copies."""
+"""Training pictures, read once, with their classes and their groups of near copies.
+
+A near copy is the same view again, perhaps cropped or recompressed; see data/copies.py. A rotated
+copy is an extra example that training itself may add; see weighting/rotated_copies.py.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -31,6 +35,7 @@ class Example(NamedTuple):
     number: int
     #: Its resized image or, if memory had no room for that, its file.
     source: Source
+    #: The angle of a rotated copy, or 0 for an original.
     degrees: float = 0
 
     @property
@@ -57,13 +62,14 @@ class TrainingSet:
     weights: np.ndarray
     #: A number for each example (N,), which its copies and near copies share.
     groups: np.ndarray
-    #: Descriptors that a later stage will need again. They serve one list of channels.
+    #: Descriptors that a later stage will need again. Other channels need a new cache.
     descriptors: Cache = field(default_factory=descriptor_cache)
 
-    # A model keeps the rest, to recognise repeated and unknown pictures later.
+    # The model keeps the fields below, to recognise repeated and unknown pictures later.
     fingerprints: Fingerprints = field(default_factory=Fingerprints.none)
+    #: The `contrast` of the flattest picture.
     least_contrast: float = 0.0
-    #: Where the values lie in pictures of more than 8 bits, if that is steady.
+    #: The range of pixel values that pictures of more than 8 bits share, if any; see data/scale.py.
     usual_scale: Scale | None = None
 
     def __len__(self) -> int:
@@ -76,7 +82,7 @@ class TrainingSet:
 
     @property
     def n_originals(self) -> int:
-        """How many of the examples are no rotated copies."""
+        """How many of the examples are originals, not rotated copies."""
         return sum(1 for example in self.examples if example.degrees == 0)
 
     @property
@@ -133,8 +139,10 @@ def read_training_set(
     targets = targets[kept]
 
     def measure(image: np.ndarray) -> tuple[np.ndarray, float]:
+        """A hash that is similar in near copies, and the image's contrast."""
         return signature_of(image), contrast(image)
 
+    # Pictures of more than 8 bits may need one shared mapping to 256 greys.
     preprocessing = with_scale(preprocessing, sources, targets, n_jobs)
     images, measures = preload(sources, preprocessing, n_jobs, "Reading pictures", measure)
     signatures, contrasts = zip(*measures, strict=True)

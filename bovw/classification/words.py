@@ -1,4 +1,9 @@
-"""Finding the visual words that add most to each class's score, and patches that show them."""
+"""Finding the visual words that add most to each class's score, and patches that show them.
+
+Each patch of a picture votes for visual words, and each vote adds an amount to a class's score.
+explain.py works those amounts out. Its result, a picture's evidence, is a list of parts: one
+`Evidence` for each of the model's vocabularies.
+"""
 
 from collections.abc import Sequence
 
@@ -18,7 +23,7 @@ WORDS = 4
 EXAMPLES = 3
 PATCH_SIZE = 48
 #: This many of a class's pictures are searched, and patches are cut from copies of this size.
-_PICTURES_A_CLASS = 8
+_PICTURES_PER_CLASS = 8
 _PICTURE_SIZE = 400
 #: Patches that span this share of a picture show best. Smaller ones show next to nothing, and
 #: larger ones no detail.
@@ -38,10 +43,11 @@ def telling_words(
     """
 
     def examine(name: str) -> tuple[np.ndarray, np.ndarray]:
-        own = [picture for picture in pictures if picture.label == name][:_PICTURES_A_CLASS]
-        by_picture = [evidence(model, picture.source, model.names.index(name)) for picture in own]
-        heat = evidence_map([part for parts in by_picture for part in parts], MAP_SHAPE)
-        return _example_patches(model, own, by_picture), heat / max(len(own), 1)
+        members = [picture for picture in pictures if picture.label == name][:_PICTURES_PER_CLASS]
+        column = model.names.index(name)
+        by_picture = [evidence(model, picture.source, column) for picture in members]
+        total_heat = evidence_map([part for parts in by_picture for part in parts], MAP_SHAPE)
+        return _example_patches(model, members, by_picture), total_heat / max(len(members), 1)
 
     by_class = parallel_map(examine, classes, n_jobs, "Finding telling words")
     patches, heat_maps = zip(*by_class, strict=True)
@@ -56,7 +62,7 @@ def _example_patches(
     if not pictures:
         return sheet
     vocabulary = _vocabulary_to_show(by_picture[0])
-    parts = [own[vocabulary] for own in by_picture]
+    parts = [all_parts[vocabulary] for all_parts in by_picture]
     images = [colour_image(picture.source, _PICTURE_SIZE) for picture in pictures]
     if not evidence_channels(model)[vocabulary].extractor.needs_colour:
         images = [_in_grey(image) for image in images]
@@ -77,7 +83,8 @@ def _legibility(part: Evidence) -> float:
     if not len(part.patches.sizes):
         return 0.0
     ratio = part.patches.sizes.mean() / _BEST_SPAN
-    return float(np.abs(part.amounts).sum() * min(ratio, 1 / ratio) ** 2)
+    discount = min(ratio, 1 / ratio) ** 2  # 1 at the best span, and 1/4 at half or twice that
+    return float(np.abs(part.amounts).sum() * discount)
 
 
 def _strongest_words(parts: list[Evidence]) -> np.ndarray:
@@ -96,6 +103,7 @@ def _nearest_patches(
     """The patches nearest to a word that add to the score, with at most one from each image."""
     candidates = []
     for image, part in zip(images, parts, strict=True):
+        # Row 0 has each patch's first vote.
         voters = np.flatnonzero((part.votes.words[0] == word) & (part.amounts[0] > 0))
         if len(voters):
             distances = np.linalg.norm(part.votes.points[voters] - part.words[word], axis=1)

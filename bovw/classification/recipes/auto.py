@@ -1,4 +1,14 @@
-"""The recipe of the `auto` preset: eight channels, whose weights are learned."""
+"""The recipe of the `auto` preset: eight channels, whose weights are learned.
+
+A channel is one way to turn a picture into a vector, and a recipe is a list of channels. Whether
+position, rotation or mirroring matters depends on the task. So some of these channels notice each
+of those changes and others ignore it, and training gives weight to the channels that help.
+
+- Visual words that are pooled in a grid of cells tell where things are. Words that are pooled in
+  rings around the picture's centre stay in their ring when the picture is rotated.
+- Let v be a picture's vector and m that of its mirror image. The "even" half, v + m, ignores
+  mirroring. The "odd" half, v - m, tells left from right. encoding/mirror.py computes both.
+"""
 
 from dataclasses import replace
 
@@ -6,17 +16,20 @@ from bovw.classification.recipes.recipe import Recipe
 from bovw.encoding.channel import Channel
 from bovw.encoding.settings import EncoderSettings
 from bovw.features.colour import Colour
-from bovw.features.pyramid_sift import PyramidSift
+from bovw.features.pyramid_sift import ROTATION_INVARIANT, PyramidSift
 from bovw.support.text import counted
 from bovw.svm.settings import ADDITIVE
 lazy from bovw.classification.settings import Settings
 
+#: Unsigned SIFT has 64 numbers and colour has 96, against SIFT's 128, so PCA keeps fewer of them.
+_UNSIGNED_DIMENSIONS = 48
+_COLOUR_DIMENSIONS = 40
+#: In a channel with rings, the setting `cells` is the number of rings.
+_TWO_RINGS = (2,)
+
 
 class Auto(Recipe):
-    """Four kinds of descriptor, pooled so that some channels see position and mirroring.
-
-    The others are blind to those, so the weights can suit the channels to the pictures.
-    """
+    """Three forms of dense SIFT and a colour descriptor, each encoded as Fisher vectors."""
 
     learns_weights = True
     gives_findings = True
@@ -39,20 +52,24 @@ class Auto(Recipe):
         step = settings.step
         scales = settings.scales
         upright = PyramidSift(form="upright", step=step, scales=scales)
+        # Unsigned SIFT takes an edge from dark to light for the same as one from light to dark.
         unsigned = PyramidSift(form="unsigned", step=step, scales=scales)
-        # Rotation-invariant SIFT is the slowest, so it has a sparser grid and fewer scales.
+        # Rotation-invariant SIFT is the slowest. To save time its patches lie a third further
+        # apart, and it skips the first and the last scale if there are others.
+        wider_step = step + step // 3
         inner_scales = scales[1:-1] or scales
-        invariant = PyramidSift(form="turned", step=step + step // 3, scales=inner_scales)
+        invariant = PyramidSift(form=ROTATION_INVARIANT, step=wider_step, scales=inner_scales)
         colour = Colour(step=8, scales=(2, 4, 8, 16), shrink=True)
 
+        # How each kind of descriptor is encoded and pooled.
+        dimensions = settings.dimensions
         sift_grid = EncoderSettings.of(settings)
-        sift_rings = replace(sift_grid, cells=(2,))
-        # These descriptors are shorter, and need fewer PCA dimensions.
-        unsigned_grid = replace(sift_grid, dimensions=min(settings.dimensions, 48))
-        colour_grid = replace(sift_grid, dimensions=min(settings.dimensions, 40))
-        colour_rings = replace(colour_grid, cells=(2,))
+        sift_rings = replace(sift_grid, cells=_TWO_RINGS)
+        unsigned_grid = replace(sift_grid, dimensions=min(dimensions, _UNSIGNED_DIMENSIONS))
+        colour_grid = replace(sift_grid, dimensions=min(dimensions, _COLOUR_DIMENSIONS))
+        colour_rings = replace(colour_grid, cells=_TWO_RINGS)
 
-        # The even half of a vector is the same for a mirrored picture, and the odd half is not.
+        # Learning starts from these weights. Left and right count for little at first.
         return [
             Channel(upright, sift_grid, weight=0.2, half="even"),
             Channel(upright, sift_grid, weight=0.02, half="odd"),

@@ -1,4 +1,7 @@
-"""The recipe of most presets, whose channels are spelt out by the settings."""
+"""The recipe of most presets, in which the settings fix the channels and their weights.
+
+A channel is one way to turn a picture into a vector; see encoding/channel.py.
+"""
 
 from bovw.classification.recipes.recipe import ENCODINGS_IN_WORDS, Recipe
 from bovw.encoding.channel import Channel
@@ -8,9 +11,10 @@ lazy from bovw.classification.settings import Settings
 
 
 class Flat(Recipe):
-    """A channel for `descriptor`, and one for colour if `colour` is above 0.
+    """One channel for the setting `descriptor`, and one for colour if `colour` is above 0.
 
-    The settings `bands` and `shape=both` divide the first of those into several.
+    The descriptor gets several channels if `bands` divides its scales into groups, or if
+    `shape=both` describes a picture both as a square and in its own shape.
     """
 
     takes_both_shapes = True
@@ -36,7 +40,7 @@ class Flat(Recipe):
             f"k-means learns {vocabularies} of {counted(settings.words, 'word')}. A picture "
             f"becomes {ENCODINGS_IN_WORDS[settings.encoder]} over {cells}."
         )
-        colour = channels[-1]
+        colour = channels[-1]  # a colour channel comes last, if there is one
         if type(colour.extractor) is not type(extractor):
             text += (
                 " Local colour statistics are encoded likewise, with "

@@ -16,7 +16,9 @@ class Pretrained(Recipe):
     """Five channels from a vision transformer, whose weights are learned.
 
     The network gives a token, which is a vector, for each patch of the picture, and a class token
-    that sums the picture up. The patch tokens of two blocks are encoded as words and as a mean.
+    that sums the picture up. Patch tokens are taken three quarters of the way through the network
+    and at its end. Each of the two sets gives a channel of visual words, and one that is the set's
+    mean. The class token is the fifth channel.
     """
 
     learns_weights = True
@@ -32,7 +34,8 @@ class Pretrained(Recipe):
         class_token = Network.at(settings, depth=1, tokens="class")
 
         words = EncoderSettings.of(settings)
-        # VLAD with a single word is the mean, less the training pictures' mean.
+        # VLAD sums the descriptors' offsets from their word. With a single word, it points from
+        # the mean of the training descriptors to the mean of this picture's.
         mean = replace(
             words, encoder="vlad", words=1, dimensions=0, cells=(1,), power=1, word_norm=0
         )

@@ -1,4 +1,7 @@
-"""What every recipe has in common."""
+"""The base class of recipes. A recipe turns the settings into a model's list of channels.
+
+A channel is one way to turn a picture into a vector; see encoding/channel.py.
+"""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -22,11 +25,11 @@ class Recipe(ABC):
     learns_weights: ClassVar[bool] = False
     #: Whether the learned weights tell what matters in the pictures, such as colour or position.
     gives_findings: ClassVar[bool] = False
-    #: The settings that it never reads.
+    #: The settings that the recipe never reads.
     unread_settings: ClassVar[tuple[str, ...]] = ()
-    #: Whether `shape=both` makes it describe each picture twice.
+    #: Whether `shape=both` works: a picture is described both as a square and in its own shape.
     takes_both_shapes: ClassVar[bool] = False
-    #: The error message for settings that it cannot work with.
+    #: The error message for settings that `accepts` turns down.
     needs: ClassVar[str] = ""
 
     @abstractmethod

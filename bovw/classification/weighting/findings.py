@@ -8,9 +8,9 @@ from bovw.classification.training_set import TrainingSet, first_of_each_group
 from bovw.encoding.channel import Channel
 from bovw.support.text import listed
 
-#: The share of the weight from which each aspect of the pictures is said to matter.
-_MATTERS_FROM = {"colour": 0.13, "texture": 0.3, "position": 0.4, "orientation": 0.5}
-#: Every so many pictures are looked at, to tell whether the set is grey.
+#: An aspect of the pictures matters if the channels that see it have this share of the weight.
+_LEAST_SHARE_TO_MATTER = {"colour": 0.13, "texture": 0.3, "position": 0.4, "orientation": 0.5}
+#: One picture in this many is looked at, to tell whether the set is grey.
 _GREY_CHECK_STEP = 10
 
 
@@ -25,11 +25,12 @@ def findings_in_words(
 ) -> str:
     """What matters, such as "colour and texture matter; position and orientation do not".
 
-    `rotation_harms` is None if rotated copies were not tried.
+    `rotation_harms` says whether training on rotated copies made the model worse, which shows that
+    orientation matters. It is None if no copies were tried.
     """
     matters = {
         aspect: share_that_sees(aspect, channels, weights) >= least
-        for aspect, least in _MATTERS_FROM.items()
+        for aspect, least in _LEAST_SHARE_TO_MATTER.items()
     }
     if rotation_harms is not None:
         matters["orientation"] = rotation_harms
@@ -57,7 +58,7 @@ def can_show_what_matters(pictures: TrainingSet) -> bool:
 
 
 def looks_grey(pictures: TrainingSet) -> bool:
-    """Whether the pictures have no colour, as far as some of them show."""
+    """Whether the pictures have no colour, judged by comparing red with blue in a sample."""
     for row in range(0, len(pictures), _GREY_CHECK_STEP):
         image = pictures.image(row)
         if image.ndim == 3 and (image[..., 0] != image[..., 2]).any():

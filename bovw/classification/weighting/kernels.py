@@ -1,8 +1,9 @@
-"""Each channel's own kernel matrix, and the SVM problems and cross-validation that follow.
+"""Trying channel weights quickly, by keeping a separate kernel matrix for each channel.
 
-A picture's vector is its channels' vectors end to end, each scaled by the root of its weight. So
-the dot product of two pictures is the weighted sum of their channels' dot products, and any
-weights can be tried without encoding a picture again.
+A channel is one way to turn a picture into a vector. Its kernel matrix holds the dot product of
+every two pictures' vectors. A picture's whole vector is its channels' vectors end to end, each
+scaled by the square root of the channel's weight. So the whole kernel matrix is the weighted sum of
+the channels' matrices, and any weights can be tried without encoding a picture again.
 """
 
 from collections.abc import Sequence
@@ -22,8 +23,9 @@ from bovw.svm.cross_validation import calibrated_scores, cross_validate
 from bovw.svm.kernels import Kernel
 from bovw.svm.problem import Problem
 
-#: The least weight left to visual words, without which `explain` would have nothing to show.
-_LEAST_FOR_WORDS = 0.01
+#: A channel of a single word is just a mean, in which `explain` has no words to show. If only such
+#: channels are left, the first channel with a real vocabulary gets this weight.
+_LEAST_WEIGHT_FOR_WORDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class ChannelKernels:
     matrices: np.ndarray
     #: Channels are dropped until a picture's vector is no longer than this.
     max_length: float
-    #: Weights that were learned before, by the pictures that they were learned from.
+    #: Channel weights that were learned before. The key lists the pictures that they came from.
     learned: Cache = field(default_factory=partial(Cache, MEGABYTE))
 
     @property
@@ -53,13 +55,13 @@ class ChannelKernels:
         self, weights: np.ndarray, settings: Settings, n_jobs: int | None = None
     ) -> Problem:
         """The SVMs' problem when the channels have these weights (C,)."""
-        weighted_sum = np.tensordot(weights, self.matrices, 1)
+        weighted_sum = np.tensordot(weights, self.matrices, 1)  # Σ weights[c] × matrices[c]
         # A sample of the pictures may lack some classes, so the classes are numbered anew.
         _, targets = np.unique(self.pictures.targets, return_inverse=True)
         return Problem(
             gram=Kernel.of(settings).from_base(weighted_sum),
             targets=targets,
-            weights=self.pictures.weights,
+            weights=self.pictures.weights,  # of the pictures, not of the channels
             settings=settings,
             n_jobs=n_jobs,
         )
@@ -71,17 +73,19 @@ def learn_channel_weights(kernels: ChannelKernels, held: np.ndarray | None = Non
     rows = weighting_sample(pictures)
     if held is not None:
         rows = rows[~held[rows]]
-    rows = rows[first_of_each_group(pictures.groups[rows])]  # a copy would give its original away
+    # Keep one of each group of near copies. Leaving a picture out is no test if its copy stays in.
+    rows = rows[first_of_each_group(pictures.groups[rows])]
 
     def learn() -> np.ndarray:
         distinct = kernels.subset(rows)
         weights = learn_weights(distinct.matrices, pictures.targets[rows], kernels.recipe_weights)
         has_words = np.array([channel.encoding.words > 1 for channel in kernels.channels])
         if not weights[has_words].any():
-            weights[has_words.argmax()] = _LEAST_FOR_WORDS
+            weights[has_words.argmax()] = _LEAST_WEIGHT_FOR_WORDS
         return drop_until_short_enough(weights, kernels.channels, kernels.max_length)
 
-    return kernels.learned.get(tuple(pictures.examples[row].number for row in rows), learn)
+    picture_numbers = tuple(pictures.examples[row].number for row in rows)
+    return kernels.learned.get(picture_numbers, learn)
 
 
 def cross_validate_kernels(
@@ -104,7 +108,9 @@ def cross_validate_kernels(
         problem = fixed_problem
         if problem is None:
             problem = kernels.problem(learn_channel_weights(kernels, held), settings, n_jobs)
+        # Rotated copies follow the originals in the same order, so the mask is repeated for them.
         held_with_copies = np.tile(held, len(pictures) // len(held))
-        return calibrated_scores(problem, pictures.groups, held_with_copies)[: held.sum()]
+        scores = calibrated_scores(problem, pictures.groups, held_with_copies)
+        return scores[: held.sum()]  # those of the originals
 
     return cross_validate(score_fold, folds, (pictures.n_originals, len(pictures.classes)))

@@ -1,4 +1,8 @@
-"""Keeping the channel weighting, and the vectors that it leads to, small on a large data set."""
+"""Limits on time and memory for learning the channels' weights on a large data set.
+
+The weights are learned from a sample of the pictures. If the pictures' vectors would take too much
+memory, they are shortened: first by using fewer spatial cells, and then by dropping channels.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,40 +15,45 @@ from bovw.encoding.vectoriser import total_length
 
 #: This many pictures are ample for learning a dozen weights.
 MOST_PICTURES = 500
-_FEWEST_A_CLASS = 5
-#: The limits on all the training vectors together, and on the SVMs' weights.
+_FEWEST_PER_CLASS = 5
+#: The memory for all the training vectors, and for the linear SVMs, which are one vector a class.
 _VECTOR_BYTES = 9e9
 _MODEL_BYTES = 250e6
-_BYTES_A_NUMBER = 4
+_FLOAT32_BYTES = 4
 
 
 def weighting_sample(pictures: TrainingSet) -> np.ndarray:
     """The positions of the pictures that the weights are learned from.
 
-    In a small set those are all of them. A large set gives distinct pictures of each class, or of
-    only some classes if there are very many.
+    A small set is used whole. From a large set, each class gives up to the same number of pictures,
+    without near copies. If there are very many classes, only some of them are used.
     """
     count = pictures.n_originals
     if count <= MOST_PICTURES:
         return np.arange(count)
     rng = np.random.default_rng(0)
     distinct = rng.permutation(first_of_each_group(pictures.groups))
-    classes = rng.permutation(len(pictures.classes))[: MOST_PICTURES // _FEWEST_A_CLASS]
+    classes = rng.permutation(len(pictures.classes))[: MOST_PICTURES // _FEWEST_PER_CLASS]
     quota = MOST_PICTURES // len(classes)
-    chosen = [distinct[pictures.targets[distinct] == target][:quota] for target in classes]
+    chosen = []
+    for target in classes:
+        members = distinct[pictures.targets[distinct] == target]
+        chosen.append(members[:quota])
     return np.sort(np.concatenate(chosen))
 
 
 def longest_vector(pictures: TrainingSet) -> float:
     """How long a picture's vector may be, given how many pictures and classes there are."""
-    bytes_a_vector = min(_VECTOR_BYTES / pictures.n_originals, _MODEL_BYTES / len(pictures.classes))
-    return bytes_a_vector / _BYTES_A_NUMBER
+    bytes_per_vector = min(
+        _VECTOR_BYTES / pictures.n_originals, _MODEL_BYTES / len(pictures.classes)
+    )
+    return bytes_per_vector / _FLOAT32_BYTES
 
 
 def with_fewer_cells(channels: Sequence[Channel], max_length: float) -> Sequence[Channel]:
-    """The channels with fewer cells, down to 2 a side, if their vector is far too long.
+    """The channels with coarser grids of cells, down to 2 × 2, if their vector is far too long.
 
-    It may stay twice as long as `max_length`, since the weighting will drop some channels.
+    The vector may stay twice as long as `max_length`, since the weighting will drop some channels.
     """
     side = max(max(channel.encoding.cells) for channel in channels)
     while total_length(channels) > 2 * max_length and side > 2:
@@ -56,16 +65,20 @@ def with_fewer_cells(channels: Sequence[Channel], max_length: float) -> Sequence
 def drop_until_short_enough(
     weights: np.ndarray, channels: Sequence[Channel], max_length: float
 ) -> np.ndarray:
-    """The weights (C,), with 0 for the channels that are least worth their length."""
+    """The weights (C,), with channels set to 0 until the rest fit into `max_length` entries.
+
+    The channel with the least weight per entry goes first. The one with the most always stays.
+    """
     weights = weights.copy()
     lengths = np.array([channel.length for channel in channels])
-    from_least_worth = np.argsort(weights / lengths)
-    for number in from_least_worth[:-1]:
+    worst_first = np.argsort(weights / lengths)
+    for number in worst_first[:-1]:
         if lengths[weights > 0].sum() > max_length:
             weights[number] = 0
     return weights / weights.sum()
 
 
 def _with_at_most(channel: Channel, side: int) -> Channel:
+    """The channel with a single grid, of at most `side` × `side` cells."""
     cells = (min(side, max(channel.encoding.cells)),)
     return replace(channel, encoding=replace(channel.encoding, cells=cells))

@@ -1,4 +1,9 @@
-"""Training on a rotated copy of each picture as well, where orientation does not matter."""
+"""Training on a rotated copy of each picture as well, where orientation does not matter.
+
+Such copies can help with things that have no upright, but they harm digits: a rotated 6 is a 9. So
+the copies are tried by cross-validation first, and the pictures' margins are compared. A margin is
+the score of a picture's own class minus its best other score, so below 0 is an error.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +23,7 @@ from bovw.svm.scores import margins
 GOLDEN_ANGLE = 137.5
 #: The first copy is rotated too, by this many degrees.
 _FIRST_ANGLE = 20
-#: Larger sets show enough angles by themselves.
+#: A set of more pictures than this gets no copies, since it shows enough angles already.
 _MOST_PICTURES = 3000
 #: Copies are tried if the channels that see orientation have less than this share of the weight.
 _UPRIGHT_SHARE = 0.55
@@ -35,6 +40,7 @@ def with_rotated_copies(pictures: TrainingSet) -> TrainingSet:
         example._replace(degrees=_FIRST_ANGLE + GOLDEN_ANGLE * example.number)
         for example in pictures.examples
     ]
+    # Each copy has its original's class, weight and group.
     twice = pictures.subset(np.tile(np.arange(len(pictures)), 2))
     return replace(twice, examples=[*pictures.examples, *copies])
 
@@ -58,16 +64,20 @@ def rotation_harms(
     copies = originals + with_copies.pictures.n_originals
     before = _held_out_margins(with_copies.subset(originals), weights, settings, n_jobs)
     both = with_copies.subset(np.concatenate([originals, copies]))
-    return is_worse(_held_out_margins(both, weights, settings, n_jobs), before)
+    after = _held_out_margins(both, weights, settings, n_jobs)
+    return is_worse(after, before)
 
 
 def is_worse(after: np.ndarray, before: np.ndarray) -> bool:
     """Whether the same pictures' margins show more errors than chance would add, or are narrower.
 
-    A few pictures may show no error when 6 and 9 are muddled, but their margins narrow.
+    Counting errors is not enough. A small set may have none even when 6 and 9 are being muddled,
+    but its margins still narrow.
     """
     errors_before = (before < 0).sum()
-    has_more_errors = (after < 0).sum() > errors_before + 1 + np.sqrt(errors_before)
+    errors_after = (after < 0).sum()
+    # By chance, a count of n errors varies by about √n.
+    has_more_errors = errors_after > errors_before + 1 + np.sqrt(errors_before)
     is_narrower = (before - after).sum() > _NARROWING_ALLOWED * len(after)
     return bool(has_more_errors or is_narrower)
 

@@ -1,4 +1,8 @@
-"""Trying every channel on some training pictures, to learn which ones count."""
+"""Trying every channel on some training pictures, to learn which ones count.
+
+A channel is one way to turn a picture into a vector, such as SIFT or colour. Its kernel matrix
+holds the dot product of every two pictures' vectors, and weights.py learns from those matrices.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -31,7 +35,7 @@ class Weighting:
 
     #: The training pictures, with rotated copies if those help.
     pictures: TrainingSet
-    #: It has the learned weights, and lacks the channels that were dropped.
+    #: Turns a picture into a vector, with the learned weights and without the dropped channels.
     vectoriser: Vectoriser
     #: What matters in the pictures, in words.
     findings: str = ""
@@ -57,7 +61,7 @@ def weigh_channels(
         matrices = _dot_products(vectors, vectors, unweighted, n_jobs)
         kernels = ChannelKernels(sample, channels, matrices, max_length)
         weights = learn_channel_weights(kernels)
-    known = _weighted_vectors(sample, vectors, unweighted, weights)
+    known = _weighted_vectors(sample, vectors, unweighted, weights)  # saves encoding them again
 
     # Where orientation counts for little, add rotated copies, unless they do harm.
     harms = None
@@ -65,6 +69,7 @@ def weigh_channels(
         doubled = with_rotated_copies(sample)
         copies = doubled.subset(np.arange(len(sample), len(doubled)))
         rotated = encode(copies, unweighted, settings.kernel, n_jobs, title="Trying rotated copies")
+        # Extend each kernel matrix by the dot products of originals with copies, and among copies.
         across = _dot_products(vectors, rotated, unweighted, n_jobs)
         among = _dot_products(rotated, rotated, unweighted, n_jobs)
         matrices = np.block([[matrices, across], [across.swapaxes(1, 2), among]])
@@ -75,12 +80,13 @@ def weigh_channels(
             pictures = with_rotated_copies(pictures)
             known |= _weighted_vectors(copies, rotated, unweighted, weights)
 
+    # Say in words what the weights show.
     findings = ""
     if recipe_of(settings).gives_findings and can_show_what_matters(pictures):
         is_grey = looks_grey(sample)
         findings = findings_in_words(channels, weights, is_grey=is_grey, rotation_harms=harms)
     weighting = Weighting(pictures, unweighted.weighted(weights), findings, known)
-    if len(kernels.pictures) < len(pictures):
+    if len(kernels.pictures) < len(pictures):  # the matrices of a sample cannot train the SVMs
         return weighting
     return replace(weighting, kernels=kernels, gram=kernels.problem(weights, settings).gram)
 
