@@ -1,1 +1,1 @@
-"""Choosing settings by cross-validation on training pictures."""
+"""Choosing settings by cross-validation on training pictures. Start at search.py."""

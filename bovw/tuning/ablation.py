@@ -1,7 +1,8 @@
 """An ablation study, which measures what each stage of a model's pipeline is worth.
 
-It starts from the textbook pipeline, gives one stage after another the model's settings, and
-cross-validates the pipeline after each.
+The study starts from the textbook pipeline, which is the preset `textbook`. One stage at a time,
+it replaces the textbook's settings by those of the tested model, until the two are the same. The
+pipeline is cross-validated after each change, and each such measurement is a trial.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ _TEXTBOOK = PRESETS["textbook"]
 _SHORTCUTS = {"descriptor": "dense", "search": "tree", "sample": 20_000}
 #: A large set is cut to about this many pictures, but a class keeps at least a few.
 _MOST_PICTURES = 400
-_FEWEST_A_CLASS = 5
+_FEWEST_PER_CLASS = 5
 _FOLDS = 5
 _REPEATS = 5
 
@@ -152,7 +153,8 @@ def ablate(
 def settings_by_stage(tested: Settings) -> dict[str, Settings]:
     """The textbook pipeline's settings, and then those after each stage that changes any."""
     if recipe_of(tested).learns_weights:
-        # Its channels cannot be reached a stage at a time, so they follow the defaults as one.
+        # Such a recipe has its own list of channels, which cannot be built up a stage at a time.
+        # So the study goes by stages to the default settings, and then to the recipe in one step.
         defaults = changed(Settings(), {"seed": tested.seed})
         return settings_by_stage(defaults) | {f"the {tested.recipe} recipe": tested}
 
@@ -162,7 +164,8 @@ def settings_by_stage(tested: Settings) -> dict[str, Settings]:
     first = changed(Settings(), textbook)
     stages = {"the textbook pipeline": first}
     values = first.values()
-    pending = []  # a stage that cannot work without the next one is added together with that
+    # A stage's settings may be invalid until the next stage's are in. The two then count as one.
+    pending = []
     for name, setting_names in _STAGES.items():
         after = values | {setting: getattr(tested, setting) for setting in setting_names}
         if after == values:
@@ -185,9 +188,9 @@ def _even_sample(pictures: Sequence[Picture]) -> list[Picture]:
     by_label: dict[str, list[Picture]] = {}
     for picture in pictures:
         by_label.setdefault(picture.label, []).append(picture)
-    quota = max(_MOST_PICTURES // len(by_label), _FEWEST_A_CLASS)
+    quota = max(_MOST_PICTURES // len(by_label), _FEWEST_PER_CLASS)
     sample = []
-    for own in by_label.values():
-        count = min(len(own), quota)
-        sample += [own[number * len(own) // count] for number in range(count)]
+    for members in by_label.values():
+        count = min(len(members), quota)
+        sample += [members[number * len(members) // count] for number in range(count)]
     return sample

@@ -1,4 +1,8 @@
-"""Running trials on a Dask cluster."""
+"""Running trials on a Dask cluster. A trial cross-validates one choice of settings.
+
+A cluster is a scheduler and its workers, which may be on other machines. Each worker is given the
+pictures once. After that, a task carries only the settings to try.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,7 +20,7 @@ from bovw.tuning.cv_splits import CvSplits
 from bovw.tuning.outcome import Trial
 from bovw.tuning.runner import TrialRunner
 
-#: Pictures of up to this size in all are sent to the workers, which read the rest themselves.
+#: Picture files are sent to the workers up to this many bytes in all. The rest are sent as paths.
 _SENT_BYTES = 200 * 2**20
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKER_SECONDS = 60
@@ -33,7 +37,7 @@ class Cluster:
         self._client: Client | None = None
 
     def run(self, groups: list[list[Settings]]) -> Iterator[list[Trial]]:
-        """Yield each group's trials as they finish. Those of a worker that stops are run again."""
+        """Yield each group's trials as they finish. If a worker stops, Dask reruns its groups."""
         if self._client is None:
             self._client = _connect(self._address)
             plugin = _RunnerPlugin(_with_files_read(self._sources), self._splits)
@@ -71,8 +75,8 @@ def _connect(address: str) -> Client:
 class _RunnerPlugin(WorkerPlugin):
     """Gives each worker a `TrialRunner` of its own.
 
-    The scheduler hands a plugin to every worker, even to one that joins later. Data that is
-    scattered instead can be lost with its worker.
+    The scheduler hands a plugin to every worker, even to one that joins later. Dask's usual way to
+    share data, `Client.scatter`, can lose the data when the worker that holds it stops.
     """
 
     def __init__(self, sources: list[Source], splits: CvSplits) -> None:

@@ -28,11 +28,13 @@ class CvSplits:
 
 def draw_cv_splits(targets: np.ndarray, groups: np.ndarray, n_folds: int, repeats: int) -> CvSplits:
     """Deal out each class evenly, with every group of near copies in one fold and in one half."""
+    # Each picture's fold in each repeat (repeats, N), or -1 if it cannot be held out.
     fold_numbers = np.array([draw_folds(targets, groups, n_folds, seed) for seed in range(repeats)])
     used_numbers = np.unique(fold_numbers[fold_numbers >= 0])
     is_in_second_half = draw_folds(targets, groups, 2) == 1
     if len(used_numbers) < 2 or not is_in_second_half.any():
         raise InputError("Tuning needs a class with two or more different pictures; add some.")
+    # (repeats, 1, N) against (folds, 1) gives (repeats, folds, N).
     held = fold_numbers[:, None] == used_numbers[:, None]
     # A picture that is never held out can help both vocabularies.
     is_never_held = (fold_numbers < 0).all(axis=0)

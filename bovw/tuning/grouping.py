@@ -1,4 +1,8 @@
-"""Grouping trials, so that those which can share work are run together."""
+"""Grouping trials, so that those which can share work are run together.
+
+A trial cross-validates one choice of settings. Two trials that differ only in the SVM's C, say, use
+the same descriptors and the same vocabularies, which then need computing only once.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -41,17 +45,19 @@ def grouped(
 def batches(trials: list[Settings], n_pictures: int) -> Iterator[list[Settings]]:
     """As many trials at a time as memory allows. Those that share vocabularies come together."""
     batch: list[Settings] = []
+    # The memory is counted by channel, since trials that have a channel in common share its arrays.
     batch_bytes: dict[Hashable, int] = {}
     for group in grouped(trials, vocabulary_key):
         for settings in group:
-            own_bytes = _bytes_by_channel(settings, n_pictures)
-            adds_a_channel = not own_bytes.keys() <= batch_bytes.keys()
-            if batch and adds_a_channel and sum((batch_bytes | own_bytes).values()) > _BATCH_BYTES:
+            trial_bytes = _bytes_by_channel(settings, n_pictures)
+            with_trial = batch_bytes | trial_bytes
+            adds_a_channel = len(with_trial) > len(batch_bytes)
+            if batch and adds_a_channel and sum(with_trial.values()) > _BATCH_BYTES:
                 yield batch
                 batch = []
                 batch_bytes = {}
             batch.append(settings)
-            batch_bytes |= own_bytes
+            batch_bytes |= trial_bytes
     yield batch
 
 

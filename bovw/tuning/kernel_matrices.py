@@ -1,7 +1,11 @@
 """The tuning pictures' kernel matrices, one for each channel and vocabulary.
 
-Trials that differ only in a later stage share the earlier ones. So vocabularies and kernel matrices
-are kept in a cache, under keys that name all that they were computed from.
+A channel is one way to turn a picture into a vector, and its kernel matrix holds the similarity of
+every two pictures' vectors. Each half of the pictures learns its own vocabulary for the channel
+(cv_splits.py says why), so a channel has two matrices, each of which covers all the pictures.
+
+Trials that differ only in a later stage share the earlier stages. So vocabularies and kernel
+matrices are kept in a cache, under keys that name all that they were computed from.
 """
 
 import ctypes
@@ -27,10 +31,13 @@ from bovw.svm.kernels import base_matrix
 
 
 class MatrixKey(NamedTuple):
-    """Names a kernel matrix by its half, its `Channel.vector_key` and its `Kernel.base`."""
+    """What identifies one kernel matrix."""
 
+    #: The half of the pictures, 0 or 1, that the vocabulary was learned from.
     half: int
+    #: The channel's `Channel.vector_key`.
     channel: Hashable
+    #: "linear", "chi2" or "intersection". The rbf and poly kernels are derived from "linear".
     base: str
 
 
@@ -79,7 +86,7 @@ def kernel_matrices(
     n_jobs: int | None,
 ) -> dict[MatrixKey, TimedMatrix]:
     """The `wanted` kernel matrices. Those that the cache lacks cost one pass over the pictures."""
-    # The count tells pictures with rotated copies from those without.
+    # The number of pictures is in the key because it doubles when rotated copies are added.
     pictures_key = (pictures.preprocessing, len(pictures))
     matrices = {key: cache[pictures_key, key] for key in wanted if (pictures_key, key) in cache}
     missing = {key: channel for key, channel in wanted.items() if key not in matrices}
@@ -114,13 +121,15 @@ def _channel_vectors(
         vectorisers[half] = Vectoriser(pictures.preprocessing, unweighted, vocabularies[half])
 
     def encode_for_both_halves(row: int) -> np.ndarray:
-        described = pictures.describe_and_keep(row, all_channels)  # later trials may need any
+        # The descriptors are cached for later trials, which may need those of any channel.
+        described = pictures.describe_and_keep(row, all_channels)
         return np.concatenate([vectoriser.vector(described) for vectoriser in vectorisers.values()])
 
     release_freed_memory()
     joined = stack(
         parallel_map(encode_for_both_halves, range(len(pictures)), n_jobs), len(pictures)
     )
+    # A row has all the channels of both halves end to end, so the columns are cut apart again.
     vectors = {}
     start = 0
     for half, vectoriser in vectorisers.items():
@@ -132,5 +141,5 @@ def _channel_vectors(
 
 def release_freed_memory() -> None:
     """Return freed memory to the system. On Linux each thread would keep it for its own use."""
-    with suppress(OSError, AttributeError, TypeError):
+    with suppress(OSError, AttributeError, TypeError):  # only the GNU C library has malloc_trim
         ctypes.CDLL(None).malloc_trim(0)

@@ -1,4 +1,7 @@
-"""The CSV table of finished trials, from which an interrupted sweep resumes."""
+"""The CSV table of finished trials, from which an interrupted sweep resumes.
+
+A trial is one choice of settings with its cross-validated errors, and a sweep is a series of them.
+"""
 
 import csv
 import warnings
@@ -51,7 +54,7 @@ class TrialLog:
             return None
 
     def add(self, trials: list[Trial]) -> None:
-        """Record finished trials, on disk at once, beside whatever the table holds by now."""
+        """Record finished trials, on disk at once, keeping any rows that others have added."""
         new_rows = _by_key([self._row(trial) for trial in trials])
         self._rows.update(new_rows)
         if not self.path:
@@ -97,7 +100,7 @@ def _by_key(rows: list[Row]) -> dict[str, Row]:
 
 
 def _read(path: Path) -> tuple[list[Row], bool]:
-    """The rows that can be read, and whether writing them back would keep all that is there."""
+    """The rows that can be read, and whether they are everything that the file holds."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
         lines = [line for line in csv.reader(StringIO(text, newline=""), strict=True) if line]

@@ -1,4 +1,8 @@
-"""What a sweep found: each trial's validation error, each step's choice, and the reasons."""
+"""What a sweep found: each trial's validation error, each step's choice, and the reasons.
+
+A sweep is a list of steps, and a step tries several values of one or more settings; see sweep.py.
+Each try is a `Trial`, a step's trials make a `ValidationCurve`, and all the curves make a `Tuning`.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +32,7 @@ class Trial:
     settings: Settings
     #: The share of wrong answers in each fold (repeats, folds).
     fold_errors: np.ndarray
-    #: CPU time to describe, encode and train on a picture. It is shown, and never decides.
+    #: CPU time to describe, encode and train on a picture. It is reported, but affects no choice.
     milliseconds: float = 0.0
 
     @property
@@ -44,18 +48,21 @@ class Trial:
     def beats(self, other: Trial) -> bool:
         """Whether this trial's error is lower by more than noise, paired over the same folds."""
         noise = NOISE * _standard_error(other.fold_errors - self.fold_errors)
-        return other.error - self.error > noise + 1e-9
+        return other.error - self.error > noise + 1e-9  # a rounding error is no lead
 
 
 def _standard_error(by_fold: np.ndarray) -> float:
-    """The standard error of a mean over folds. Repeats add no pictures, so do not shrink it."""
+    """The standard error of the mean of `by_fold` (repeats, folds).
+
+    It divides by the square root of the number of folds alone, since repeats add no new pictures.
+    """
     _, n_folds = by_fold.shape
     return float(by_fold.std(ddof=1) / np.sqrt(n_folds))
 
 
 @dataclass(frozen=True)
 class ValidationCurve:
-    """The validation curve of one step: a trial for each combination that was possible."""
+    """One step's trials: one for each combination of its values that could be run."""
 
     step: Step
     trials: list[Trial]
@@ -239,7 +246,7 @@ class Tuning:
         return f"{start_in_words(self.origin)} {RULE}"
 
     def in_words(self) -> str:
-        """A phrase on how the errors were measured, which starts as "5-fold stratified" does."""
+        """How the errors were measured, such as "5-fold stratified cross-validation, on ..."."""
         repeats, folds = self.curves[0].best.fold_errors.shape
         text = f"{folds}-fold stratified cross-validation"
         if repeats > 1:

@@ -1,4 +1,8 @@
-"""Running trials on one machine, and keeping what later trials can use again."""
+"""Running trials on one machine, and keeping what later trials can use again.
+
+A trial cross-validates one choice of settings. This file reads the pictures and manages the memory,
+and trials.py does the cross-validation.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,7 +38,8 @@ class TrialRunner:
     n_jobs: int | None = None
     network_cache: Cache = field(default_factory=new_network_cache)
     _results: Cache = field(default_factory=partial(Cache, _RESULT_BYTES))
-    #: The latest images by their preprocessing, and the latest data by its `descriptors_key`.
+    #: Caches of a single entry: the resized images by their preprocessing, and the pictures with
+    #: their descriptors by `descriptors_key`.
     _images: dict[Preprocessing, TrainingSet] = field(default_factory=dict)
     _data: dict[Hashable, TrialData] = field(default_factory=dict)
 
@@ -53,7 +58,7 @@ class TrialRunner:
         key = descriptors_key(settings)
         data = self._data.get(key)
         if data is None:
-            self._data = {}
+            self._data = {}  # frees the old descriptors before new ones are computed
             release_freed_memory()
             pictures = replace(self._pictures_for(settings), descriptors=descriptor_cache())
             channels = build_channels(settings, self.network_cache)
@@ -67,7 +72,7 @@ class TrialRunner:
         preprocessing = build_preprocessing(settings)
         pictures = self._images.get(preprocessing)
         if pictures is None:
-            self._images = {}
+            self._images = {}  # frees the old images before new ones are read
             pictures = self._read(preprocessing)
             self._images = {preprocessing: pictures}
         return pictures

@@ -1,4 +1,9 @@
-"""Taking a sweep's steps in order, each from the settings that the steps before it chose."""
+"""Tuning the settings by a greedy search, one step of a sweep at a time.
+
+A step lists values for one or more settings, such as `words = [250, 500, 1000]`; see sweep.py. Each
+value is cross-validated, which is called a trial. One trial is chosen by the rule in outcome.py,
+and the next step starts from its settings.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -66,9 +71,8 @@ def _take_steps(
     for listed_step in sweep.steps:
         step = sweep.step_from(current, listed_step)
         trials = validator.trials(sweep.trials(current, step), f"Tuning {' x '.join(step)}")
-        curve = ValidationCurve(
-            step, [trial for trial in trials if np.isfinite(trial.error)], current
-        )
+        could_run = [trial for trial in trials if np.isfinite(trial.error)]
+        curve = ValidationCurve(step, could_run, current)
         if not curve.trials:
             raise InputError(
                 "K (words) is above the number of descriptors in every trial; lower words or "
@@ -78,9 +82,12 @@ def _take_steps(
         on_curve(curve)
 
         chosen = curve.chosen
-        tries_another_kernel = own_kernel(step).get("kernel", current.kernel) != current.kernel
+        # A step of gamma runs with the rbf kernel, and a step of degree with poly.
+        step_kernel = own_kernel(step).get("kernel", current.kernel)
+        tries_another_kernel = step_kernel != current.kernel
         if tries_another_kernel and current_trial and not chosen.beats(current_trial):
-            # The kernel stays. The other one's best parameter is kept for a later comparison.
+            # That kernel is no better, so the current one stays. The chosen gamma or degree is
+            # remembered, in case a later step compares the kernels.
             current = replace(current, gamma=chosen.settings.gamma, degree=chosen.settings.degree)
         else:
             current = chosen.settings
@@ -89,7 +96,11 @@ def _take_steps(
 
 
 def _check_values(sweep: Sweep, start: Settings) -> None:
-    """Before any work, refuse a value that fits neither the start nor any other swept value."""
+    """Raise InputError, before any work is done, for a swept value that cannot be used.
+
+    A value that is invalid with the starting settings may be valid once another step has changed
+    them. So it is refused only if no other single value in the sweep makes it valid.
+    """
     other_changes: list[dict[str, object]] = [{}]
     for step in sweep.steps:
         for name, values in step.items():
@@ -97,4 +108,5 @@ def _check_values(sweep: Sweep, start: Settings) -> None:
     for step in sweep.steps:
         for changes in combinations(step):
             if not any(allowed(start, other | changes) for other in other_changes):
-                build_channels(changed(start, changes))  # which raises the reason
+                # `allowed` hid the InputError. Doing the same again here lets it reach the user.
+                build_channels(changed(start, changes))

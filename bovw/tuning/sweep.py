@@ -1,7 +1,7 @@
 """A sweep, which lists the values of the settings that tuning tries.
 
 A sweep is a list of steps. A step tries every combination of the values of one or more settings,
-and each combination is a trial. A sweep is read from TOML, or laid out around given settings.
+and each combination is a trial. A sweep is read from TOML, or made by `default_sweep`.
 """
 
 from collections.abc import Collection, Mapping
@@ -27,6 +27,7 @@ Step = dict[str, list[Any]]
 MAX_TRIALS = 10_000
 #: The only kernel that reads each of these settings.
 _OWN_KERNEL = {"gamma": "rbf", "degree": "poly"}
+#: The allowed values of `folds` and `repeats` in a sweep's file.
 _FOLDS = Parameter(default=5, meaning="parts", low=2, high=100)
 _REPEATS = Parameter(default=1, meaning="shuffles", low=1, high=100)
 
@@ -48,7 +49,8 @@ class Sweep:
     start: dict[str, Any] = field(default_factory=dict)
     #: Whether each step also tries the value that it starts from.
     tries_current: bool = False
-    #: Whether a trial that changes the kernel or gamma gets a C to match.
+    #: Whether a trial that changes the kernel or gamma also changes the SVM's C, so that the model
+    #: is regularised as much as before; see `_kernel_scale`.
     rescales_c: bool = True
 
     def without(self, names: Collection[str]) -> Sweep:
@@ -76,7 +78,9 @@ class Sweep:
             trial = allowed(current, changes)
             if trial is not None:
                 trials.append(trial)
-        if not trials:  # an earlier choice has ruled them all out, and `changed` raises the reason
+        if not trials:
+            # An earlier step's choice has made every value invalid. Unlike `allowed`, `changed`
+            # raises the InputError that tells the user why.
             trials = [changed(current, combinations(step)[0])]
         if self.rescales_c and "C" not in step:
             return [_with_matching_c(trial, current) for trial in trials]
@@ -89,16 +93,17 @@ def _with_matching_c(trial: Settings, current: Settings) -> Settings:
     after = _kernel_scale(trial)
     if before == after:
         return trial
-    matching = float(f"{trial.C * before / after:.6g}")
+    matching = float(f"{trial.C * before / after:.6g}")  # rounded to six significant digits
     limits = PARAMETERS["C"]
     return replace(trial, C=float(np.clip(matching, limits.low, limits.high)))
 
 
 def _kernel_scale(settings: Settings) -> float:
-    """The factor by which the kernel is flatter than the linear one, which C must make up for.
+    """The kernel's size relative to the linear kernel. Scaling a kernel acts like scaling C.
 
-    A wide rbf kernel is a constant plus 2 gamma x·y, so it needs 1 / (2 gamma) times the linear C.
-    The squared loss needs nothing, as its C is relative to the kernel's spread.
+    For vectors of length 1 and a small gamma, exp(-gamma |x - y|²) is about a constant plus
+    2 gamma x·y. So the rbf kernel needs 1 / (2 gamma) times the linear kernel's C. The squared loss
+    needs no such correction, since its solver measures C against the kernel's own variance.
     """
     if settings.kernel == "rbf" and settings.loss == "hinge":
         return min(2 * settings.gamma, 1)
@@ -139,7 +144,14 @@ def read_sweep(path: Path) -> Sweep:
 def sweep_from_table(given: Mapping[str, Any]) -> Sweep:
     """The sweep that a table describes, laid out as docs/tuning.md says.
 
-    Lists at the top are swept one at a time, and then each `grid`. `settings` is the start.
+    For example, this table gives a step for `words`, and then one with four trials:
+
+        words = [250, 500, 1000]
+        [settings]                  # where the sweep starts
+        size = 128
+        [[grid]]                    # every combination is tried
+        C = [1, 10]
+        gamma = [0.1, 1]
     """
     table = dict(given)
     folds = _FOLDS.check("folds", table.pop("folds", _FOLDS.default))
@@ -184,7 +196,10 @@ def _checked_step(table: Mapping[str, Any]) -> Step:
 
 
 def default_sweep(settings: Settings) -> Sweep:
-    """The sweep in default.toml, with its values moved to suit these settings if need be."""
+    """The sweep in default.toml, adapted to these settings.
+
+    If their pipeline is not the default one, values near their own replace those in the file.
+    """
     sweep = read_sweep(Path(__file__).with_name("default.toml"))
     replacements: Step = {}
     current = settings.values()

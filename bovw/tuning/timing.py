@@ -1,10 +1,13 @@
-"""Measuring the CPU time that a trial's settings cost. It is shown, and never decides."""
+"""Measuring the CPU time that a trial's settings cost.
+
+The time is only reported. It varies from run to run, so it plays no part in choosing the settings.
+"""
 
 from collections.abc import Callable
 from statistics import median
 from time import thread_time
 
-#: A time is the median over this many pictures, which leaves out the compiling of a kernel.
+#: A time is the median over this many pictures. The first may be slow, while Numba compiles code.
 TIMED_PICTURES = 5
 
 

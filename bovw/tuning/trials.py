@@ -2,10 +2,16 @@
 
 A trial scores the model that training would make of its settings. It weighs the channels, tries
 rotated copies and calibrates with the same functions, but on kernel matrices that trials share.
+A kernel matrix holds the similarity of every two pictures, which is all that an SVM needs.
+
+Each trial is run as two half-trials. One learns its vocabularies from the first half of the
+pictures and counts the mistakes in the second half, and the other does the reverse. cv_splits.py
+says why.
 """
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
@@ -74,7 +80,7 @@ def run_trials(
 ) -> list[Trial]:
     """Cross-validate trials that share descriptors, in one pass over the pictures.
 
-    A trial's errors are NaN if a half of the pictures has fewer descriptors than it has words.
+    A trial's errors are NaN if it asks for more words than a half of the pictures has descriptors.
     """
     pictures = data.pictures
     tasks = [
@@ -98,8 +104,9 @@ def run_trials(
     outcomes = list(parallel_map(score, prepared, n_jobs))
     fold_sizes = data.splits.held.sum(axis=2)
     finished = []
-    for number, settings in enumerate(trials):
-        n_wrong, seconds = zip(*outcomes[2 * number : 2 * number + 2], strict=True)  # both halves
+    # The two halves of each trial are neighbours in the list.
+    for settings, both_halves in zip(trials, batched(outcomes, 2, strict=True), strict=True):
+        n_wrong, seconds = zip(*both_halves, strict=True)
         milliseconds = round(1000 * float(np.mean(seconds)), 2)
         finished.append(Trial(settings, sum(n_wrong) / fold_sizes, milliseconds))
     return finished
@@ -118,8 +125,8 @@ def _run_those_that_can(
     """Run each vocabulary's trials apart, so that one with too many words spoils no other."""
     groups = grouped(trials, vocabulary_key)
     if len(groups) == 1:
-        no_errors = np.full(data.splits.held.shape[:2], np.nan)
-        return [Trial(settings, no_errors) for settings in trials]
+        unknown_errors = np.full(data.splits.held.shape[:2], np.nan)
+        return [Trial(settings, unknown_errors) for settings in trials]
     finished = []
     for group in groups:
         finished += run_trials(group, data, cache, n_jobs)
@@ -142,12 +149,15 @@ def _with_kernels(
     shared: dict[Hashable, ChannelKernels] = {}
     prepared = []
     for task in tasks:
-        own = [matrices[key] for key in task.matrix_keys()]
-        key = (*task.matrix_keys(), *(channel.weight for channel in task.channels))
+        matrix_keys = task.matrix_keys()
+        task_matrices = [matrices[key] for key in matrix_keys]
+        weights = [channel.weight for channel in task.channels]
+        key = (*matrix_keys, *weights)
         if key not in shared:
-            stacked = np.array([timed.matrix for timed in own])
+            stacked = np.array([timed.matrix for timed in task_matrices])
             shared[key] = ChannelKernels(pictures, task.channels, stacked, longest_vector(pictures))
-        prepared.append(_Prepared(task, shared[key], sum(timed.seconds for timed in own)))
+        seconds = sum(timed.seconds for timed in task_matrices)
+        prepared.append(_Prepared(task, shared[key], seconds))
     return prepared
 
 
@@ -159,7 +169,7 @@ def _with_copies_where_they_help(
     n_jobs: int | None,
 ) -> list[_Prepared]:
     """Add rotated copies to the half-trials whose model would be trained on them."""
-    candidates = {}
+    candidates = {}  # the channel weights of each half-trial that may gain, by its position
     for number, half_trial in enumerate(prepared):
         if recipe_of(half_trial.task.settings).learns_weights:
             weights = learn_channel_weights(half_trial.kernels)

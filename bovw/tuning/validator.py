@@ -1,4 +1,8 @@
-"""Cross-validating lists of settings, on this machine or on a cluster, with a log of the trials."""
+"""Cross-validating lists of settings, on this machine or on a cluster, with a log of the trials.
+
+A trial is one choice of settings with its cross-validated errors. Near copies of a picture, such as
+crops of it, are kept in one fold, so that no picture is tested against itself.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -36,7 +40,7 @@ class Validator:
     all_alike: bool
 
     def trials(self, candidates: Sequence[Settings], title: str) -> list[Trial]:
-        """A trial for each of the settings. Running the new ones is the stage `title`."""
+        """A trial for each candidate. The progress display shows `title` while new ones run."""
         new = {settings_key(each): each for each in candidates if not self.log.find(each)}
         if new:
             with stage(title, len(new)) as advance:
@@ -77,14 +81,17 @@ def open_validator(
     _, targets = np.unique([picture.label for picture in pictures], return_inverse=True)
     fingerprints = Fingerprints.of(sources, n_jobs)
     groups = fingerprints.groups(targets, n_jobs)
+    # A fold of -1 marks a picture that cannot be held out. If every picture has it, each class is
+    # one group of near copies. Then only exact copies are grouped, or there would be no folds.
     all_alike = bool(draw_folds(targets, groups, 2).max() < 0)
-    if all_alike:  # each class is one view, so only exact copies can be kept apart
+    if all_alike:
         groups = fingerprints.digests
     splits = draw_cv_splits(targets, groups, n_folds, repeats)
 
     n_folds = splits.held.shape[1]  # few pictures fill fewer folds
     data_key = fingerprint(fingerprints.digests.tolist(), targets.tolist(), n_folds, repeats)
-    log = TrialLog(log_path, "d" + data_key[:12], n_folds, repeats, resume)
+    short_key = "d" + data_key[:12]  # the letter keeps a spreadsheet from reading it as a number
+    log = TrialLog(log_path, short_key, n_folds, repeats, resume)
     runner = TrialRunner(sources, splits, n_jobs, network_cache or new_network_cache())
     if not scheduler:
         yield Validator(log, runner, None, all_alike)
