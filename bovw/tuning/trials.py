@@ -105,10 +105,12 @@ def run_trials(
     fold_sizes = data.splits.held.sum(axis=2)
     finished = []
     # The two halves of each trial are neighbours in the list.
-    for settings, both_halves in zip(trials, batched(outcomes, 2, strict=True), strict=True):
-        n_wrong, seconds = zip(*both_halves, strict=True)
-        milliseconds = round(1000 * float(np.mean(seconds)), 2)
-        finished.append(Trial(settings, sum(n_wrong) / fold_sizes, milliseconds))
+    for settings, (first, second) in zip(trials, batched(outcomes, 2, strict=True), strict=True):
+        first_wrong, first_seconds = first
+        second_wrong, second_seconds = second
+        fold_errors = (first_wrong + second_wrong) / fold_sizes
+        mean_seconds = (first_seconds + second_seconds) / 2
+        finished.append(Trial(settings, fold_errors, milliseconds=round(1000 * mean_seconds, 2)))
     return finished
 
 
