@@ -14,7 +14,7 @@ CALTECH_FOLDER = "101_ObjectCategories"
 #: What operating systems and tools leave among a user's files.
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "@eadir", "$recycle.bin"}
 # A file with one of these endings is meant as a picture, so failing to read it is an error.
-_PICTURE_SUFFIX = re.compile(
+PICTURE_SUFFIX = re.compile(
     r"\.(jpe?g|jpe|jfif|pjpe?g|png|tiff?|webp|bmp|dib|gif|p[bgpn]m|hei[cf]|avif|jp2|jxl"
     r"|dng|cr[23]|nef|arw|orf|raf|rw2|psd|exr|dcm)",
     re.IGNORECASE,
@@ -105,8 +105,8 @@ def is_picture(path: Path) -> bool:
         if os.path.exists(path):
             return False  # a folder, or a special file such as a pipe, which could hang a read
         # A link such as cat.jpg whose target is gone counts, so that the decoder reports it.
-        return bool(_PICTURE_SUFFIX.fullmatch(path.suffix))
-    if _PICTURE_SUFFIX.fullmatch(path.suffix):
+        return bool(PICTURE_SUFFIX.fullmatch(path.suffix))
+    if PICTURE_SUFFIX.fullmatch(path.suffix):
         return True
     try:
         with path.open("rb") as file:

@@ -12,13 +12,14 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote
 
 from bovw.data.annotations.paths import in_picture_folder, series_key
+from bovw.data.folders import PICTURE_SUFFIX
 from bovw.data.lists import preferring
 from bovw.data.names import folded
 from bovw.data.split_names import split_kinds
 from bovw.support.errors import InputError
 from bovw.support.text import listed
 
-_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|tiff?|webp|bmp|gif|p[bgpn]m|hei[cf]|avif)$", re.IGNORECASE)
+_SUFFIX = re.compile(PICTURE_SUFFIX.pattern + "$", re.IGNORECASE)
 #: The parts of a web address around a picture's path: up to "?d=", as the tool Label Studio writes
 #: it, or else from "?" on.
 _QUERY = re.compile(r"^.*\?d=|\?.*")
