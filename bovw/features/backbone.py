@@ -1,6 +1,10 @@
 """Loading a pretrained network with transformers, and reading the features inside it.
 
-The network is called a backbone, and is never trained here. This module needs PyTorch.
+The network is called a backbone, and is never trained here. It is a chain of blocks, and the output
+of a block is called a hidden state. A vision transformer's state is a list of vectors, called
+tokens: one for each patch of the image, and a class token that sums up the whole image.
+
+This module needs PyTorch.
 """
 
 import hashlib
@@ -33,7 +37,7 @@ _loading = threading.Lock()
 class Backbone:
     """A vision transformer (ViT), or a convolutional network such as a ResNet.
 
-    `backbone` makes one, and keeps it for the next call.
+    Get one from the function `backbone`, which avoids loading the same network twice.
     """
 
     def __init__(self, folder: Path, precision: str) -> None:
@@ -43,7 +47,7 @@ class Backbone:
         #: The mean (3,) and deviation (3,) that normalise the network's input, in 8-bit levels.
         self.mean = 255 * np.float32(preprocessor["image_mean"])
         self.deviation = 255 * np.float32(preprocessor["image_std"])
-        #: Those two as text, which a saved model records.
+        #: The mean and deviation as text. A saved model records it, to notice if they change.
         self.levels = f"{preprocessor['image_mean']} and {preprocessor['image_std']}"
         self.network = _read_network(folder)
         self.device = _move_to_device(self.network, precision)
@@ -66,14 +70,17 @@ class Backbone:
     def _hidden_states(self, image: np.ndarray) -> list[np.ndarray]:
         """The output of each block, computed on this thread alone."""
         pixels = torch.from_numpy((image - self.mean) / self.deviation).permute(2, 0, 1)[None]
-        # PyTorch sets a thread's count on first use, which would undo the limit.
+        # A thread's first call into PyTorch resets its number of OpenMP threads. Make that call
+        # now, or it would undo the limit of 1 below.
         torch.get_num_threads()
+        # Apple's GPU, "mps", cannot be used by two threads at once.
         lock = one_at_a_time if self.device.type == "mps" else nullcontext()
         with lock, torch.inference_mode(), thread_pools().limit(limits=1, user_api="openmp"):
             output = self.network(
                 pixels.to(self.device), output_hidden_states=True, **self._forward_options
             )
-            # The first hidden state is the embedding, and the last lacks the final normalisation.
+            # `hidden_states` starts with the first block's input, which is left out. Its last entry
+            # lacks the network's final normalisation, so `last_hidden_state` replaces that entry.
             batches = [*output.hidden_states[1:-1], output.last_hidden_state]
             return [batch[0].cpu().numpy() for batch in batches]
 
@@ -112,7 +119,7 @@ def _loaded(folder: Path, precision: str, _changed: int, _device: str) -> Backbo
             return Backbone(folder, precision)
     except InputError, ImportError, MemoryError:
         raise
-    except Exception as error:  # transformers and safetensors report a misfit in many ways
+    except Exception as error:  # transformers and safetensors raise many kinds of error
         raise InputError(
             f"{folder} is damaged, or is not a vision network that transformers knows "
             f"({type(error).__name__}); try backbone=facebook/dinov2-small."
@@ -125,7 +132,7 @@ def _sha256(path: Path) -> str:
 
 
 def _read_network(folder: Path) -> Any:
-    """Build the network from its files, running no code of theirs, and check that it will do."""
+    """Build the network, without running any code from its folder, and check that it is usable."""
     with _quietly():
         network, report = AutoModel.from_pretrained(
             folder,
@@ -134,7 +141,8 @@ def _read_network(folder: Path) -> Any:
             trust_remote_code=False,
             local_files_only=True,
         )
-        # transformers fills missing weights with noise. A ViT's pooler is never used.
+        # transformers would fill missing weights with noise. Only the pooler's may be missing:
+        # it is a ViT's last layer, whose output is not used here.
         missing = [key for key in report["missing_keys"] if not key.startswith("pooler.")]
         if missing:
             raise InputError(f"{folder} lacks weights such as {missing[0]}; download it again.")
@@ -149,7 +157,7 @@ def _is_vit_or_resnet(network: Any) -> bool:
     config = network.config
     takes_pixels = network.main_input_name == "pixel_values"
     has_blocks = hasattr(config, "hidden_sizes") or hasattr(config, "num_hidden_layers")
-    has_windows = hasattr(config, "window_size")  # as Swin has, whose tokens are no one grid
+    has_windows = hasattr(config, "window_size")  # like Swin, whose grid of tokens changes size
     return takes_pixels and has_blocks and not has_windows
 
 
@@ -189,7 +197,7 @@ def _quantise(network: torch.nn.Module) -> None:
 
 
 def _has_int8() -> bool:
-    """Whether a small layer runs in int8. Some builds have no engine for it."""
+    """Whether a small layer runs in int8. Some builds of PyTorch have no int8 engine."""
     trial = torch.nn.Sequential(torch.nn.Linear(16, 16))
     try:
         _quantise(trial)

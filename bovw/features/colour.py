@@ -1,7 +1,8 @@
 """Descriptors of local colour statistics (Clinchant et al. 2007).
 
-A patch has 4 × 4 cells, as in dense SIFT. Each cell gives the mean and the standard deviation of
-the three CIELAB coordinates: lightness L, green to red a, and blue to yellow b.
+A patch is divided into 4 × 4 squares, called cells, as in sift.py. Each cell gives the mean and the
+standard deviation of the three coordinates of the CIELAB colour space: L (lightness), a (green to
+red) and b (blue to yellow).
 """
 
 from collections.abc import Mapping
@@ -25,7 +26,7 @@ LENGTH = 6 * CELLS * CELLS
 _SHRUNKEN_CELL = 2
 #: Mean lightness counts for less, since it varies far more, and mostly with the lighting.
 _LIGHTNESS_WEIGHT = 0.25
-#: Colour has fewer PCA dimensions that matter than SIFT has.
+#: PCA keeps this many dimensions of a colour descriptor. Fewer of them matter than of SIFT's.
 _DIMENSIONS = 32
 
 
@@ -65,6 +66,8 @@ class Colour(Extractor):
         return Descriptors.joined(by_scale, [span(cell) for cell in self.scales], image.shape)
 
     def _describe_shrunken(self, image: np.ndarray, cell: int) -> Descriptors:
+        """Describe one scale, on a copy in which `cell` pixels have shrunk to `_SHRUNKEN_CELL`."""
+
         def shrunk(pixels: int) -> int:
             return max(round(pixels * _SHRUNKEN_CELL / cell), 1)
 
@@ -81,11 +84,11 @@ class Colour(Extractor):
         return np.arange(LENGTH).reshape(-1, CELLS)[:, ::-1].ravel()
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """The encoding settings that give colour a shorter vector than the one `asked` for."""
+        """Changes to the encoding settings in `asked`, which keep colour's vector short."""
         changes: dict[str, Any] = {"dimensions": _DIMENSIONS, "vocabularies": 1, "root": True}
         if self.shrink:  # there are few descriptors, which cannot fill many words
             changes["words"] = max(asked["words"] // 4, 1)
-        else:
+        else:  # votes are pooled in one grid, of at most 2 × 2 regions of the picture
             changes["cells"] = (min(2, *asked["cells"]),)
         return changes
 
@@ -100,7 +103,7 @@ def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndar
         return np.empty((0, LENGTH), np.float32), np.empty((0, 2), np.float32)
 
     # The statistics (H, W, 6) of a cell centred on every pixel.
-    lab = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128
+    lab = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128  # bytes, centred on 0
     mean = cv2.blur(lab, (cell, cell))
     mean_square = cv2.blur(lab * lab, (cell, cell))
     deviation = np.sqrt(np.maximum(mean_square - mean * mean, 0))
@@ -111,5 +114,6 @@ def colour_descriptors(image: np.ndarray, step: int, cell: int) -> tuple[np.ndar
     patches = sliding_window_view(statistics, (side, side), axis=(0, 1))
     cells = patches[::step, ::step, :, ::cell, ::cell]
     rows, columns = np.indices(cells.shape[:2])
-    corners = step * np.column_stack([columns.ravel(), rows.ravel()])
-    return cells.reshape(-1, LENGTH), (corners + MIDDLE * cell).astype(np.float32)
+    top_left_cells = step * np.column_stack([columns.ravel(), rows.ravel()])
+    centres = top_left_cells + MIDDLE * cell
+    return cells.reshape(-1, LENGTH), centres.astype(np.float32)

@@ -1,4 +1,9 @@
-"""What every kind of descriptor has in common. `EXTRACTORS` lists the kinds."""
+"""The base class of the extractors, which compute local descriptors all over a picture.
+
+A local descriptor is a short vector that describes one small patch, and a scale is a size of patch.
+`EXTRACTORS`, in __init__.py, lists the kinds of extractor. A model uses each of its extractors in
+one or more channels; see encoding/channel.py.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,10 +33,10 @@ class Descriptors(NamedTuple):
     def joined(
         cls, found: list[tuple[np.ndarray, np.ndarray]], widths: list[int], shape: tuple[int, ...]
     ) -> Self:
-        """Join the descriptors of several scales, and turn their pixels into fractions.
+        """Join the descriptors of several scales, and turn pixels into fractions of the image.
 
-        `found` has each scale's descriptors and centres, and `widths` the width of its patches.
-        `shape` is the image's.
+        For each scale, `found` has the descriptors and their centres, and `widths` has the width
+        of a patch in pixels. `shape` is the image's shape.
         """
         if len(found) == 1:  # nothing needs to be copied
             values, centres = found[0]
@@ -66,15 +71,15 @@ class Extractor(Parameters, ABC):
     #: What the report calls it.
     title: ClassVar[str] = "A local descriptor"
     needs_colour: ClassVar[bool] = False
-    #: Whether it reads its coarse scales from a shrunken picture.
+    #: Whether it reads its large patches from a shrunken copy of the picture.
     uses_pyramid: ClassVar[bool] = False
     #: The settings that have no effect on it.
     unused_settings: ClassVar[tuple[str, ...]] = ("backbone", "precision")
-    #: Whether `shape=both` makes it describe the picture twice.
+    #: Whether `shape=both` makes it describe the picture twice: in its own shape, and as a square.
     takes_both_shapes: ClassVar[bool] = True
-    #: The values that settings take when a user changes to this extractor and names no others.
+    #: Values that replace the settings' defaults when a user chooses this extractor.
     usual_settings: ClassVar[Mapping[str, Any]] = {}
-    #: The settings that the default sweep leaves alone.
+    #: The settings that tuning does not vary by default.
     untuned_settings: ClassVar[tuple[str, ...]] = ()
 
     @property
@@ -100,7 +105,10 @@ class Extractor(Parameters, ABC):
         return self
 
     def mirror(self) -> np.ndarray | None:
-        """The order of a descriptor's entries that describes the mirrored patch, if any does."""
+        """The indices for which `descriptor[indices]` describes the patch flipped left to right.
+
+        None means that this extractor offers no such reordering.
+        """
         return None
 
     def sees(self) -> set[str]:
@@ -109,7 +117,7 @@ class Extractor(Parameters, ABC):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        """The extractors that the settings ask for. A parameter takes the setting of its name."""
+        """The extractors that the settings ask for. Settings and parameters are matched by name."""
         values = {name: value for name, value in settings.values().items() if name in cls.rules()}
         return [cls(**values)]
 
@@ -141,20 +149,20 @@ class Extractor(Parameters, ABC):
         return grid
 
     def encoding(self, asked: Mapping[str, Any]) -> dict[str, Any]:
-        """The encoding settings that these descriptors need in place of those `asked` for."""
+        """The changes that these descriptors need to the user's encoding settings, `asked`."""
         return {}
 
     def saved(self) -> dict[str, Any]:
         """The extractor's name and parameters, as plain data for a model file."""
-        names = {place: name for name, place in EXTRACTORS.items()}
-        place = f"{type(self).__module__}:{type(self).__name__}"
-        return {"name": names[place], **self.values()}
+        names = {class_path: name for name, class_path in EXTRACTORS.items()}
+        class_path = f"{type(self).__module__}:{type(self).__name__}"
+        return {"name": names[class_path], **self.values()}
 
 
 def describe_all(extractors: Iterable[Extractor], image: np.ndarray) -> Described:
     """One image's descriptors from each of the extractors."""
     by_kind: dict[type[Extractor], list[Extractor]] = {}
-    for extractor in dict.fromkeys(extractors):
+    for extractor in dict.fromkeys(extractors):  # in order, without repeats
         by_kind.setdefault(type(extractor), []).append(extractor)
     described: dict[Extractor, Descriptors] = {}
     for kind, members in by_kind.items():
@@ -163,12 +171,12 @@ def describe_all(extractors: Iterable[Extractor], image: np.ndarray) -> Describe
 
 
 def restored_extractor(saved: Mapping[str, Any]) -> Extractor:
-    """The extractor that `Extractor.saved` gave this data for."""
+    """Rebuild an extractor from the data that `Extractor.saved` returned."""
     return extractor_class(saved["name"]).restored(saved)
 
 
 def extractor_shares(settings: DescriptorSettings) -> dict[Extractor, float]:
-    """The extractors that `descriptor` and `colour` ask for, each with its share of the vector."""
+    """The extractors that the settings ask for, each with its weight. The weights add up to 1."""
     kinds = [(settings.descriptor, 1 - settings.colour)]
     if settings.colour:
         kinds.append(("colour", settings.colour))
@@ -189,6 +197,6 @@ def preprocessing_for(
 
 
 def stretched_grey(image: np.ndarray) -> np.ndarray:
-    """The image in grey, stretched to 0..255 so that a dim one's patches do not count as blank."""
+    """The image in grey, with its levels spread over 0..255 so that dim patches are not blank."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
     return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)

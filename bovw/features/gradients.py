@@ -1,4 +1,12 @@
-"""Histograms of gradient orientation, on which both SIFT and HOG are built."""
+"""Histograms of gradient orientation, on which both SIFT and HOG are built.
+
+A pixel's gradient (dx, dy) points to where the image gets brighter. The pixel votes for that
+direction, and the vote is as large as the gradient is long. Votes are collected at the points of a
+lattice, which is a square grid whose points are `pitch` pixels apart.
+
+`@kernel` compiles a function with Numba, which makes its plain loops fast. Constants are wrapped in
+`f32`, since a Python float would turn the arithmetic into slower float64.
+"""
 
 import numpy as np
 
@@ -16,8 +24,8 @@ _C5 = 0.012627
 def angle_in_turns(dx: np.float32, dy: np.float32) -> np.float32:
     """The direction of (dx, dy) as a fraction of a full circle: atan2(dy, dx) / 2π, in 0..1.
 
-    It is right to within 0.04 degrees. The library's atan2 is a call a pixel, and would cost more
-    than the rest of SIFT together.
+    It is right to within 0.04 degrees. Calling the exact atan2 for every pixel would cost more than
+    the rest of SIFT together.
     """
     across, down = abs(dx), abs(dy)
     ratio = min(across, down) / (max(across, down) + f32(1e-20))
@@ -39,7 +47,8 @@ def orientation_votes(
     the 4 nearest lattice points. Pixel x lies at lattice position (x + shift) / pitch.
 
     `padded` is the image with a border of one pixel, (channels, H + 2, W + 2). A gradient is the
-    central difference times `gain`, from the channel where it is longest.
+    difference between a pixel's two neighbours, times `gain`, in the colour channel where that
+    gradient is longest.
     Returns (rows, columns × bins), so that each lattice point's histogram is contiguous.
     """
     height, width = padded.shape[1] - 2, padded.shape[2] - 2
@@ -61,7 +70,7 @@ def orientation_votes(
     upper_vote = np.empty(width, f32)
     lower_slot = np.empty(width, np.uint32)
     upper_slot = np.empty(width, np.uint32)
-    line = np.empty(columns * bins, f32)
+    line = np.empty(columns * bins, f32)  # the histograms from one row of pixels
     n_bins = np.int32(bins)
     for y in range(height):
         # 1. Take each pixel's gradient from the channel where it is longest.
@@ -92,7 +101,7 @@ def orientation_votes(
         # 3. Share those votes between the lattice points to the left and to the right.
         for i in range(line.size):
             line[i] = 0
-        line_to_right = line[bins:]
+        line_to_right = line[bins:]  # a view in which each slot is one lattice point further right
         for x in range(width):
             lower, upper = lower_slot[x], upper_slot[x]
             share = right_share[x]

@@ -1,8 +1,10 @@
 """Keypoints that survive scale, rotation and some perspective, each with a 256-bit code.
 
-They are OpenCV's SIFT (Lowe 2004). A code says which of the descriptor's 128 entries are in its
-upper half, and which in its upper quarter (Zhou et al. 2012). Nothing in it is learned, so a code
-means the same in any collection, and a vocabulary can be learned again from the codes alone.
+A keypoint is a spot that can be found again in another view of the same thing. OpenCV's SIFT (Lowe
+2004) finds keypoints, and describes the patch around each by 128 numbers. The code keeps two bits
+for each number: whether it is above the median of the 128, and whether it is above their upper
+quartile (Zhou et al. 2012). Nothing in a code is learned, so it means the same in any collection of
+pictures, and a vocabulary can be learned again from the codes alone.
 """
 
 from math import sqrt
@@ -27,11 +29,12 @@ UNIT_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 #: A picture is small if both sides have fewer pixels than this.
 _SMALL_SIDE = 300
-#: SIFT's contrast threshold is meant for pictures with this deviation of grey levels. It is scaled
-#: for others, so that exposure hardly matters, but is at most `_MAX_GAIN` times lower.
+#: SIFT drops keypoints with less contrast than this, in a picture whose grey levels have the
+#: nominal standard deviation. The threshold is scaled with a picture's own deviation, so that
+#: exposure hardly matters, but is lowered at most `_MAX_GAIN` times.
+_CONTRAST_THRESHOLD = 0.02
 _NOMINAL_DEVIATION = 60
 _MAX_GAIN = 4
-_CONTRAST_THRESHOLD = 0.02
 #: The blur of SIFT's first scale, and its number of scales for each doubling.
 _SIGMA = 1.4
 _LAYERS_PER_OCTAVE = 4
@@ -76,8 +79,8 @@ class Keypoints(NamedTuple):
         width = self.size[0] / max(self.size)
         frames[:, 0] = width - frames[:, 0]
         frames[:, ANGLE] = (np.pi - frames[:, ANGLE]) % (2 * np.pi)
-        # A code has 2 halves, each with 4 rows along the keypoint's direction, of 4 cells, of 8
-        # angles. In a mirror the rows swap sides, and the angles run the other way round.
+        # A code's bits are (2 thresholds, 4 rows, 4 cells, 8 angles), and a row runs along the
+        # keypoint's direction. A mirror reverses the order of the rows, and negates the angles.
         bits = np.unpackbits(self.codes, axis=1).reshape(-1, 2, 4, 4, 8)
         bits = np.flip(bits, axis=2)
         reversed_angles = -np.arange(8) % 8
@@ -89,14 +92,14 @@ class Keypoints(NamedTuple):
 class KeypointSettings(NamedTuple):
     """The size at which a picture is searched for keypoints, and how many are kept.
 
-    A side is that of a square with the picture's area, in pixels.
+    A picture's side means √(width × height) here, in pixels.
     """
 
     #: A smaller picture is enlarged towards this side, by at most `max_enlargement`.
     min_side: int
     #: A larger picture is shrunk to this side.
     max_side: int
-    #: The strongest keypoints are kept.
+    #: At most this many keypoints are kept, the strongest ones.
     max_keypoints: int
     max_enlargement: float = 2
 
@@ -113,7 +116,8 @@ def find_keypoints(
     wanted_side = np.clip(side, settings.min_side, settings.max_side)
     scale = min(wanted_side / side, settings.max_enlargement)
 
-    # OpenCV starts by doubling its input, which is most of its cost. Half the size undoes that.
+    # OpenCV's SIFT starts by doubling the picture's size, which is most of its cost. Given half the
+    # wanted size, it works at the wanted size.
     half_width = max(1, round(width * scale / 2))
     half_height = max(1, round(height * scale / 2))
     frames, descriptors = _sift(resize(grey, half_width, half_height), settings.max_keypoints)
@@ -138,7 +142,8 @@ def _sift(grey: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     if not points:
         return np.empty((0, 4)), np.empty((0, 128), np.float32)
     frames = np.array([(*point.pt, point.size, point.angle) for point in points[:count]])
-    # OpenCV counts from the centre of the doubled picture's first pixel.
+    # Measure from the corner. OpenCV measures from the centre of the doubled picture's first pixel,
+    # which is a quarter of a pixel inside.
     frames[:, POSITION] += 0.25
     frames[:, ANGLE] = np.radians(frames[:, ANGLE])
     return frames, descriptors[:count]

@@ -37,7 +37,7 @@ def new_network_cache() -> Cache:
 
 @dataclass(kw_only=True, unsafe_hash=True)
 class Network(Extractor):
-    """Describes a picture by one block's patch tokens, or by its class token, at length 1."""
+    """Describes a picture by one block's patch tokens, or by its class token, as unit vectors."""
 
     backbone: str = DescriptorSettings.field("backbone")
     precision: str = DescriptorSettings.field("precision")
@@ -46,14 +46,14 @@ class Network(Extractor):
     block: int = parameter(1, "the block or stage, counted from 1", 1, 1000)
     width: int = parameter(1, "the length of that block's features", 1, 100_000)
     tokens: str = parameter("patches", "which of that block's tokens", choices=("patches", "class"))
-    #: It keeps the descriptors of pictures that have passed through the network.
+    #: If there is a cache, each picture passes through the network only once.
     cache: Cache | None = field(default=None, compare=False, repr=False)
 
     title = "A pretrained network"
     needs_colour = True
     takes_both_shapes = False
     unused_settings = ("step", "scales", "bands")
-    # It has no grid to choose, and each size would pass every picture through it again.
+    # A network has its own grid, and each new size would mean running it on every picture again.
     untuned_settings = ("size", "step", "scales")
 
     @property
@@ -81,7 +81,7 @@ class Network(Extractor):
 
     @classmethod
     def at(cls, settings: DescriptorSettings, depth: float, tokens: str = "patches") -> Self:
-        """The extractor for the block that lies a share `depth` of the way through the network."""
+        """The extractor for the block at `depth`: 0.5 is half-way through, and 1 is the last."""
         folder = Path(settings.backbone).expanduser()
         name = str(folder.resolve()) if folder.is_dir() else settings.backbone
         loaded = _load_backbone(name, settings.precision)
@@ -112,16 +112,17 @@ class Network(Extractor):
         return loaded
 
     def _find_backbone(self) -> tuple[str, Backbone]:
-        """Load the backbone, and return it after the name that an error should give it.
+        """Load the backbone. Returns its name, for use in error messages, and the backbone itself.
 
-        The folder in `BOVW_BACKBONE` stands in for a repository, or for a folder that has moved.
+        `self.backbone` is a folder or a Hugging Face repository. Unless it is a folder that exists,
+        the folder in the environment variable `BOVW_BACKBONE` stands in for it.
         """
         is_here = os.path.isdir(self.backbone)
         has_moved = os.path.isabs(self.backbone) and not is_here
         stand_in = os.environ.get("BOVW_BACKBONE")
         if stand_in and not is_here:
             loaded = _load_backbone(stand_in, self.precision)
-            # The stand-in may be meant for another model, so this one's repository is tried too.
+            # A stand-in with other weights may be meant for another model, so try the repository.
             if loaded.digest != self.digest and not has_moved:
                 with suppress(InputError):
                     return self.backbone, _load_backbone(self.backbone, self.precision)
@@ -145,9 +146,9 @@ class Network(Extractor):
         cache = extractors[0].cache
         if cache is None:
             return cls._run_network(extractors, image)
-        (digest,) = digests([image], n_jobs=None)
-        # The keys must not hold the cache, or it would outlive its job.
-        keys = {extractor: (repr(extractor), digest) for extractor in extractors}
+        (image_digest,) = digests([image], n_jobs=None)
+        # An extractor refers to the cache, so as a key it would keep the cache alive after its job.
+        keys = {extractor: (repr(extractor), image_digest) for extractor in extractors}
         if all(key in cache for key in keys.values()):
             return {extractor: cache[key] for extractor, key in keys.items()}
         described = cls._run_network(extractors, image)
@@ -167,7 +168,7 @@ class Network(Extractor):
 
 
 def _as_descriptors(grid: np.ndarray) -> Descriptors:
-    """A grid of tokens (rows, columns, d) that covers the picture, as descriptors of length 1."""
+    """A grid of tokens (rows, columns, d) that covers the picture, as descriptors of norm 1."""
     n_rows, n_columns, length = grid.shape
     values = grid.reshape(-1, length)
     values = values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-9)

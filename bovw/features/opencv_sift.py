@@ -1,4 +1,8 @@
-"""Dense SIFT as courses teach it: `cv2.SIFT` at upright keypoints on a grid."""
+"""Dense SIFT as courses teach it: `cv2.SIFT` at upright keypoints on a grid.
+
+A keypoint tells OpenCV where to describe a patch, at what size and at what angle. Here the angle is
+always 0. sift.py explains the descriptor.
+"""
 
 import cv2
 import numpy as np
@@ -33,7 +37,8 @@ def opencv_sift(image: np.ndarray, step: int, size: int) -> tuple[np.ndarray, np
     Returns uint8 descriptors (n, 128) and their centres (n, 2) as x, y. Blank patches give none.
     """
     height, width = image.shape
-    grid = [cv2.KeyPoint(x, y, size, 0) for y in _grid(height, step) for x in _grid(width, step)]
+    xs, ys = _grid(width, step), _grid(height, step)
+    grid = [cv2.KeyPoint(x, y, size, angle=0) for y in ys for x in xs]
     keypoints, descriptors = cv2.SIFT.create().compute(image, grid)
     centres = np.array([keypoint.pt for keypoint in keypoints], np.float32)
     has_gradients = descriptors.any(axis=1)

@@ -1,8 +1,9 @@
 """Dense SIFT on an image pyramid, in three forms that share their gradients.
 
-The pyramid has a level for each scale. A coarse scale's level is a shrunken picture, so each costs
-less than the one before. One vocabulary for all scales lets a texture or a part match at another
-size.
+Read sift.py first: it explains cells, scales and the lattice of histograms. Here the cells stay
+small, and a coarse scale is read from a shrunken copy of the picture, which costs less. The pyramid
+is the stack of those copies, with a level for each scale. All scales share one vocabulary, so a
+texture or a part of an object can match at another size.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,8 +28,8 @@ _LARGEST_CELL = 4
 class PyramidSift(Sift):
     """Dense SIFT whose coarse scales are read from a shrunken picture.
 
-    The form `upright` is plain SIFT. The form `unsigned` counts opposite gradients together, so it
-    cannot tell dark from light. The third form is rotation-invariant.
+    The form "upright" is plain SIFT. The form "unsigned" counts opposite gradients together, so it
+    cannot tell dark from light. The form "turned" is that of rotation_invariant_sift.py.
     """
 
     form: str = parameter(
@@ -81,12 +82,13 @@ class PyramidSift(Sift):
 class UnsignedSift(PyramidSift):
     """Dense SIFT that counts opposite gradients together, which is the default descriptor.
 
-    An outline is then the same on a lighter and a darker ground, so fewer pictures are needed.
+    An outline is then the same on a light and a dark background, so training needs fewer pictures.
     """
 
     form: str = parameter("unsigned", "kind of SIFT", choices=("unsigned",))
 
-    title = "Dense SIFT, with opposite gradients counted together,"  # a sentence goes on from it
+    # The last comma is meant: the report goes on with "describes it every 4 pixels".
+    title = "Dense SIFT, with opposite gradients counted together,"
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class _Level:
         return upright
 
     def _read(self, sift: Callable[..., tuple[np.ndarray, np.ndarray]], step: int) -> Descriptors:
-        # Grid points must lie on the lattice.
+        # Grid points must lie on the lattice, so the step is rounded to a multiple of the pitch.
         shrunken_step = self.pitch * max(round(step * self.zoom / self.pitch), 1)
         found = sift(self.lattice, self.shape, shrunken_step, self.cell, self.pitch)
         return Descriptors.joined([found], [CELLS * self.cell], self.shape)
@@ -125,7 +127,8 @@ def _build_level(grey: np.ndarray, scale: int) -> _Level:
     """The level for cells that are `scale` pixels wide in this grey image."""
     cell = min(scale, _LARGEST_CELL)
     zoom = cell / scale
-    pitch = cell // 2 if cell == _LARGEST_CELL else 1  # rotated patches need half a cell or less
+    # The rotation-invariant form needs lattice points that are at most half a cell apart.
+    pitch = cell // 2 if cell == _LARGEST_CELL else 1
     height, width = (max(round(side * zoom), span(cell)) for side in grey.shape)
     lattice = cell_lattice(resize(grey, width, height), cell, pitch)
     return _Level(zoom, (height, width), lattice, cell, pitch)
@@ -133,7 +136,8 @@ def _build_level(grey: np.ndarray, scale: int) -> _Level:
 
 def _merge_opposite_bins(values: np.ndarray) -> np.ndarray:
     """Shorten descriptors (n, 128) to (n, 64): the mean of each orientation and its opposite."""
-    # A cell's first four bytes are opposite its last four. Each four are moved as one number.
+    # A cell has 8 bins of one byte, and bin k + 4 is opposite bin k. Viewing 4 bins as one uint32
+    # is a fast way to separate bins 0-3 from bins 4-7.
     halves = values.view(np.uint32).reshape(-1, 2)
     forward = halves[:, 0].copy().view(np.uint8)
     backward = halves[:, 1].copy().view(np.uint8)

@@ -1,8 +1,10 @@
 """Dense SIFT that is the same however the picture is rotated or mirrored.
 
-Each patch is read along its own main direction, as in Lowe 2004. Departure from the paper: that
-direction is the axis of the summed doubled angles, which is steadier than a histogram's peak on
-lines and stripes, and points to where most gradients do.
+Read sift.py first: it explains cells and the lattice of histograms. Here each patch is read along
+its own main direction, as in Lowe 2004, so the patch turns with the picture.
+
+Departure from the paper: the main direction is not the peak of a histogram, but an average of the
+gradients' directions, which is steadier on lines and stripes; see `_main_direction`.
 """
 
 import numpy as np
@@ -25,7 +27,7 @@ f32 = np.float32
 
 #: An angle is a whole number of steps, of which a circle has this many.
 _ANGLES = 64
-_ANGLES_A_BIN = _ANGLES // ORIENTATIONS
+_ANGLES_PER_BIN = _ANGLES // ORIENTATIONS
 _RADIANS = np.arange(_ANGLES) * 2 * np.pi / _ANGLES
 _COSINES = np.cos(_RADIANS).astype(f32)
 _SINES = np.sin(_RADIANS).astype(f32)
@@ -42,7 +44,8 @@ def rotation_invariant_sift(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Read descriptors (n, 128) and centres (n, 2) off the `cell_lattice` of an image.
 
-    `shape` is that image's. The lattice's pitch must be at most half a cell.
+    `shape` is that image's shape. `pitch`, the distance between lattice points, must be at most
+    half a cell.
     """
     rows, columns = grid_shape(shape, step, cell)
     descriptors = np.empty((rows * columns, LENGTH), np.uint8)
@@ -72,7 +75,7 @@ def _describe_grid(
     rows, columns = grid
     line = np.empty((columns, LENGTH), f32)
     patch = np.empty((_PATCH_CELLS, ORIENTATIONS), f32)
-    gap = f32(cell / pitch)
+    gap = f32(cell / pitch)  # between a patch's cells, in lattice points
     count = 0
     for y in range(rows):
         for x in range(columns):
@@ -120,8 +123,9 @@ def _read_patch(
 def _main_direction(patch: np.ndarray, window: np.ndarray) -> int:
     """The angle, from 0 to 63, in which most of the patch's gradients point.
 
-    Opposite gradients, as on the two sides of a line, would cancel in a sum. With their angles
-    doubled they add up, and half of that sum's angle is their axis.
+    Opposite gradients, as on the two sides of a line, would cancel in a sum. Doubling their angles
+    makes them agree: 10° and 190° both become 20°. Half the angle of that doubled sum is the axis
+    along which the gradients lie.
     """
     sum_x, sum_y = f32(0), f32(0)
     doubled_x, doubled_y = f32(0), f32(0)
@@ -129,7 +133,7 @@ def _main_direction(patch: np.ndarray, window: np.ndarray) -> int:
         strength = f32(0)
         for place in range(_PATCH_CELLS):
             strength += patch[place, k] * window[place * ORIENTATIONS]
-        bin_angle = _ANGLES_A_BIN * k
+        bin_angle = _ANGLES_PER_BIN * k
         sum_x += strength * _COSINES[bin_angle]
         sum_y += strength * _SINES[bin_angle]
         doubled_x += strength * _COSINES[2 * bin_angle % _ANGLES]
@@ -145,22 +149,23 @@ def _main_direction(patch: np.ndarray, window: np.ndarray) -> int:
 def _rotate_bins(patch: np.ndarray, angle: int, out: np.ndarray) -> None:
     """Copy `patch` (16, 8) to `out` (128,), with its orientations counted from `angle`.
 
-    A patch whose lower half is the stronger is flipped, so that it equals its mirror image.
+    A patch whose lower half has the stronger gradients is flipped upside down. A patch and its
+    mirror image then give the same descriptor.
     """
     upper_lead = f32(0)
     for place in range(_PATCH_CELLS // 2):
         for k in range(ORIENTATIONS):
             upper_lead += patch[place, k] - patch[_PATCH_CELLS // 2 + place, k]
-    is_upright = upper_lead >= 0
+    is_unflipped = upper_lead >= 0
 
     # The angle lies between two bins, so each new bin is interpolated from two old ones.
-    first_bin = angle // _ANGLES_A_BIN
-    share = f32(angle % _ANGLES_A_BIN / _ANGLES_A_BIN)
+    first_bin = angle // _ANGLES_PER_BIN
+    share = f32(angle % _ANGLES_PER_BIN / _ANGLES_PER_BIN)
     for k in range(ORIENTATIONS):
-        offset = k if is_upright else ORIENTATIONS - k
+        offset = k if is_unflipped else ORIENTATIONS - k
         low = np.uint32((first_bin + offset) % ORIENTATIONS)
         high = np.uint32((low + 1) % ORIENTATIONS)
         for place in range(_PATCH_CELLS):
-            source = np.uint32(place if is_upright else place ^ _ROW_BITS)
+            source = np.uint32(place if is_unflipped else place ^ _ROW_BITS)
             value = patch[source, low]
             out[place * ORIENTATIONS + k] = value + share * (patch[source, high] - value)

@@ -7,7 +7,7 @@ from bovw.features import EXTRACTORS, extractor_class
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters, parameter
 
-#: The grid that courses use with `cv2.SIFT`, which is too slow for the default one.
+#: The sparse grid that courses use with `cv2.SIFT`. On the default grid, that would be too slow.
 CLASSIC_GRID: dict[str, Any] = {"step": 10, "scales": (4, 8, 12, 16)}
 
 

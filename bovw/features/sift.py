@@ -8,8 +8,12 @@ With cells `b` pixels apart, the descriptor at grid point (x, y) has its cells c
 (x + i·b, y + j·b) for i, j in 0..3. Grid points start at (0, 0), are `step` apart, and go on while
 the last cell's centre is inside the image.
 
-Departures from the paper: descriptors are upright, and the Gaussian window weights whole cells
-instead of pixels. Departure from VLFeat: pixels beyond the border cast no vote.
+Neighbouring patches share cells. So the cells' histograms are computed first, on a finer grid that
+is called the lattice, whose points are `pitch` pixels apart. Start reading at `dense_sift`.
+
+Departures from the paper: patches are upright, not turned to their main direction, and the Gaussian
+window weights whole cells instead of pixels. Departure from the VLFeat library: pixels beyond the
+border cast no vote.
 """
 
 from dataclasses import dataclass
@@ -43,7 +47,7 @@ _MAGNIFICATION = 6
 _WINDOW_SIGMA = 1.5
 #: No entry of a unit descriptor may exceed this, so that one strong edge does not drown the rest.
 _CAP = 0.2
-#: A descriptor is scaled to this length, at which its entries fit in bytes.
+#: A descriptor is scaled to this norm, at which its entries fit in bytes.
 _NORM = 512
 #: A cell's histogram is copied as this many pairs of floats, which is quicker than one by one.
 _PAIRS = ORIENTATIONS // 2
@@ -67,7 +71,8 @@ class Sift(Extractor):
 
     @classmethod
     def from_settings(cls, settings: DescriptorSettings) -> list[Self]:
-        """An extractor for each shape of the picture and each band of neighbouring scales."""
+        """An extractor for each shape of the picture and each band, or group, of scales."""
+        # 0 leaves the picture's shape as it is.
         squares = [0, settings.size] if settings.shape == "both" else [0]
         extractors = []
         for square in squares:
@@ -98,13 +103,13 @@ def dense_sift(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Describe a grey uint8 image every `step` pixels, at the scale where cells are `cell` wide.
 
-    Returns uint8 descriptors (n, 128), of length about 512, and their centres (n, 2) as x, y in
+    Returns uint8 descriptors (n, 128), of norm about 512, and their centres (n, 2) as x, y in
     pixels, row by row. Blank patches are left out; an image under `span(cell)` has no patches.
     """
     if min(image.shape) < span(cell):
         return np.empty((0, LENGTH), np.uint8), np.empty((0, 2), f32)
-    # The centres of all the patches' cells lie on one lattice, whose points are `pitch` pixels
-    # apart. So each cell's histogram is computed once, however many patches share it.
+    # With this pitch, the centre of every patch's every cell is a lattice point. So each cell's
+    # histogram is computed once, however many patches share it.
     pitch = gcd(step, cell)
     lattice = cell_lattice(image, cell, pitch)
     return upright_sift(lattice, image.shape, step, cell, pitch, min_contrast)
@@ -113,8 +118,9 @@ def dense_sift(
 def cell_lattice(image: np.ndarray, cell: int, pitch: int) -> np.ndarray:
     """The orientation histograms (rows, columns × 8) of a cell centred on every `pitch`th pixel.
 
-    A pixel's weight in a cell falls off as a triangle. A triangle `cell` pixels wide is a sum of
-    triangles `pitch` wide, so pixels vote once and only the small lattice is filtered.
+    A pixel's weight in a cell falls linearly from 1 at the centre to 0 at `cell` pixels away, which
+    plots as a triangle. That triangle is a weighted sum of narrow ones, which reach `pitch` pixels.
+    So pixels vote only for their nearest lattice points, and a filter then sums the lattice.
     """
     smooth = cv2.GaussianBlur(image * f32(1 / 255), (0, 0), cell / _MAGNIFICATION)
     padded = cv2.copyMakeBorder(smooth, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
@@ -132,13 +138,13 @@ def upright_sift(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Read descriptors (n, 128) and centres (n, 2) off the `cell_lattice` of an image.
 
-    `shape` is that image's.
+    `shape` is that image's shape. The other arguments are as in `dense_sift` and `cell_lattice`.
     """
     rows, columns = grid_shape(shape, step, cell)
     descriptors = np.empty((rows * columns, LENGTH), np.uint8)
     centres = np.empty((rows * columns, 2), f32)
     window = gaussian_window(cell)
-    min_mass = f32(min_contrast * span(cell) ** 2)
+    min_mass = f32(min_contrast * span(cell) ** 2)  # a patch's mass is the sum of its gradients
     count = _describe_grid(
         lattice, (rows, columns), step, cell, pitch, window, min_mass, descriptors, centres
     )
@@ -169,7 +175,10 @@ def gaussian_window(cell: int) -> np.ndarray:
 
 @kernel
 def _triangle_filter(votes: np.ndarray, radius: int) -> np.ndarray:
-    """Weight lattice points by 1 - |distance| / radius, down and then across."""
+    """Sum the histograms around each lattice point, with the weights 1 - |distance| / radius.
+
+    Each row is summed down the columns into `line`, which has zeros at both ends, and then across.
+    """
     if radius == 1:
         return votes
     rows, length = votes.shape
@@ -212,6 +221,7 @@ def _describe_grid(
     hop = step // pitch
     gap = cell // pitch
     line = np.empty((columns, len(window)), f32)
+    # The loops below only copy histograms to `line`. A uint64 view moves two floats at a time.
     pairs_in = lattice.view(np.uint64)
     pairs_out = line.view(np.uint64)
     count = 0
@@ -240,17 +250,18 @@ def normalise_row(
     descriptors: np.ndarray,
     centres: np.ndarray,
 ) -> int:
-    """Make descriptors of the histograms `line` (columns, 128) of the grid's row y.
+    """Turn `line` (columns, 128), the raw histograms of the patches in row y, into descriptors.
 
-    Each is weighted by the window, normalised, capped and normalised again. A patch whose entries
-    sum to less than `min_mass` is blank. The others go to `descriptors` and `centres`, and their
-    count is returned.
+    Each patch is weighted by the window, normalised, capped and normalised again. A patch whose
+    entries sum to less than `min_mass` is blank. The other patches are written to `descriptors`
+    and `centres`, and their count is returned.
     """
     # A whole row passes through each stage together, so the processor overlaps its square roots.
     columns = len(line)
     masses = np.empty(columns, f32)
     caps = np.empty(columns, f32)
     scales = np.empty(columns, f32)
+    # 1. Apply the window. Scaling the cap by the patch's norm spares the first normalisation.
     for x in range(columns):
         mass = f32(0)
         energy = f32(0)
@@ -261,6 +272,7 @@ def normalise_row(
             energy += value * value
         masses[x] = mass
         caps[x] = f32(_CAP) * np.sqrt(energy)
+    # 2. Find the scale that gives the capped patch the norm `_NORM`.
     for x in range(columns):
         cap = caps[x]
         energy = f32(1e-30)
@@ -268,6 +280,7 @@ def normalise_row(
             value = min(line[x, k], cap)
             energy += value * value
         scales[x] = f32(_NORM) / np.sqrt(energy)
+    # 3. Scale, cap and round the patches that are not blank.
     count = 0
     for x in range(columns):
         if masses[x] >= min_mass:
