@@ -1,7 +1,10 @@
 """Finding, for each point, the words with the highest linear score: weights·point + bias.
 
-Finding the word c that is nearest to a point x is such a search, with the score c·x - |c|²/2.
-So is finding the likeliest Gaussian of a mixture.
+A point is a projected descriptor, and a word is the centre of a cluster of points; see
+vocabulary.py. The word c that is nearest to a point x has the highest score c·x - |c|²/2, because
+|x - c|² is |x|² minus twice that score. The likeliest Gaussian of a mixture is found likewise.
+
+`@kernel` compiles a function with Numba, which makes its plain loops fast.
 """
 
 import numpy as np
@@ -23,7 +26,7 @@ def best_words(
     words = np.empty((count, len(points)), np.int32)
     scores = np.empty((count, len(points)), np.float32)
     for start in range(0, len(points), _BLOCK):
-        # With a row a word, the comparisons below run over many points at once.
+        # `products` has a row for each word, so the loops below compare many points at once.
         products = np.dot(weights, points[start : start + _BLOCK].T)
         size = products.shape[1]
         for rank in range(count):
@@ -57,11 +60,13 @@ def best_listed_words(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find the `count` best words of each point (n, d), among those on its branch's short list.
 
+    A branch is a coarse cluster of points, and `branch` (n,) says which one each point is in.
     Point i tries the words `lists[branch[i]]`. `weights` (branches, listed, d) and `biases`
     (branches, listed) are those of the listed words. Returns words and scores, both (count, n).
     """
     n_points, width = points.shape
-    # A counting sort puts each branch's points side by side, for one matrix product a branch.
+    # Sort the points by branch, so that each branch needs only one matrix product. This is a
+    # counting sort: `next_slot[b]` begins at the start of branch b's rows, and ends at their end.
     next_slot = np.zeros(len(lists) + 1, np.int64)
     for i in range(n_points):
         next_slot[branch[i] + 1] += 1

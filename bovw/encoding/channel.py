@@ -1,11 +1,12 @@
 """A channel, which is one way to turn a picture into a vector.
 
-Its extractor describes the picture's patches. Its encoding says how those descriptors vote for
-visual words, and how the votes are pooled in spatial cells. Its weight says how much it counts
-beside a model's other channels.
+A channel has three parts. The extractor describes the picture's patches. The encoding says how
+those descriptors vote for visual words (vocabulary.py), and how the votes are pooled, or added up,
+in the cells of a grid over the picture (spatial.py). The weight says how much the channel counts
+beside a model's other channels. What a channel learns from training is kept apart, in a `Codebook`.
 
 The vector is a row of blocks: one for each grid in `encoding.cells` and, within that, for each
-vocabulary. A block is an array (cells, words, numbers a word).
+vocabulary. A block is an array (cells, words, numbers per word).
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -38,8 +39,9 @@ class Channel:
     weight: float
     #: Whether n rings about the middle replace n × n cells. A rotation does not change rings.
     rings: bool = False
-    #: "whole" keeps all of the vector, "even" the half that is the same for the picture's mirror
-    #: image, and "odd" the half that tells the two apart; see mirror.py.
+    #: With v the picture's vector and m its mirror image's: "whole" gives v, "even" gives v + m,
+    #: which ignores left and right, and "odd" gives v - m. The last two are half as long as v; see
+    #: mirror.py.
     half: str = "whole"
 
     @classmethod
@@ -51,7 +53,7 @@ class Channel:
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """The channel that `Channel.saved` gave this data for."""
+        """Rebuild a channel from the data that `Channel.saved` returned."""
         values = dict(saved)
         values["extractor"] = restored_extractor(saved["extractor"])
         values["encoding"] = EncoderSettings.restored(saved["encoding"])
@@ -68,7 +70,7 @@ class Channel:
 
     @property
     def mirror(self) -> np.ndarray | None:
-        """The order of entries that mirrors a descriptor, if the words must be mirror pairs."""
+        """The indices that mirror a descriptor, or None if `half` is "whole" and needs none."""
         return None if self.half == "whole" else self.extractor.mirror()
 
     @cached_property
@@ -100,12 +102,14 @@ class Channel:
     def length(self) -> int:
         """The length of this channel's vector."""
         encoding = self.encoding
+        # A histogram has one count per word. VLAD has one number for each of a point's dimensions,
+        # and a Fisher vector has two.
         moments = CODERS[encoding.encoder].moments
-        numbers_a_word = 1
+        numbers_per_word = 1
         if moments:
-            numbers_a_word = moments * point_width(self.extractor.length, encoding)
+            numbers_per_word = moments * point_width(self.extractor.length, encoding)
         n_cells = sum(side if self.rings else side * side for side in encoding.cells)
-        whole = n_cells * encoding.vocabularies * encoding.words * numbers_a_word
+        whole = n_cells * encoding.vocabularies * encoding.words * numbers_per_word
         return whole if self.half == "whole" else whole // 2
 
     def sees(self) -> set[str]:
@@ -118,7 +122,7 @@ class Channel:
     def pooled(
         self, codebook: Codebook, votes: Sequence[Votes], positions: np.ndarray
     ) -> list[np.ndarray]:
-        """Pool one picture's votes into blocks, each of length 1, or 0 if the picture is blank.
+        """Pool one picture's votes into blocks, each of norm 1, or 0 if the picture is blank.
 
         `votes` has an entry for each vocabulary, and `positions` (n, 2) are the patches' centres.
         """
@@ -142,7 +146,7 @@ class Channel:
     def evidence(
         self, codebook: Codebook, patches: Descriptors, terms: np.ndarray
     ) -> list[Evidence]:
-        """Share out a number for each entry of the vector among the patches; see evidence.py."""
+        """Trace `terms`, what each entry of the vector adds to a score, back to the patches."""
         votes = codebook.vote(codebook.project(patches.values))
         blocks = self.pooled(codebook, votes, patches.positions)
         return share_out(
@@ -157,11 +161,12 @@ class Channel:
         )
 
     def _normalised(self, block: np.ndarray, side: int) -> np.ndarray:
-        """Damp a block's large entries and its outer cells, and scale it to length 1."""
+        """Damp a block's large entries and its outer cells, and scale it to norm 1."""
         encoding = self.encoding
         # Without the power, a texture that repeats one word would drown all the other words.
         block = np.copysign(np.abs(block) ** encoding.power, block)
         if CODERS[encoding.encoder].moments and encoding.word_norm:
+            # Divide each word's numbers in each cell by their norm, to the power `word_norm`.
             squared_lengths = np.einsum("ijk,ijk->ij", block, block) + f32(1e-6)
             block *= (squared_lengths ** (-encoding.word_norm / 2))[..., None]
         if not self.rings:

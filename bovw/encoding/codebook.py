@@ -1,4 +1,8 @@
-"""A codebook: all that is learned in order to encode one kind of descriptor."""
+"""A codebook: all that is learned in order to encode one kind of descriptor.
+
+Its projection shortens descriptors to points (projection.py). Each of its coders holds a vocabulary
+of visual words, which are cluster centres, and assigns points to those words (coders.py).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -18,13 +22,14 @@ from bovw.support.parallel import parallel_map
 class Codebook:
     """A PCA projection and the visual words, which together turn descriptors into votes for words.
 
-    Each coder holds one vocabulary. Channels that differ only in pooling share a codebook.
+    Channels that differ only in how they pool those votes share a codebook.
     """
 
     settings: VocabularySettings
     projection: Projection
     coders: Sequence[Coder]
-    #: With Fisher words in mirrored pairs: what mirroring multiplies each dimension by.
+    #: The factor, 1 or -1, by which mirroring the picture multiplies each dimension of a point.
+    #: It is None unless the words come in mirror pairs; see mirror.py.
     signs: np.ndarray | None = None
 
     @classmethod
@@ -38,7 +43,7 @@ class Codebook:
     ) -> Self:
         """Project a sample of descriptors (n, d), and cluster it into words by k-means.
 
-        With the extractor's `mirror` order, the words come in mirrored pairs.
+        If `mirror` is given, from `Extractor.mirror`, each word is paired with its mirror image.
         """
         points_by_vocabulary = list(projection.apply(sample, settings))
         if mirror is not None:
@@ -79,9 +84,11 @@ class Codebook:
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         """The codebook's arrays for a model file, under names that start with `prefix`."""
-        parts: list[tuple[object, Any]] = [("projection", self.projection), *enumerate(self.coders)]
+        parts: dict[str, Any] = {"projection": self.projection}
+        for number, coder in enumerate(self.coders):
+            parts[str(number)] = coder
         arrays = {}
-        for name, part in parts:
+        for name, part in parts.items():
             for field in fields(part):
                 arrays[f"{prefix}.{name}.{field.name}"] = getattr(part, field.name)
         return arrays

@@ -3,6 +3,9 @@
 Each summarises the points that fall near each visual word, where a point is a descriptor after
 `Projection`. It takes three steps: `vote` assigns points to words, `spatial.pool` adds up the votes
 in each cell of the image, and `code` turns those sums into the cell's part of the image's vector.
+
+A visual word is the centre of a cluster of points; see vocabulary.py. Shapes are given for n points
+of d dimensions, and K words.
 """
 
 from dataclasses import dataclass
@@ -21,10 +24,12 @@ f32 = np.float32
 
 #: In soft assignment, a point is shared between this many words.
 _SOFT_NEIGHBOURS = 5
-#: The inverse temperature of that sharing, for words whose total variance is 1.
+#: The scores are multiplied by this before a softmax, so a larger value favours the nearest word.
+#: It is meant for words whose total variance is 1.
 _SOFT_INVERSE_TEMPERATURE = 10
 #: In a Fisher vector, a point is shared between this many Gaussians.
 _FISHER_NEIGHBOURS = 3
+#: The rounds of expectation-maximisation that fit the Gaussians.
 _EM_ITERATIONS = 10
 #: This share of the points' variance is added to each Gaussian's, so that none shrinks to a point.
 _VARIANCE_FLOOR = 0.01
@@ -35,7 +40,8 @@ _MIN_SHARE = 1e-3
 class Coder(Protocol):
     """The interface of an encoder: from points to votes, and from pooled votes to a code."""
 
-    #: Whether the code needs the sums of x (1), of x and x² (2), or neither (0).
+    #: What pooling must add up for each word: 0 means only the votes, 1 means the points x as well,
+    #: and 2 means their squares x² too.
     moments: ClassVar[int]
     #: Whether pooling keeps each word's largest vote, in place of the sum of its votes.
     use_max: ClassVar[bool]
@@ -56,7 +62,7 @@ class Coder(Protocol):
         """Assign points (n, d) to words."""
 
     def code(self, sums: np.ndarray) -> np.ndarray:
-        """Turn the sums from `spatial.pool` into a code (cells, K, any), by a linear function."""
+        """Turn the sums from `spatial.pool` into a code (cells, K, numbers per word), linearly."""
 
 
 class Histogram(Vocabulary):
@@ -103,13 +109,14 @@ class Vlad(Histogram):
 class Fisher:
     """The Fisher vector, whose words are the Gaussians of a mixture (Perronnin et al. 2010).
 
-    The code is the gradient of the points' log-likelihood by each mean and deviation.
+    The code says how each Gaussian would have to change to fit the picture's points better. It is
+    the gradient of their log-likelihood with respect to each mean and standard deviation.
     Departure from the paper: a point votes for its 3 likeliest Gaussians only.
     """
 
     words: np.ndarray  # (K, d) means
     variances: np.ndarray  # (K, d)
-    priors: np.ndarray  # (K,)
+    priors: np.ndarray  # (K,) each Gaussian's share of the points
 
     moments: ClassVar[int] = 2
     use_max: ClassVar[bool] = False
@@ -120,8 +127,8 @@ class Fisher:
     ) -> Self:
         """Fit the mixture to points (n, d) by expectation-maximisation, starting from k-means.
 
-        `signs` (d,) are what mirroring the image multiplies a point by. If they are given, the
-        second half of the words are the mirror images of the first.
+        Mirroring the image turns a point x into x * `signs`, whose d entries are 1 or -1. If they
+        are given, word k + K/2 is kept the mirror image of word k; see mirror.py.
         """
         n_words = settings.words
         mean_variance = (points.var(axis=0) + f32(1e-12)).mean()
@@ -165,10 +172,11 @@ class Fisher:
 
 def _mirrored_sums(sums: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """The sums (K, 1 + 2d) that the mirror images of the same points would give."""
-    of_mirror_words = np.roll(sums, len(sums) // 2, axis=0)
+    # Each word takes the sums of its mirror partner, which is K/2 rows away.
+    partner_sums = np.roll(sums, len(sums) // 2, axis=0)
     # Mirroring changes the sign of some of x, and leaves the weights and x² as they are.
     factors = np.concatenate([[1], signs, np.ones_like(signs)]).astype(f32)
-    return of_mirror_words * factors
+    return partner_sums * factors
 
 
 @kernel
@@ -190,31 +198,32 @@ def _gradients(
 ) -> np.ndarray:
     """The Fisher code (cells, K, 2d), from the sums of w, w x and w x² over votes of weight w.
 
-    by the mean μ:        Σ w (x - μ) / σ           / √prior
-    by the deviation σ:   Σ w ((x - μ)² / σ² - 1)   / √(2 prior)
+    for the mean μ:        Σ w (x - μ) / σ           / √prior
+    for the deviation σ:   Σ w ((x - μ)² / σ² - 1)   / √(2 prior)
     """
     n_words, width = means.shape
     code = np.empty((len(sums), n_words, 2, width), f32)
     for cell in range(len(sums)):
         for word in range(n_words):
             mass = sums[cell, word, 0]
-            first = sums[cell, word, 1:]
-            second = sums[cell, word, 1 + width :]
+            sum_x = sums[cell, word, 1:]
+            sum_xx = sums[cell, word, 1 + width :]
             scale = f32(1) / np.sqrt(priors[word])
             for k in range(width):
                 mean, variance = means[word, k], variances[word, k]
-                offset = first[k] - mass * mean
-                excess = (second[k] - mean * (first[k] + offset)) / variance - mass
+                # These are Σ w (x - μ) and Σ w ((x - μ)² / σ² - 1), multiplied out.
+                offset = sum_x[k] - mass * mean
+                excess = (sum_xx[k] - mean * (sum_x[k] + offset)) / variance - mass
                 code[cell, word, 0, k] = scale * offset / np.sqrt(variance)
                 code[cell, word, 1, k] = scale * excess * f32(0.5**0.5)
     return code.reshape(len(sums), n_words, 2 * width)
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
-    """Turn each column of scores (t, n), whose first row is the largest, into shares of 1."""
-    # The floor changes no result, but keeps clear of numbers so tiny that they are slow.
+    """Turn n points' scores for t words (t, n), best first, into shares that add up to 1."""
+    # The floor of -20 changes no result, but keeps clear of numbers so tiny that they are slow.
     shares = np.exp(np.maximum(scores - scores[0], -20))
-    shares *= shares > _MIN_SHARE  # this zeroes the rest, many times faster than np.where
+    shares *= shares > _MIN_SHARE  # zeroes the tiny shares, many times faster than np.where
     return shares / shares.sum(axis=0)
 
 

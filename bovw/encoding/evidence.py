@@ -1,7 +1,10 @@
 """Tracing the entries of a channel's vector back to the patches that they came from.
 
-A term is what one entry of the vector adds to a score. The entry belongs to a word in a cell, so
-its term is shared out among the patches that voted for that word there.
+This shows where in a picture a class's score came from. A term is what one entry of the vector adds
+to the score: for a linear SVM, the entry times its weight. The entry belongs to a visual word in a
+cell of the picture, so its term is shared out among the patches that voted for that word there.
+
+channel.py explains channels and their blocks. A word's mass is the total weight of its votes.
 """
 
 from collections.abc import Sequence
@@ -16,7 +19,7 @@ from bovw.encoding.settings import EncoderSettings
 from bovw.encoding.spatial import Votes, pool, shares_of
 from bovw.features.extractor import Descriptors
 
-#: Stands in for the weight of a word that has no votes in a cell, so that it can be divided by.
+#: The mass given to a word that has no votes in a cell, to avoid dividing by 0.
 _NO_MASS = 1e-20
 
 
@@ -28,7 +31,7 @@ class Evidence(NamedTuple):
     words: np.ndarray
     #: Each patch votes for t words.
     votes: Votes
-    #: What each vote (t, n) adds.
+    #: What each vote (t, n) adds to the score.
     amounts: np.ndarray
 
 
@@ -45,14 +48,16 @@ def share_out(
 ) -> list[Evidence]:
     """Share out a channel's terms among the patches whose votes were pooled into its `blocks`.
 
-    The keywords are the channel's fields. There is one `Evidence` for each vocabulary.
+    `encoding`, `rings` and `half` are as in `Channel`. Returns an `Evidence` for each vocabulary.
     """
     by_vocabulary = [
         Evidence(patches, coder.words, own_votes, np.zeros(own_votes.words.shape))
         for coder, own_votes in zip(codebook.coders, votes, strict=True)
     ]
+    # There is a block for each grid of side × side cells and, within that, for each vocabulary.
+    sources = product(encoding.cells, by_vocabulary)
     start = 0
-    for block, (side, evidence) in zip(blocks, product(encoding.cells, by_vocabulary), strict=True):
+    for block, (side, evidence) in zip(blocks, sources, strict=True):
         length = block.size if half == "whole" else block.size // 2
         block_terms = terms[start : start + length]
         start += length
@@ -62,10 +67,11 @@ def share_out(
             by_word = mirror.terms_by_word(block_terms, block, codebook, rings=rings)
 
         # A patch is shared between c nearby cells, and each of its votes has a rate (t, n, c)
-        # in each of them: the word's term there, divided by the weight of all the word's votes.
+        # in each of them: the word's term in that cell, divided by the word's mass there.
         cells, shares = shares_of(patches.positions, side, rings)
         mass = _sums(evidence, side, rings, moments=0)[..., 0]
-        rates = (by_word / np.maximum(mass, _NO_MASS))[cells, evidence.votes.words[..., None]]
+        rate_by_word = by_word / np.maximum(mass, _NO_MASS)  # (cells, K)
+        rates = rate_by_word[cells, evidence.votes.words[..., None]]
         if encoding.encoder == "vlad":
             sums = _sums(evidence, side, rings, moments=1)
             rates += _beyond_average(evidence, cells, sums, block, block_terms)
@@ -74,7 +80,7 @@ def share_out(
 
 
 def _sums(evidence: Evidence, side: int, rings: bool, moments: int) -> np.ndarray:
-    """The total weight of each word's votes in each cell, followed by their `moments`."""
+    """Each word's mass in each cell, followed by the sum of its points if `moments` is 1."""
     positions = evidence.patches.positions
     n_words = len(evidence.words)
     return pool(evidence.votes, positions, side, n_words, moments, use_max=False, rings=rings)
@@ -85,14 +91,16 @@ def _beyond_average(
 ) -> np.ndarray:
     """How much more (n, c) each patch adds to a VLAD block than its word's average patch does.
 
-    With few words, that is nearly all that tells one place from another. `cells` (n, c) are the
-    cells near each patch, and `sums` (cells, K, 1 + d) has the votes' weights and weighted points.
+    VLAD has few words, so many unlike patches share each word. Without this correction they would
+    all get the same credit. `cells` (n, c) are the cells near each patch, and `sums`
+    (cells, K, 1 + d) has each word's mass and the weighted sum of its points.
     """
     mass = np.maximum(sums[..., :1], _NO_MASS)
     totals = sums[..., 1:]
-    # The score's slope by each entry of the block, and then by each entry before normalisation.
+    # A term divided by its entry is the score's slope: how much the score grows with that entry.
     terms = terms.reshape(block.shape)
     slopes = np.divide(terms, block, out=np.zeros(block.shape), where=block != 0)
+    # Normalising the block rescaled each word's entries, so rescale their slopes to match.
     length_before = np.linalg.norm(totals - mass * evidence.words, axis=2, keepdims=True)
     length_after = np.linalg.norm(block, axis=2, keepdims=True)
     slopes *= length_after / np.maximum(length_before, 1e-6)

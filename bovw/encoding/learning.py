@@ -1,4 +1,8 @@
-"""Learning visual words: a random sample of training descriptors is clustered by k-means."""
+"""Learning visual words: a random sample of training descriptors is clustered by k-means.
+
+A model has several channels, each of which is one way to turn a picture into a vector. Channels
+that can share a sample or a vocabulary have equal keys; see channel.py.
+"""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -35,7 +39,10 @@ def sampled_pictures(n_pictures: int) -> list[int]:
 def draw_samples(
     described: Described, channels: Sequence[Channel], position: int, n_pictures: int
 ) -> Samples:
-    """A random draw of the descriptors of the training picture at this position."""
+    """Draw one picture's share of the sample at random from its descriptors, `described`.
+
+    `position` is the picture's index among the `n_pictures` of the training set.
+    """
     samples = {}
     for key, channel in _one_for_each_projection(channels).items():
         descriptors = described[channel.extractor].values
@@ -64,7 +71,7 @@ def learn_vocabularies(
         _check_enough(samples[channel.projection_key], channel.encoding.words)
     by_projection = _one_for_each_projection(channels)
     by_codebook = {channel.codebook_key: channel for channel in channels}
-    # The workers are busy with one codebook each, unless there is only one.
+    # Several codebooks get one worker each. A single codebook may use all the workers itself.
     inner_jobs = n_jobs if len(by_codebook) == 1 else None
 
     def run_pca(channel: Channel) -> Projection:

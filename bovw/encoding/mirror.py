@@ -1,15 +1,16 @@
 """Splitting a Fisher vector into what a picture shares with its mirror image, and the rest.
 
-Let v be a picture's vector, and m that of its mirror image. The even half, v + m, is the same for
-both pictures. The odd half, v - m, only changes its sign. With a weight for each half, a model can
-learn how much it matters whether an object faces left or right.
+Let v be a picture's Fisher vector (see coders.py), and m that of its mirror image. Their sum and
+difference are called halves, since each holds half of what v does. The even half, v + m, is the
+same for both pictures. The odd half, v - m, only changes its sign. With a weight for each half, a
+model can learn how much it matters whether an object faces left or right.
 
 The mirror image is never encoded. The words come in mirror pairs: of K words, word k + K/2 is the
 mirror image of word k. A patch that votes for one of them would, in the mirror image, vote for the
 other, from the opposite cell. So m is v in another order, with some signs changed. For the same
 reason the later K/2 words of v ± m repeat the earlier ones, and are left out.
 
-A block is an array (cells, K, numbers a word); see channel.py.
+A block is an array (cells, K, numbers per word); see channel.py.
 """
 
 from math import isqrt
@@ -20,7 +21,7 @@ from bovw.encoding.codebook import Codebook
 
 
 def half_of(block: np.ndarray, codebook: Codebook, *, half: str, rings: bool) -> np.ndarray:
-    """The "even" or the "odd" half (cells, K/2, numbers a word) of a block."""
+    """The "even" or the "odd" half (cells, K/2, numbers per word) of a block."""
     own, mirrored = _own_and_mirrored(block, codebook, rings)
     return own + mirrored if half == "even" else own - mirrored
 
@@ -28,10 +29,10 @@ def half_of(block: np.ndarray, codebook: Codebook, *, half: str, rings: bool) ->
 def terms_by_word(
     terms: np.ndarray, block: np.ndarray, codebook: Codebook, *, rings: bool
 ) -> np.ndarray:
-    """Sum a number for each entry of a block's half into one (cells, K) for each cell and word.
+    """What each word in each cell (cells, K) adds to a score, through one half of a block.
 
-    An entry of a half comes from both words of a mirror pair, which share its term in proportion
-    to what they put into it.
+    `terms` has what each entry of that half adds to the score. An entry comes from both words of a
+    mirror pair, so the two words share its term in proportion to the size of their parts.
     """
     own, mirrored = np.abs(_own_and_mirrored(block, codebook, rings))
     term_per_unit = terms.reshape(own.shape) / (own + mirrored + 1e-30)

@@ -2,7 +2,7 @@
 
 A descriptor's square root is taken if the settings say so, and principal component analysis (PCA)
 keeps the directions in which descriptors vary most. With several vocabularies, each gets its own
-share of those dimensions.
+share of those dimensions. A vocabulary is one set of cluster centres; see vocabulary.py.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ f32 = np.float32
 
 #: PCA learns from at most this many descriptors.
 _PCA_SAMPLE = 25_000
-#: Whitening takes each variance to be at least this share of the largest, lest it magnify noise.
+#: A variance counts as at least this share of the largest. Dividing by less would magnify noise.
 _VARIANCE_FLOOR = 1e-4
 #: This many descriptors at a time stay in the processor's cache.
 _BLOCK = 1024
@@ -34,7 +34,7 @@ def point_width(length: int, settings: VocabularySettings) -> int:
 class Projection:
     """The linear map from descriptors to points: (descriptors - mean) @ matrix.
 
-    The result is cut into a part for each vocabulary. After PCA, each is scaled to length 1.
+    The result is cut into a part for each vocabulary. After PCA, each part is scaled to norm 1.
     """
 
     mean: np.ndarray  # (d,)
@@ -46,9 +46,11 @@ class Projection:
     ) -> Self:
         """Fit PCA to descriptors (n, d), unless `settings.dimensions` is 0.
 
-        It is half whitened: each component is divided by the square root of its deviation.
-        `mirror` (d,) is the order of a descriptor's entries in the mirrored image. If it is given,
-        this is the PCA of the sample and its mirror image together.
+        Whitening would divide each component by its standard deviation, to make them all equally
+        strong. This goes half-way, and divides by the square root of the deviation.
+
+        `descriptor[mirror]` describes the mirrored patch. If `mirror` (d,) is given, the PCA is
+        fitted to the sample and its mirror image together.
         """
         parts = settings.vocabularies
         length = sample.shape[1]
@@ -60,12 +62,12 @@ class Projection:
         if settings.dimensions == 0:
             return cls(np.zeros(length, f32), np.eye(length, dimensions, dtype=f32))
         stride = ceil(len(sample) / _PCA_SAMPLE)
-        rows = _as_floats(_kernel_input(sample[::stride]), settings.root)
+        rows = _as_floats(_in_usual_type(sample[::stride]), settings.root)
         mean, covariance = _mean_and_covariance(rows, mirror)
         variances, axes = np.linalg.eigh(covariance)  # weakest first
         # The components are dealt out like cards, so every vocabulary gets strong and weak ones.
         ranks = np.concatenate([np.arange(part, dimensions, parts) for part in range(parts)])
-        chosen = length - 1 - ranks
+        chosen = length - 1 - ranks  # rank 0, the strongest, is the last axis
         floor = _VARIANCE_FLOOR * variances[-1] + 1e-20
         matrix = axes[:, chosen] / np.maximum(variances[chosen], floor) ** 0.25
         return cls(mean, np.ascontiguousarray(matrix, f32))
@@ -75,6 +77,7 @@ class Projection:
 
         The projection must have been learned with this `mirror`.
         """
+        # Mirroring turns each axis into itself or its negative, and their dot product tells which.
         is_reversed = (self.matrix * self.matrix[mirror]).sum(axis=0) < 0
         return np.where(is_reversed, f32(-1), f32(1))
 
@@ -90,7 +93,7 @@ class Projection:
         offset = self.mean @ self.matrix
         uses_pca = settings.dimensions > 0
         for start in range(0, len(descriptors), _BLOCK):
-            rows = _as_floats(_kernel_input(descriptors[start : start + _BLOCK]), settings.root)
+            rows = _as_floats(_in_usual_type(descriptors[start : start + _BLOCK]), settings.root)
             if uses_pca:
                 rows = rows @ self.matrix
             _split_into_parts(rows, offset, points, start, to_unit_length=uses_pca)
@@ -110,15 +113,15 @@ def _mean_and_covariance(
     rows -= mean
     covariance = (rows.T @ rows).astype(np.float64) / len(rows)
     if mirror is not None:
-        # Axes of equal variance could mix. The nudge separates those that a mirror keeps from
-        # those that it reverses.
+        # `signs` needs axes that a mirror either keeps or reverses. If one of each kind had the
+        # same variance, PCA could return a blend of the two. This tiny nudge breaks such ties.
         nudge = 1e-9 * (covariance.trace() + 1e-9) * np.eye(len(mean))[mirror]
         covariance = (covariance + covariance[mirror][:, mirror]) / 2 + nudge
     return mean, covariance
 
 
-def _kernel_input(descriptors: np.ndarray) -> np.ndarray:
-    """The descriptors as contiguous uint8 or float32, so that only two kernels are compiled."""
+def _in_usual_type(descriptors: np.ndarray) -> np.ndarray:
+    """The descriptors as contiguous uint8 or float32. Numba compiles anew for each other type."""
     dtype = np.uint8 if descriptors.dtype == np.uint8 else f32
     return np.require(descriptors, dtype, ["C_CONTIGUOUS", "WRITEABLE"])
 

@@ -1,4 +1,7 @@
-"""The parameters that turn descriptors into a vector."""
+"""The parameters that turn descriptors into a vector. __init__.py outlines the steps.
+
+Each `parameter` gives a default, a line of help, and the lowest and highest value or the choices.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +9,10 @@ from typing import Any
 from bovw.support.errors import InputError
 from bovw.support.parameters import Parameters, parameter
 
-#: These encoders keep signed numbers for each word and dimension, so they need far fewer words.
+#: These encoders keep more than a count for each word: they sum up where its descriptors lie, in
+#: numbers that may be negative. So they need far fewer words.
 WITH_MOMENTS = ("vlad", "fisher")
-#: How many words they get, unless the user says.
+#: The default number of words for those encoders.
 FEW_WORDS = 32
 
 

@@ -1,8 +1,12 @@
 """Pooling descriptors' votes over a grid of spatial cells (Lazebnik, Schmid and Ponce 2006).
 
-A descriptor is shared bilinearly between the four nearest cell centres, so that a small shift
-makes a small change. The cells may instead be rings about the middle, which a rotation leaves as
-they are. A position is x, y in fractions of the image's width and height.
+Each descriptor, shortened to a point x of d numbers, votes for its nearest visual words; see
+coders.py. Pooling adds up each word's votes in each cell, so that the image's vector says roughly
+where the word was seen.
+
+A vote is shared between the four nearest cell centres, and the nearer get more, so that a small
+shift makes a small change. The cells may instead be rings about the middle, which a rotation leaves
+as they are. A position is where a patch lies, in fractions of the image's width and height.
 """
 
 from typing import NamedTuple
@@ -13,8 +17,8 @@ from bovw.support.jit import kernel
 
 f32 = np.float32
 
-#: Rotating an image changes its corners, so rings fade out over this width, to end at this radius.
-#: The radius is 1 at the middle of an edge.
+#: Rotating an image changes what its corners show. So with rings, votes fade to nothing over the
+#: last `_FADE_WIDTH` before the radius `_FADE_END`. The middle of an edge is at radius 1.
 _FADE_WIDTH = 0.3
 _FADE_END = 1.15
 
@@ -38,9 +42,12 @@ def pool(
 ) -> np.ndarray:
     """Add up the votes for each word in each cell, given the points' positions (n, 2).
 
-    The cells are a grid of `side` × `side`, or with `rings`, `side` rings. Returns sums
-    (cells, n_words, 1 + moments × d): of the weights; if `moments` is 1 or 2, of weight × x; and
-    if it is 2, of weight × x². With `use_max`, the first is the largest weight, not the sum.
+    The cells are a grid of `side` × `side`, or with `rings`, `side` rings. Returns an array
+    (cells, n_words, 1 + moments × d), whose last axis holds, for votes of weight w from points x:
+
+    Σ w      1 number; with `use_max`, the largest w instead
+    Σ w x    d numbers, if `moments` is 1 or 2
+    Σ w x²   d numbers, if `moments` is 2
     """
     n_cells = side if rings else side * side
     width = votes.points.shape[1]

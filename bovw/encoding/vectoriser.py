@@ -1,4 +1,8 @@
-"""From a picture to one vector: its channels are described, encoded and joined."""
+"""From a picture to one vector, by joining the vectors of a model's channels.
+
+A channel is one way to turn a picture into a vector, such as a histogram of SIFT words; see
+channel.py. It is not a colour channel. Start reading at `Vectoriser.vector`.
+"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +20,7 @@ from bovw.features.extractor import Described, describe_all
 from bovw.support.archive import Archive
 from bovw.support.errors import InputError
 
+#: The most numbers that one picture's vector may have.
 MAX_LENGTH = 10_000_000
 
 
@@ -80,7 +85,7 @@ class Vectoriser:
         return spans
 
     def evidence(self, described: Described, terms: np.ndarray) -> list[Evidence]:
-        """Share out `terms` (D,), a number for each entry of the vector, among the patches."""
+        """Trace `terms` (D,), what each entry of the vector adds to a score, back to patches."""
         found = []
         for channel, span in zip(self.channels, self.spans(), strict=True):
             codebook = self.vocabularies[channel.codebook_key]
@@ -97,8 +102,9 @@ class Vectoriser:
     @classmethod
     def restored(cls, header: Mapping[str, Any], archive: Archive) -> Self:
         """The vectoriser that a model file holds."""
-        scale = Scale.restored(header["framing"].get("scale"))
-        preprocessing = Preprocessing(**header["framing"] | {"scale": scale})
+        framing = header["framing"]  # the file's name for the preprocessing
+        scale = Scale.restored(framing.get("scale"))
+        preprocessing = Preprocessing(**(framing | {"scale": scale}))
         channels = [Channel.restored(saved) for saved in header["channels"]]
         needs_colour = any(channel.extractor.needs_colour for channel in channels)
         if needs_colour and not preprocessing.colour:
@@ -132,7 +138,10 @@ def header_entries(preprocessing: Preprocessing, channels: Sequence[Channel]) ->
 
 
 def _first_with_each_codebook(channels: Sequence[Channel]) -> dict[str, Channel]:
-    """A file holds a shared codebook once, under the number of the first channel that has it."""
+    """The first channel that uses each codebook, by that channel's index as text.
+
+    A model file holds a shared codebook only once, with this index in front of its arrays' names.
+    """
     keys = [channel.codebook_key for channel in channels]
     first_numbers = sorted({keys.index(key) for key in keys})
     return {str(number): channels[number] for number in first_numbers}

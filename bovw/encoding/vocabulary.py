@@ -3,10 +3,10 @@
 A point is a descriptor after `Projection`. A visual word is the centre of a cluster of points, and
 so stands for one kind of patch, such as a corner or a stripe. A vocabulary has K of them.
 
-With `search="tree"`, k-means first finds √K branches and then the words within each. A point is
-compared with the branches, then with its branch's short list: that branch's words and those just
-over its borders. Both cost about √K comparisons instead of K; the word found is not always the
-nearest.
+With `search="tree"`, k-means first finds √K coarse clusters, called branches, and then the words
+within each. A point is compared with the branches' centres, and then with the nearest branch's
+short list: that branch's words and the words just over its borders. Each step costs about √K
+comparisons instead of K, but the word found is not always the nearest.
 """
 
 from dataclasses import dataclass
@@ -19,18 +19,19 @@ from bovw.encoding.best_words import best_listed_words, best_words
 from bovw.encoding.settings import VocabularySettings
 from bovw.encoding.spatial import Votes, sums_by_word
 
+#: k-means runs for this many rounds.
 _ITERATIONS = 8
 #: A vocabulary of up to this many words is always searched exactly.
 _MAX_WORDS_WITHOUT_TREE = 128
 #: The branches are learned from a sample of about this many points for each.
 _SAMPLE_PER_BRANCH = 400
-#: A short list is this many times as long as the average branch.
+#: A short list has this many times as many words as the average branch.
 _OVERLAP = 2.5
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Visual words (K, d), and the branches (B, d) that lead to them.
+    """Visual words (K, d), and the centres (B, d) of the branches that lead to them.
 
     With one branch, the search is exact.
     """
@@ -39,7 +40,8 @@ class Vocabulary:
     branches: np.ndarray
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.branches) <= len(self.words):  # the compiled search trusts this
+        # The search in best_words.py is compiled, and does not check its indices.
+        if not 0 < len(self.branches) <= len(self.words):
             raise ValueError("the branches do not fit the words")
 
     @classmethod
@@ -71,6 +73,7 @@ class Vocabulary:
     @cached_property
     def _short_lists(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each branch's list of words (B, L), with their centres (B, L, d) and biases (B, L)."""
+        # A score (B, K) is higher the nearer the word is to the branch's centre.
         scores = self.branches @ self.words.T + _biases(self.branches)[:, None]
         # This is 0 for a branch's own words, and grows the farther a word is over its border.
         beyond_border = scores.max(axis=0) - scores
@@ -88,10 +91,11 @@ def k_means(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     for _ in range(_ITERATIONS):
         # Assign each point to its nearest centre, then move each centre to its points' mean.
         nearest, scores = best_words(points, centres, _biases(centres), 1)
+        # Each centre's row of `sums` has the number of its points, and then their sum.
         sums = sums_by_word(Votes(points, nearest, ones), count, moments=1)
         sizes = sums[:, :1]
         centres = sums[:, 1:] / np.maximum(sizes, 1)
-        # A centre that won no point moves to one of the points that are farthest from theirs.
+        # A centre that won no point moves to one of the points that fit their centres worst.
         empty = np.flatnonzero(sizes == 0)
         if len(empty) > 0:
             closeness = scores[0] + _biases(points)  # -|x - c|²/2
@@ -110,7 +114,8 @@ def _two_level_k_means(
     # Each branch gets words in proportion to its points. Rounding the running total, and not each
     # share, makes the shares add up to K exactly.
     sizes = np.bincount(branch_of_point, minlength=n_branches)
-    shares = np.diff(sizes.cumsum() * n_words // len(points), prepend=0)
+    running_total = sizes.cumsum() * n_words // len(points)
+    shares = np.diff(running_total, prepend=0)
     words = []
     for branch, share in enumerate(shares):
         if share > 0:
@@ -125,5 +130,5 @@ def _nearest_centre(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def _biases(centres: np.ndarray) -> np.ndarray:
-    """The term -|c|²/2 for each centre c, with which the best linear score is the nearest."""
+    """The term -|c|²/2 for each centre c. The centre nearest to x has the highest c·x - |c|²/2."""
     return np.einsum("ij,ij->i", centres, centres) * np.float32(-0.5)
