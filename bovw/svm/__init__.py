@@ -1,1 +1,4 @@
-"""One-versus-all support vector machines."""
+"""One-versus-all support vector machines. Start reading at one_versus_all.py.
+
+Throughout, shapes are given for N samples, D features and M classes.
+"""

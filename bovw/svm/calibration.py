@@ -1,11 +1,14 @@
 """Making one-versus-all scores fair to small classes, and turning them into probabilities.
 
-An SVM with few positives scores new members of its class barely above -1, so it loses to the large
-classes. Class weights do not help: they act on training errors, and these long vectors leave none.
-Instead each score's height above -1 is multiplied by a gain, (mean size / class size)^exponent.
-The probabilities are a softmax of the results, exp(b × score) / Σ exp(b × score), where b is
-called the inverse temperature. The exponent and b are those that best predict held-out scores,
-with every class counting equally.
+Each of M classes has an SVM, which is trained to score that class +1 and the others -1. The SVM of
+a small class scores new members barely above -1, so that class loses to the large ones. Class
+weights do not help: they act on training errors, and vectors as long as ours leave none. Instead
+each score's height above -1 is multiplied by a gain, (mean class size / class size)^exponent.
+
+The probabilities are a softmax of the results, exp(b × score) / Σ exp(b × score), where b is called
+the inverse temperature. The exponent and b are chosen to predict the true classes best, with every
+class counting equally. They are fitted to held-out scores, which are those of samples that the SVMs
+were not trained on; see cross_validation.py.
 """
 
 from dataclasses import dataclass
@@ -15,8 +18,10 @@ lazy from scipy.optimize import minimize_scalar
 
 #: Classes count as unequal if the largest is more than this many times the smallest.
 _UNEVEN_RATIO = 1.2
+#: The exponents that are tried: 0, 0.05, ..., 1.
 _EXPONENTS = np.linspace(0, 1, 21).tolist()
-_LOG_INVERSE_TEMPERATURES = (-5, 12)
+#: The range in which log(b) is sought.
+_LOG_B_RANGE = (-5, 12)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Calibration:
 
     def adjust(self, scores: np.ndarray) -> np.ndarray:
         """The calibrated scores (N, M), from the SVMs' own."""
+        # This is -1 + gain × (score + 1), written so that a gain of 1 changes nothing at all.
         return scores + (scores + 1) * (self.gains - 1)
 
     def probabilities(self, adjusted: np.ndarray) -> np.ndarray:
@@ -41,7 +47,10 @@ def no_calibration(n_classes: int) -> Calibration:
 
 
 def learn_calibration(held_out: np.ndarray, targets: np.ndarray) -> Calibration:
-    """Fit a calibration to cross-validated scores (N, M), in which unscored rows are NaN."""
+    """Fit a calibration to cross-validated scores (N, M), in which unscored rows are NaN.
+
+    `targets` (N,) has each sample's true class, from 0 to M - 1.
+    """
     class_sizes = np.bincount(targets)
     is_scored = ~np.isnan(held_out[:, 0])
     scores = held_out[is_scored]
@@ -52,7 +61,8 @@ def learn_calibration(held_out: np.ndarray, targets: np.ndarray) -> Calibration:
 
     candidates = []
     losses = []
-    for exponent in _EXPONENTS if is_uneven(targets) else [0]:
+    exponents = _EXPONENTS if is_uneven(targets) else [0]
+    for exponent in exponents:
         gains = (class_sizes.mean() / class_sizes) ** exponent
         inverse_temperature, loss = _fit_softmax(Calibration(gains).adjust(scores), wanted)
         candidates.append(Calibration(gains, inverse_temperature))
@@ -67,7 +77,11 @@ def is_uneven(targets: np.ndarray) -> bool:
 
 
 def _soft_targets(truth: np.ndarray, n_classes: int) -> np.ndarray:
-    """Platt's soft targets (n, M), so that a few flawless answers do not yield certainty."""
+    """The probabilities (n, M) that the softmax should give, divided by the true class's size.
+
+    As in Platt scaling, the true class gets a little less than 1. Otherwise a few samples, all
+    classified correctly, would teach the softmax to be certain.
+    """
     doubt = 1 / (len(truth) + 2)
     wanted = np.full((len(truth), n_classes), doubt / (n_classes - 1))
     wanted[np.arange(len(truth)), truth] = 1 - doubt
@@ -81,7 +95,7 @@ def _fit_softmax(scores: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
     def cross_entropy(log_inverse_temperature: float) -> float:
         return -(wanted * _log_softmax(np.exp(log_inverse_temperature) * scores)).sum()
 
-    best = minimize_scalar(cross_entropy, bounds=_LOG_INVERSE_TEMPERATURES)
+    best = minimize_scalar(cross_entropy, bounds=_LOG_B_RANGE)
     return float(np.exp(best.x)), best.fun
 
 

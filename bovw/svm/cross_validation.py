@@ -3,6 +3,9 @@
 The samples are divided into folds. Each fold in turn is held out, and is scored by SVMs that are
 trained on the rest. The kernel matrix is computed only once, so a fold costs just its SVMs. The
 accuracy estimate, calibration, rotated copies and tuning all go through `cross_validate`.
+
+There are N samples of M classes, and `targets` (N,) has each sample's class. Pictures that are near
+copies have equal numbers in `groups` (N,). They share a fold, or one would give the other away.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +17,7 @@ from bovw.svm.calibration import is_uneven, learn_calibration
 from bovw.svm.problem import Problem
 from bovw.svm.settings import FOLDS
 
-#: This many held-out samples are ample for a calibration's two numbers.
+#: This many held-out samples are ample for the two numbers that calibration.py fits.
 ENOUGH_TO_CALIBRATE = 1000
 
 
@@ -37,7 +40,7 @@ def cross_validate(
 def choose_folds(
     targets: np.ndarray, groups: np.ndarray, n_folds: int, enough: int
 ) -> list[np.ndarray]:
-    """A mask (N,) for each fold. Near copies, which have equal `groups` (N,), stay together.
+    """A mask (N,) for each fold, of the samples that it holds out.
 
     The later folds are left out if the earlier ones already hold `enough` samples.
     """
@@ -48,7 +51,7 @@ def choose_folds(
 def held_out_scores(
     problem: Problem, groups: np.ndarray, n_folds: int = FOLDS, enough: int = ENOUGH_TO_CALIBRATE
 ) -> np.ndarray:
-    """The SVMs' own held-out scores (N, M). Samples of weight 0 take no part, and get NaN."""
+    """The held-out scores (N, M), uncalibrated. Samples of weight 0 take no part, and get NaN."""
     is_used = problem.weights > 0
     folds = []
     for held in choose_folds(problem.targets[is_used], groups[is_used], n_folds, enough):

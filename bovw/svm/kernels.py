@@ -6,8 +6,10 @@ poly          (x·y + 1)^degree
 chi2          Σ 2 x y / (x + y)
 intersection  Σ min(x, y)
 
-The slow part of a kernel matrix is its base: the sum over the vectors' entries. The base of rbf and
-poly is the linear kernel. chi2 and intersection, the additive kernels, are their own.
+A kernel matrix holds the similarity of every pair of vectors. The slow part is the sum over the
+vectors' entries, which is called the base here. rbf and poly follow quickly from the products x·y,
+so their base is the linear kernel. chi2 and intersection, which are called additive, are nothing
+but such a sum, so each is its own base.
 """
 
 from collections.abc import Sequence
@@ -57,8 +59,9 @@ class Kernel:
     def from_base(self, base: np.ndarray, squares: Sequence[np.ndarray] = ()) -> np.ndarray:
         """Turn a `base_matrix` (n, m) into this kernel's matrix.
 
-        rbf needs `squares`, the squared lengths (n,) and (m,) of the vectors on each side. Where
-        both sides are the same vectors, they are on the diagonal and may be left out.
+        rbf uses |x - y|² = |x|² - 2 x·y + |y|², so it needs `squares`: |x|² for the rows (n,) and
+        |y|² for the columns (m,). If rows and columns stand for the same vectors, `squares` may be
+        left out, and is read from the diagonal.
         """
         if self.name == "poly":
             return (base + 1) ** self.degree
@@ -90,7 +93,7 @@ def base_matrix(base: str, a: np.ndarray, b: np.ndarray, n_jobs: int | None = No
     corners = list(product(range(0, len(a), _BLOCK), range(0, len(b), _BLOCK)))
     if is_symmetric:
         corners = [(top, left) for top, left in corners if top <= left]
-    list(parallel_map(fill, corners, n_jobs))
+    list(parallel_map(fill, corners, n_jobs))  # the map is lazy, and `list` makes it run
     return matrix
 
 
@@ -98,7 +101,7 @@ def _squared_lengths(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows)
 
 
-@jit.kernel
+@jit.kernel  # compiled by Numba; this "kernel" has nothing to do with an SVM's
 def _additive(a: np.ndarray, b: np.ndarray, is_chi2: bool) -> np.ndarray:
     """The chi2 kernel (n, m) of `a` (n, D) and `b` (m, D), or else the intersection kernel."""
     sums = np.zeros((len(a), len(b)))

@@ -1,12 +1,14 @@
 """Linear SVMs for more samples than a kernel matrix should hold.
 
-Short vectors go to scikit-learn's `LinearSVC`. For long ones it would copy the features to four
-times their size, then pass over them once a class. They get LIBLINEAR's method instead, dual
-coordinate descent (Hsieh et al. 2008), with the bias as the weight of a constant feature and with a
-block of samples updating every class through two matrix products.
+Short vectors go to scikit-learn's `LinearSVC`. With long vectors, it would copy the features to
+four times their size, and then pass over them once for each class. So long vectors are trained
+here, by dual coordinate descent (Hsieh et al. 2008), which is LIBLINEAR's method.
 
-In the dual, a sample has a coefficient alpha for each class. A class's weights are Σ alpha y x,
-where y is 1 for the class's own samples and -1 for the others.
+In the dual form of an SVM, each sample x has a coefficient alpha. A class's weights are
+Σ alpha y x, where y is 1 for the class's own samples and -1 for the others. Coordinate descent
+improves a few alphas at a time, and holds the rest still. Here it takes a block of samples, and
+updates every class from that block by two matrix products. The bias is treated as the weight of one
+more feature, which is always 1.
 """
 
 from math import ceil
@@ -14,7 +16,7 @@ from math import ceil
 import numpy as np
 lazy from sklearn.svm import LinearSVC
 
-from bovw.support.jit import kernel
+from bovw.support import jit
 from bovw.support.matrices import take
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
@@ -51,7 +53,8 @@ def _train_short(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Train each class with `LinearSVC`."""
 
-    # Classes overlap in few dimensions, where only the squared hinge loss converges quickly.
+    # With so few dimensions the classes overlap, and then only the squared hinge loss, which is
+    # LinearSVC's default, converges quickly.
     def train(target: int) -> LinearSVC:
         svm = LinearSVC(C=1, dual=False, random_state=0)
         return svm.fit(rows, targets == target, sample_weight=costs)
@@ -66,16 +69,18 @@ def _train_long(
     rows: np.ndarray, targets: np.ndarray, costs: np.ndarray, is_squared: bool, n_jobs: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Train all classes together by dual coordinate descent, on random blocks of samples."""
-    used = np.flatnonzero(costs)
+    used = np.flatnonzero(costs)  # a sample whose cost is 0 is not trained on
     if is_squared:
         # This loss's C is relative to the features' variance.
-        sample = take(rows, used[:: len(used) // _VARIANCE_SAMPLE + 1])
+        stride = len(used) // _VARIANCE_SAMPLE + 1
+        sample = take(rows, used[::stride])
         costs = costs / (sample.var(axis=0).sum() + 1e-9)
     optimise = _optimise_squared if is_squared else _optimise_hinge
     n_classes = targets.max() + 1
-    signs = np.where(targets == np.arange(n_classes)[:, None], 1.0, -1.0)
+    signs = np.where(targets == np.arange(n_classes)[:, None], 1.0, -1.0)  # y (M, N)
     alphas = np.zeros(signs.shape)
     biases = np.zeros(n_classes)
+    # The weights (M, D) are kept as a list of strips of columns, one for each strip of the vectors.
     weights = [np.zeros((n_classes, strip.shape[1]), rows.dtype) for strip in _strips(rows)]
 
     def improve(block: np.ndarray) -> float:
@@ -131,10 +136,10 @@ def _add_to_weights(
     def add(index: int) -> None:
         weights[index] += steps @ strips[index]
 
-    list(parallel_map(add, range(len(strips)), n_jobs))
+    list(parallel_map(add, range(len(strips)), n_jobs))  # the map is lazy, and `list` makes it run
 
 
-@kernel
+@jit.kernel  # compiled by Numba; this "kernel" has nothing to do with an SVM's
 def _optimise_hinge(
     gram: np.ndarray, scores: np.ndarray, signs: np.ndarray, alphas: np.ndarray, costs: np.ndarray
 ) -> float:
@@ -146,6 +151,7 @@ def _optimise_hinge(
     for c in range(len(alphas)):
         for _ in range(_SWEEPS_PER_BLOCK):
             for i in range(len(gram)):
+                # This alpha would put sample i on the margin, but an alpha must lie in 0..C.
                 wanted = alphas[c, i] + (1 - signs[c, i] * scores[c, i]) / gram[i, i]
                 allowed = min(max(wanted, 0.0), costs[i])
                 step = (allowed - alphas[c, i]) * signs[c, i]

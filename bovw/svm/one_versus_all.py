@@ -24,8 +24,8 @@ class BinarySvm:
     """An SVM that tells the class `label` from all the others.
 
     With the linear kernel, score(x) = weights·x + bias. With another, `basis` (n, D) holds the
-    support vectors, and score(x) = weights·kernel(basis, x) + bias. SVMs that were trained together
-    share one `basis` array.
+    support vectors, which are the training samples that the boundary rests on, and
+    score(x) = weights·kernel(basis, x) + bias. SVMs trained together share one `basis` array.
     """
 
     label: Any
@@ -36,7 +36,8 @@ class BinarySvm:
 
     def decision_function(self, features: ArrayLike) -> np.ndarray:
         """The score (N,) of each row; above 0 speaks for `label`."""
-        return n_class_SVM_predict(features, [self])[1][:, 0]
+        _, scores = n_class_SVM_predict(features, [self])
+        return scores[:, 0]
 
 
 def n_class_SVM_train(
@@ -54,8 +55,8 @@ def n_class_SVM_train(
 ) -> list[BinarySvm]:
     """Train on features (N, D) and labels (N,). Returns the M models, in sorted label order.
 
-    `kernel` is linear, rbf, poly, chi2 or intersection. All M models share one kernel matrix;
-    pass it as `gram` if you have it already.
+    `kernel` is linear, rbf, poly, chi2 or intersection. All M models share one kernel matrix
+    (N, N), the similarity of every two samples; pass it as `gram` if you have it already.
 
     >>> models = n_class_SVM_train([[0, 1], [1, 0], [2, 2]], ["ant", "bee", "cat"])
     >>> n_class_SVM_predict([[3, 3]], models)[0].tolist()
@@ -80,7 +81,8 @@ def n_class_SVM_train(
     )
     weights, biases = problem.solve()
 
-    # With a kernel matrix, the weights that were found are on the training samples.
+    # Solving on a kernel matrix gives a weight for each training sample. A linear SVM sums the
+    # weighted samples into one vector. Any other keeps the samples whose weight is not 0.
     basis = None
     if gram is not None and kernel == "linear":
         weights = weighted_sums(weights, vectors, n_jobs)

@@ -1,4 +1,4 @@
-"""Vectors and their classes, ready for SVMs to be solved on all of them or on any part.
+"""A training problem: vectors and their classes, on all or some of which SVMs can be trained.
 
 An SVM needs only the kernel matrix, also called the Gram matrix, which holds the similarity of
 every two samples. One matrix serves all the classes, and every fold of a cross-validation.
@@ -17,9 +17,10 @@ from bovw.svm.large import train_linear
 from bovw.svm.settings import SvmSettings
 from bovw.svm.smo import solve_hinge
 
-#: Up to this many samples, linear SVMs are solved on the kernel matrix, as the others are.
+#: For each loss, the most samples for which linear SVMs use a kernel matrix. More go to large.py.
 MAX_LINEAR_GRAM = {"hinge": 4000, "squared": 6000}
-#: Added to a kernel, this constant stands for a bias that is hardly regularised.
+#: Adding this to a kernel matrix is like giving every vector one more, constant feature, whose
+#: weight serves as the bias. The constant is large, so that regularisation hardly shrinks the bias.
 BIAS = 10
 #: The vectors may lie in a file, so they are read this many rows or columns at a time.
 _ROWS_AT_ONCE = 256
@@ -128,13 +129,15 @@ def _least_squares(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The least-squares SVM (Suykens and Vandewalle 1999): one linear system for all classes.
 
-    Costs count relative to the samples' variance, so vectors of any scale will do.
+    It is ridge regression on the labels 1 and -1: (gram + BIAS + diag(ridge)) weights = signs.
+    The ridge is the samples' variance divided by the cost, so vectors of any scale will do.
     """
     system = gram + BIAS
     ridge = total_variance(gram) / costs
-    # The floor covers the rounding in a kernel matrix of float32 vectors.
+    # A little more on the diagonal keeps the system solvable despite the rounding of float32.
     system[np.diag_indices(len(gram))] += ridge + 1e-4 * gram.diagonal().max() + 1e-9
     with single_threaded_libraries():
+        # Cholesky's method. The system is symmetric, and passing its transpose saves SciPy a copy.
         factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
         weights = cho_solve(factor, signs.T.astype(float), check_finite=False).T
     return weights, BIAS * weights.sum(axis=1)

@@ -1,4 +1,8 @@
-"""The SVMs' scores, and the margins that follow from them."""
+"""The SVMs' scores, and the margins that follow from them.
+
+Scores are a matrix (N, M), with a row for each of N samples and a column for each of M classes. A
+sample's margin is the lead of its true class over the best other class.
+"""
 
 from typing import Any
 
@@ -11,15 +15,19 @@ from bovw.svm.checks import as_labels
 
 
 class Scores(np.ndarray):
-    """Scores (N, M) that know each column's class, so that `margins` can take some of the rows.
+    """An array of scores (N, M) that also records which class each column stands for.
 
-    The classes survive slicing, copying and pickling. Whatever is computed from the scores is a
-    plain array.
+    `margins` must find the column of each label. The labels alone cannot tell it that if a class is
+    absent from them, as in `margins(scores[:5], labels[:5])`.
+
+    The methods below keep `classes` through slicing, pickling and copying. Arithmetic, such as
+    `scores + 1`, gives a plain array.
     """
 
     classes: list[Any] | None = None
 
     def __getitem__(self, key: Any) -> Any:
+        # In `scores[rows, columns]` the key is a tuple. `scores[rows]` keeps every column.
         part = np.asarray(self)[key]
         columns = key[-1] if isinstance(key, tuple) else slice(None)
         if self.classes and np.ndim(part) == 2 and isinstance(columns, slice):
@@ -27,6 +35,7 @@ class Scores(np.ndarray):
         return part
 
     def __reduce__(self) -> Any:
+        """Tell pickle to rebuild the scores by calling `labelled_scores`."""
         return labelled_scores, (np.asarray(self), self.classes)
 
     def copy(self, order: Any = "C") -> Any:
@@ -34,7 +43,11 @@ class Scores(np.ndarray):
         return labelled_scores(np.array(self, order=order), self.classes)
 
     def __array_wrap__(self, array: Any, *_: Any) -> Any:
-        return np.asarray(array)[()]
+        """Make a computed result a plain array or number. NumPy calls this after arithmetic."""
+        plain = np.asarray(array)
+        if plain.ndim == 0:  # as from `scores.max()`
+            return plain[()]  # the empty index takes the number out of the array
+        return plain
 
 
 def labelled_scores(scores: np.ndarray, classes: list[Any] | None) -> Scores:
@@ -47,9 +60,9 @@ def labelled_scores(scores: np.ndarray, classes: list[Any] | None) -> Scores:
 def margins(scores: ArrayLike, labels: ArrayLike) -> np.ndarray:
     """Each row's score for its own class minus its best other score (N,). Below 0 is an error.
 
-    `labels` (N,) are of the kind that `n_class_SVM_train` took. Scores (N, M) from
-    `n_class_SVM_predict` know their classes; with others, the labels must include every class, or
-    be column numbers.
+    `labels` (N,) are the rows' true classes. Scores (N, M) from `n_class_SVM_predict` record each
+    column's class. With a plain array, the labels must either include every class, whose sorted
+    order is then that of the columns, or be column numbers.
 
     >>> margins([[1.0, 0.0], [0.25, 0.0]], ["cat", "dog"]).tolist()
     [1.0, -0.25]
@@ -65,7 +78,7 @@ def margins(scores: ArrayLike, labels: ArrayLike) -> np.ndarray:
     rows = np.arange(len(given))
     own_columns = np.array([column_of[label] for label in given], int)
     own_scores = matrix[rows, own_columns]
-    matrix[rows, own_columns] = -np.inf
+    matrix[rows, own_columns] = -np.inf  # so that the maximum is over the other classes
     return own_scores - matrix.max(axis=1)
 
 

@@ -13,7 +13,7 @@ MOST_FOLDS = 100
 
 @dataclass(kw_only=True, eq=False)
 class SvmSettings(Parameters):
-    """From vectors to classes."""
+    """The settings for training the SVMs. kernels.py has each kernel's formula."""
 
     kernel: str = parameter(
         "linear", "the SVM's kernel", choices=("linear", "rbf", "poly", "chi2", "intersection")

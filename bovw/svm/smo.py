@@ -2,18 +2,21 @@
 
     minimise  ½ βᵀ K β − yᵀ β   with  Σ β = 0  and each β between 0 and y × cost
 
-K is the kernel matrix, y has the labels as 1 and -1, and β has a weight for each sample.
-It is LIBSVM's method (Fan, Chen and Lin 2005), with its tolerance and without its shrinking.
-Importing scikit-learn for it would take longer than the rest of a short run.
+K is the kernel matrix, y has the labels as 1 and -1, and β has a weight for each sample. Each step
+raises one weight and lowers another by as much, which keeps Σ β at 0.
+
+This is LIBSVM's method (Fan, Chen and Lin 2005), with the same tolerance. It leaves out LIBSVM's
+shrinking, which sets aside the samples that seem settled. Importing scikit-learn to get LIBSVM
+would take longer than the rest of a short run.
 """
 
 import numpy as np
 
-from bovw.support.jit import kernel
+from bovw.support import jit
 
 _TOLERANCE = 1e-3
 _MAX_STEPS = 10_000_000
-#: Two equal samples have no curvature between them, and a step divides by it.
+#: A step divides by the objective's curvature, which is 0 if the step's two samples are equal.
 _MIN_CURVATURE = 1e-12
 
 
@@ -25,7 +28,7 @@ def solve_hinge(gram: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple
     low = np.minimum(signs * costs, 0)
     high = np.maximum(signs * costs, 0)
     weights = np.zeros(len(signs))
-    residuals = signs.astype(float)
+    residuals = signs.astype(float)  # y − Kβ, and β starts at 0
     bias = _optimise(gram, gram.diagonal().copy(), low, high, weights, residuals)
     # A sample whose weight is at neither bound lies on the margin, so its residual is the bias.
     is_free = (low < weights) & (weights < high)
@@ -34,7 +37,7 @@ def solve_hinge(gram: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> tuple
     return weights, bias
 
 
-@kernel
+@jit.kernel  # compiled by Numba; this "kernel" has nothing to do with an SVM's
 def _optimise(
     gram: np.ndarray,
     diagonal: np.ndarray,
