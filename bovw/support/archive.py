@@ -19,7 +19,8 @@ from bovw.support.files import atomic_write
 
 #: An archive that would unpack to more than this is refused, in case it fills the memory.
 MAX_BYTES = 16 * 2**30
-#: The format of what `bovw embed` writes, which is for other programs and so has no header.
+#: The name that `kind_of` gives to a file of vectors from `bovw embed`. Such a file is meant for
+#: other programs, so it has no header to name its kind, only the arrays "paths" and "vectors".
 VECTORS = "bovw vector file"
 #: An .npz is a zip file, and those start with these bytes.
 _ZIP_SIGNATURE = b"PK"
@@ -39,7 +40,9 @@ class Archive:
     def array(self, name: str, *shape: int, dtype: type = np.float32) -> np.ndarray:
         """Read an array, which must be finite and have this shape. -1 allows any length.
 
-        The check matters, since compiled kernels do not check their indices.
+        For example, `archive.array("words", -1, 64)` reads any number of rows of 64 numbers.
+        The shape matters: the loops that Numba compiles (see jit.py) do not check their indices,
+        so they would read past the end of an array that is too short.
         """
         found: np.ndarray = np.ascontiguousarray(self.arrays[name], dtype)
         fits = all(size in (-1, got) for size, got in zip(shape, found.shape, strict=True))
@@ -77,15 +80,15 @@ def write_archive(
     header: Mapping[str, Any],
     arrays: dict[str, Any],
 ) -> None:
-    """Write an archive to exactly this path. An earlier file stays until the new one is whole."""
+    """Write an archive, adding no ".npz" to `path`. An old file stays until the new is whole."""
     text = json.dumps({"format": kind, "version": version, **header})
     with atomic_write(Path(path)) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
 
 def kind_of(path: Path) -> str | None:
-    """The kind of a file that this package wrote, such as `VECTORS`, or None for any other."""
-    # Any other file fails in its own way.
+    """The kind of a file that this package wrote, such as "bovw index", or None for any other."""
+    # Reading some other file as an archive can raise almost any error.
     with suppress(Exception), path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
         if sorted(arrays.files) == ["paths", "vectors"]:
             return VECTORS
@@ -99,8 +102,8 @@ def reading_archive(
 ) -> Iterator[Archive]:
     """Open an archive of this kind, whose version is at most `newest`.
 
-    `others` are further kinds that will do, each with its newest version. Whatever goes wrong
-    inside the block is reported as damage to the file.
+    `others` are pairs (kind, newest version) that are accepted too. An error inside the caller's
+    `with` block, such as a failed `as_number`, is reported as damage to the file.
     """
     newest_by_kind = dict([(kind, newest), *others])
     try:
@@ -113,7 +116,7 @@ def reading_archive(
                     raise ModelFileError(f"{path} holds a {header['format']}, not a {kind}.")
                 _check_version(header["version"], newest_by_kind[header["format"]], path)
                 yield Archive(header, arrays)
-    except ModelFileError, ModuleNotFoundError, MemoryError:
+    except ModelFileError, ModuleNotFoundError, MemoryError:  # these already say what is wrong
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ModelFileError(f"Cannot read {path}: {error.strerror}; check the path.") from None

@@ -38,7 +38,7 @@ class Cache:
         self._on_disk = on_disk
         #: Whether a value has been turned away for lack of room.
         self.is_full = False
-        #: The values, or else the paths of their files.
+        #: The values themselves, or with `on_disk` the paths of their files.
         self._entries: dict[Hashable, Any] = {}
         self._folder: Path | None = None
         self._lock = threading.Lock()
@@ -61,7 +61,7 @@ class Cache:
     def put(self, key: Hashable, value: object) -> None:
         """Keep the value, if there is room."""
         size = size_in_bytes(value)
-        with self._lock, suppress(OSError):  # a full disk costs time and nothing else
+        with self._lock, suppress(OSError):  # on a full disk, the value is just not kept
             if key in self:
                 return
             if size > self._free_bytes:
@@ -85,6 +85,7 @@ class Cache:
     def _write(self, value: object) -> Path:
         if self._folder is None:
             self._folder = Path(mkdtemp(prefix="bovw-"))  # only its owner can read or write it
+            # Delete the folder when the cache is garbage-collected, or when Python exits.
             weakref.finalize(self, rmtree, self._folder, ignore_errors=True)
         path = self._folder / uuid4().hex
         path.write_bytes(pickle.dumps(value))

@@ -1,4 +1,4 @@
-"""Choosing the device that PyTorch runs a network on, and sharing PyTorch with the caller."""
+"""Choosing the device, CPU or GPU, that PyTorch runs a network on, and its number of threads."""
 
 import os
 import threading
@@ -10,10 +10,12 @@ import torch
 from bovw.support.errors import InputError
 from bovw.support.parallel import worker_count
 
-#: Held while a network runs that must run alone. Two threads on Apple's GPU abort PyTorch.
+#: A lock for work that only one thread may do at a time. PyTorch crashes if two threads use
+#: Apple's GPU, which it calls "mps", at once.
 one_at_a_time = threading.Lock()
 if hasattr(os, "register_at_fork"):
-    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    # A forked process keeps only the thread that forked. A lock held by any other thread would
+    # stay locked there for ever, so a fork first waits for the lock.
     os.register_at_fork(
         before=one_at_a_time.acquire,
         after_in_parent=one_at_a_time.release,
@@ -32,7 +34,7 @@ def default_device() -> str:
 
 
 def chosen_device(name: str) -> torch.device:
-    """Check that a device works, and return it. Its name is `auto`, or such as cpu or cuda:1."""
+    """Check that a device works, and return it. `name` is "auto", "cpu", "cuda:1" and so on."""
     advice = "try --device cpu"
     if name == "auto":
         name = default_device()
@@ -55,7 +57,7 @@ def pytorch_threads(n_jobs: int | None) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(worker_count(n_jobs))
     try:
-        with torch.random.fork_rng(devices=[]):  # nothing here draws on a GPU
+        with torch.random.fork_rng(devices=[]):  # no random numbers are drawn on a GPU
             yield
     finally:
         torch.set_num_threads(threads)

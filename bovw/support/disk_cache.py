@@ -1,4 +1,8 @@
-"""Finished results, kept on disk between runs under a key of all that they were computed from."""
+"""Keeping computed arrays on disk between runs.
+
+An entry's key is a hash of everything that the arrays were computed from. A change to any of that
+gives a new key, so an outdated entry is never read.
+"""
 
 import hashlib
 import os
@@ -43,16 +47,17 @@ def _code_version() -> str:
 def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
     """Return the arrays stored under `key`, or compute and store them.
 
-    A cache that cannot be read or written costs time and nothing else.
+    If the cache cannot be read or written, the arrays are still computed and returned.
     """
     path = cache_folder() / "arrays" / f"{key}.npz"
     # Damage surfaces as many kinds of error; the archive's checksums catch flipped bytes.
     with suppress(Exception), path.open("rb") as file, np.load(file) as archive:
         arrays = dict(archive)
         # An entry lists its own key and arrays, which shows that it is the right one, and whole.
-        if sorted(arrays.pop("_contents")) == sorted([key, *arrays]):
+        contents = arrays.pop("_contents")
+        if sorted(contents) == sorted([key, *arrays]):
             with suppress(OSError):
-                path.touch()
+                path.touch()  # marks the entry as recently used, for `_trim`
             return arrays
     arrays = compute()
     entry: dict[str, Any] = {"_contents": [key, *arrays], **arrays}
@@ -64,6 +69,7 @@ def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
 
 
 def _trim(folder: Path) -> None:
+    """Keep the most recently used entries that fit in `MAX_BYTES`, and delete the rest."""
     total = 0
     for entry in sorted(folder.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
         total += entry.stat().st_size

@@ -10,7 +10,10 @@ class InputError(ValueError):
 
 @contextmanager
 def naming(place: object) -> Iterator[None]:
-    """Make the errors from reading a text file in this block name `place`, its file or line."""
+    """Turn errors from reading input in this block into an InputError that says where they arose.
+
+    Inside `with naming("labels.csv")`, the message "No header." becomes "labels.csv: No header."
+    """
     try:
         yield
     except InputError as error:

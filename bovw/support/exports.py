@@ -1,4 +1,8 @@
-"""A package's public names, which its `__init__.pyi` lists and lazy_loader imports on use."""
+"""Importing a package's public names only when they are first used, which keeps start-up fast.
+
+The names are listed as imports in the package's stub file, `__init__.pyi`. Python calls a package's
+`__getattr__` for a name that it lacks, and the lazy_loader library then does the listed import.
+"""
 
 from collections.abc import Callable, Collection
 from functools import cache
@@ -8,14 +12,17 @@ from typing import Any
 def from_stub(
     package: str, file: str, optional: Collection[str] = ()
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """The package's `__getattr__` and `__dir__`. `import *` leaves out the `optional` names."""
+    """Make a package's `__getattr__` and `__dir__`, given its `__name__` and `__file__`.
+
+    `from package import *` leaves out the `optional` names.
+    """
 
     @cache
     def attached() -> Any:
-        # Late, since the command line must start without any library, to say what to install.
+        # Imported late: the command line must start even with no library, to say what to install.
         import lazy_loader
 
-        return lazy_loader.attach_stub(package, file)
+        return lazy_loader.attach_stub(package, file)  # (__getattr__, __dir__, __all__)
 
     def get(name: str) -> Any:
         load, _, names = attached()
@@ -24,7 +31,7 @@ def from_stub(
         return load(name)
 
     def list_names() -> list[str]:
-        _, directory, _ = attached()
-        return directory()
+        _, list_all, _ = attached()
+        return list_all()
 
     return get, list_names

@@ -17,7 +17,10 @@ _DRAFT_SUFFIX = ".part"
 
 
 def check_replaceable(path: Path) -> None:
-    """Raise OSError unless `path` is absent or a writable file. A rename would not check that."""
+    """Raise OSError unless `path` is absent or a writable file.
+
+    `atomic_write` renames a new file over `path`, which would replace even a read-only file.
+    """
     try:
         mode = path.stat().st_mode
     except FileNotFoundError:
@@ -34,7 +37,8 @@ def check_replaceable(path: Path) -> None:
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only if the block succeeds.
 
-    A link stays, and its target is replaced. The new file has the old one's permissions.
+    If `path` is a symbolic link, the file that it points to is replaced. The new file has the old
+    one's permissions.
     """
     check_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +47,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     with writing_to(path):
         try:
             with draft.open("wb") as file:
-                _copy_permissions(target, draft)  # first, so that private contents never show
+                # Before any writing, so that a private file's contents are never open to others.
+                _copy_permissions(target, draft)
                 yield file
             os.replace(draft, target)
         finally:
@@ -73,7 +78,7 @@ def write_all_or_none(texts: Mapping[Path, str]) -> None:
             with writing_to(path), path.open("xb") as file:
                 undo.callback(path.unlink)
                 file.write(text.encode("utf-8", "backslashreplace"))
-        undo.pop_all()
+        undo.pop_all()  # every file was written, so cancel the removals
 
 
 def locked(path: Path) -> AbstractContextManager[object]:
@@ -84,11 +89,11 @@ def locked(path: Path) -> AbstractContextManager[object]:
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
-    """Make an OSError in this block name `path`, if it names no file or only a temporary one."""
+    """Put `path` into an OSError from this block that names no file, or only a temporary one."""
     try:
         yield
     except OSError as error:
-        # The error of a full disk, for one, has no file name.
+        # For example, the error for a full disk has no file name.
         if error.filename is not None and not str(error.filename).endswith(_DRAFT_SUFFIX):
             raise
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error

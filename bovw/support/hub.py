@@ -6,8 +6,8 @@ lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from bovw.support.errors import InputError
 
-#: The commits of the default backbones, so that a later upload cannot change results or orphan a
-#: saved model. Any other repository gives its latest.
+#: The default pretrained networks are fixed at these commits. Otherwise a later upload could change
+#: results, or no longer fit a saved model. Any other repository is read at its latest commit.
 REVISIONS = {
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
@@ -19,7 +19,7 @@ REVISIONS = {
 def hub_file(repository: str, name: str, advice: str) -> Path:
     """The local path of a repository's file, which is downloaded if need be.
 
-    `advice` ends the error if that fails, and says how to do without the hub.
+    If the download fails, the error's message ends with `advice` on how to do without it.
     """
     revision = REVISIONS.get(repository)
     try:
@@ -27,9 +27,9 @@ def hub_file(repository: str, name: str, advice: str) -> Path:
         if isinstance(cached, str):
             return Path(cached)
         return Path(hf_hub_download(repository, name, revision=revision))
-    except ImportError:  # the library is missing, which has its own advice
+    except ImportError:  # huggingface_hub is not installed, which is no failed download
         raise
-    except Exception as error:  # the hub, its HTTP client and the disk each have their own
+    except Exception as error:  # the hub, its HTTP client and the disk raise different kinds
         raise InputError(
             f"Cannot get {name} of {repository} from Hugging Face ({type(error).__name__}); check "
             f"the name and the connection, or {advice}."

@@ -1,5 +1,8 @@
 """Keeping compiled kernels on disk, so that each process need not compile them again.
 
+A kernel here is a function that Numba compiles to machine code (see jit.py), not an SVM's kernel.
+It is compiled once for each signature, `sig`, which is the types of its arguments.
+
 This builds on Numba's private classes, so any of it may fail. The kernel is then compiled anew.
 """
 
@@ -16,7 +19,11 @@ from numba.extending import is_jitted
 
 
 class KernelCache(caching.FunctionCache):
-    """A Numba cache that survives damage, and notices a change in a kernel that another calls."""
+    """Numba's cache for one kernel, with two additions.
+
+    A damaged entry is ignored. And a kernel is compiled anew when a kernel that it calls has
+    changed, even in another file.
+    """
 
     def __init__(self, function: Any, options: object) -> None:
         super().__init__(function)
@@ -36,7 +43,8 @@ class KernelCache(caching.FunctionCache):
         target_context.refresh()
         key = self._key(sig, target_context.codegen())
         code, checksum = self._cache_file.load(key)
-        # Damaged machine code would crash, and an entry's file may hold another entry's.
+        # Damaged machine code would crash. The checksum covers the key too, in case the file holds
+        # the code of another entry.
         if checksum != _checksum(key, code):
             return None
         return self._impl.rebuild(target_context, pickle.loads(code))
@@ -50,7 +58,7 @@ class KernelCache(caching.FunctionCache):
         self._impl.locator.ensure_cache_path()
         try:
             self._cache_file.save(key, entry)
-        except Exception:  # the index may be damaged; start it again
+        except Exception:  # Numba's index of the entries may be damaged, so empty it
             self.flush()
             self._cache_file.save(key, entry)
 
@@ -79,6 +87,7 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:
     modules = [value for value in used if isinstance(value, ModuleType) and value is not np]
     for module in modules:
         used += [vars(module).get(name) for name in names]
+    # Numba builds the values of globals into the machine code, so they count as ingredients.
     for value in used:
         if is_jitted(value) and value.py_func not in seen:
             yield from _ingredients(value.py_func, seen)

@@ -1,4 +1,8 @@
-"""Matrices of vectors, which go to a temporary file when they are too large for memory."""
+"""Matrices of vectors, which go to a temporary file when they are too large for memory.
+
+That file is memory-mapped: it is used like any array, and the system loads the parts that are
+touched. Those parts would pile up in memory, so the functions here release them as they go.
+"""
 
 import mmap
 import os
@@ -41,12 +45,13 @@ def _empty(count: int, length: int) -> np.ndarray:
     if n_bytes <= MAX_MEMORY_BYTES:
         return np.empty((count, length), np.float32)
     with writing_to(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as file:
-        if hasattr(os, "posix_fallocate"):  # a full disk would otherwise be a crash
+        # Reserve the space now. A disk that fills up under a mapped file crashes the process.
+        if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, n_bytes)
         return np.memmap(file, np.float32, "w+", shape=(count, length))
 
 
 def _release(matrix: np.ndarray) -> None:
-    """Hand a mapped file's pages back to the system, which keeps their contents."""
+    """Free the memory that a mapped matrix occupies. Its contents stay in the file."""
     if isinstance(matrix.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
         matrix.base.madvise(mmap.MADV_DONTNEED)

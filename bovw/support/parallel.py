@@ -1,7 +1,8 @@
 """Running a function over many items on threads, with the same results for any number of them.
 
 The work on one item is always serial: libraries that would start threads of their own, and so
-round their sums differently, are held to one thread meanwhile.
+round their sums differently, are held to one thread meanwhile. Those are OpenCV and BLAS, the
+library behind NumPy's matrix products. Start reading at `parallel_map`.
 """
 
 import os
@@ -23,18 +24,19 @@ lazy from joblib import cpu_count
 from bovw.support.errors import InputError
 from bovw.support.progress import stage
 
-# glibc hands freed memory back to the system until it has seen a block this large. Without that,
-# each picture's arrays are faulted in anew, which takes an eighth of a scan.
+# This array is made only to be freed. After freeing so large a block, Linux's allocator (glibc)
+# keeps smaller blocks for reuse. Otherwise it asks the system for fresh memory for each picture's
+# arrays, which takes an eighth of the time of scanning a picture for objects.
 np.empty(31 * 2**20, np.uint8)
 
 #: Each worker may be this many items ahead of the consumer of the results.
 _ITEMS_AHEAD = 4
 
-#: Guards the two below. The libraries' settings are process-wide, so this state is too.
+#: Guards `_limits` and `_holders`. The libraries' settings are process-wide, so these are too.
 _lock = threading.RLock()
 #: Closing it restores the libraries' own settings.
 _limits = ExitStack()
-#: The thread of each block that now holds the libraries to one thread.
+#: For each `with single_threaded_libraries()` that is open, the id of the thread that opened it.
 _holders: list[int] = []
 
 
@@ -45,7 +47,8 @@ def _forget_other_threads() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    # A child has only the thread that forked it, so no other may hold the lock at that moment.
+    # A forked process keeps only the thread that forked. A lock held by any other thread would
+    # stay locked there for ever, so a fork first waits for the lock.
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_other_threads
     )
@@ -58,7 +61,8 @@ def thread_pools() -> ThreadpoolController:
 
 @lru_cache(maxsize=1)
 def _find_thread_pools(_modules_imported: int) -> ThreadpoolController:
-    # The search takes longer than classifying a picture, and only an import can change its answer.
+    # Finding the libraries takes longer than classifying a picture, so the answer is cached. Only
+    # an import can change it, so the number of imported modules serves as the cache's key.
     return ThreadpoolController()
 
 
@@ -72,7 +76,8 @@ def single_threaded_libraries() -> Iterator[None]:
             cv2.setNumThreads(1)
             # Warning filters are process-wide too, so they cannot be set on the worker threads.
             _limits.enter_context(warnings.catch_warnings())
-            warnings.filterwarnings("ignore", module="PIL")  # a bad file gets our error alone
+            # A damaged picture raises InputError, and Pillow's warnings about it would add nothing.
+            warnings.filterwarnings("ignore", module="PIL")
         blas = thread_pools().select(user_api="blas")
         if any(pool["num_threads"] > 1 for pool in blas.info()):
             _limits.enter_context(blas.limit(limits=1))
@@ -81,7 +86,8 @@ def single_threaded_libraries() -> Iterator[None]:
         yield
     finally:
         with _lock:
-            if thread in _holders:  # not so for a generator that a child inherits
+            # After a fork, `_forget_other_threads` may have removed this entry already.
+            if thread in _holders:
                 _holders.remove(thread)
             if not _holders:
                 _limits.close()
@@ -111,8 +117,8 @@ def parallel_map[Item, Output](
 ) -> Generator[Output]:
     """Yield `function(item)` for each item, in order, computed on `n_jobs` threads.
 
-    With a `name`, it is shown as a stage of progress. Workers run only a few items ahead of the
-    consumer, so memory stays flat.
+    With a `name`, the work is shown as a stage of progress. Nothing runs until the first result is
+    asked for. Workers then stay only a few items ahead, so that results do not pile up in memory.
     """
     workers = min(worker_count(n_jobs), len(items)) if len(items) > 1 else 1
     counter = stage(name, len(items)) if name else nullcontext(lambda done: None)

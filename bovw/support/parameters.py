@@ -1,4 +1,12 @@
-"""Declaring a parameter once, with what is needed to explain it, parse it and check it."""
+"""Declaring a parameter once, with what is needed to explain it, parse it and check it.
+
+A group of settings is a dataclass that derives from `Parameters`, with fields such as
+
+    step: int = parameter(4, "pixels between grid points", 1, 2048)
+
+`parameter` attaches a `Parameter` to the field. That is the field's rule: its default, its meaning
+and its allowed values, here 1 to 2048.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -7,7 +15,7 @@ from typing import Any, Self
 
 from bovw.support.errors import InputError
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,7 @@ class Parameter:
         if kind is tuple:
             return [int(item) for item in cleaned.strip("[]()").replace(",", " ").split()]
         if kind is bool:
-            return _TRUTH[cleaned]
+            return _BOOLEANS[cleaned]
         return kind(cleaned)
 
     def _fits(self, value: Any, kind: type) -> bool:
@@ -83,7 +91,11 @@ def parameter[Value](
     choices: Collection[str] = (),
     start_unset: bool = False,
 ) -> Value:
-    """A dataclass field that carries its `Parameter`. With `start_unset`, it starts as None."""
+    """A dataclass field that carries its `Parameter`.
+
+    With `start_unset` the field starts as None, and `Parameters.when_unset` chooses its value from
+    the other settings.
+    """
     declared = Parameter(default, meaning, low, high, choices)
     start: Any = None if start_unset else default
     return field(default=start, metadata={"parameter": declared})
@@ -100,7 +112,7 @@ class Parameters:
 
     @classmethod
     def of(cls, settings: Parameters) -> Self:
-        """This group's part of `settings`, as a copy whose values are allowed and fit together."""
+        """Copy this class's parameters out of `settings`, which may have more, and check them."""
         values = settings.values()
         copy = cls(**{name: values[name] for name in cls.rules()})
         copy.check()
@@ -108,16 +120,17 @@ class Parameters:
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any]) -> Self:
-        """The settings that a file holds. One that it lacks came later, and has its default.
+        """The settings that a saved file holds.
 
-        So a new parameter's default must do what the package did without that parameter.
+        A parameter that was added after the file was written gets its default. So a new parameter's
+        default must do what the package did without that parameter.
         """
         values = {name: saved.get(name, rule.default) for name, rule in cls.rules().items()}
         return cls(**values).checked()
 
     @classmethod
     def field(cls, name: str, default: Any = None) -> Any:
-        """A field for another group that has this parameter too, perhaps with another default."""
+        """Declare this class's parameter `name` in another class, perhaps with a new default."""
         rule = cls.rules()[name]
         if default is not None:
             rule = replace(rule, default=default)
@@ -136,7 +149,7 @@ class Parameters:
         return {name: rule.check(name, given[name]) for name, rule in self.rules().items()}
 
     def when_unset(self) -> dict[str, Any]:
-        """What the parameters that start as None stand for, given the others."""
+        """The value to use for each `start_unset` parameter, if it is still None."""
         return {}
 
     def check(self) -> None:

@@ -1,15 +1,22 @@
-"""Marking named stages of work, so that a caller can show their progress or time them."""
+"""Marking named stages of work, so that a caller can show their progress or time them.
+
+Code that does the work wraps it in `with stage("Encoding", len(pictures)) as advance`, and calls
+`advance(1)` after each picture. Nothing is shown or recorded unless a caller, however far up, is
+inside `shown_by` or `timed`.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from time import perf_counter
 
-#: Is called with the number of steps that were just done.
+#: A function that is called with the number of steps that were just done.
 Advance = Callable[[int], object]
-#: Given a stage's name and its number of steps, opens a display and yields its step counter.
+#: A function that opens a display, such as a progress bar, given a stage's name and its number of
+#: steps. It is used in a `with`, and gives the `Advance` that moves the display on.
 Display = Callable[[str, int], AbstractContextManager[Advance]]
 
+# A context variable is like a global, but each thread has its own value.
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 _seconds: ContextVar[dict[str, float] | None] = ContextVar("seconds", default=None)
 

@@ -6,7 +6,7 @@ from threading import Condition, Lock
 
 
 class SharedLock:
-    """A readers-writer lock, which is not re-entrant.
+    """A readers-writer lock. A thread that holds it must not take it again, or it may hang.
 
     A writer that is waiting goes before readers that come later.
     """

@@ -2,10 +2,10 @@
 
 import unicodedata
 
-#: The Unicode categories of control characters, and of the surrogates that stand for a file
-#: name's undecodable bytes.
+#: Two Unicode categories: control characters (Cc), and surrogates (Cs), which Python puts in a file
+#: name in place of bytes that it cannot decode.
 _UNPRINTABLE = ("Cc", "Cs")
-#: The East Asian widths, wide and full-width, that take two columns.
+#: Unicode's codes for wide and full-width characters, such as Chinese ones, which take two columns.
 _DOUBLE_WIDTH = ("W", "F")
 
 
