@@ -1,10 +1,20 @@
 """Moving parts to where they score best: the generalised distance transform.
 
+A part of a model (see `mixture.py`) has a response at each position, which says how well its filter
+matches there. It may move from its anchor by dx and dy cells and dz pyramid levels, at a cost:
+
+    cost(dx, dy, dz) = a dx² + b dx + c dy² + d dy + e dz² + f dz,  where a and c are negative
+
+The transform gives the best that the part can score, for every anchor at once:
+
     D(anchor) = max over positions p of response(p) + cost(anchor - p)
 
-No move can gain more than the spread of the part's responses, which bounds how far it is worth
-moving. Trying every move within that bound is exact, and vectorises where the usual lower envelope
-of parabolas does not.
+The cost is a sum over the axes, so the maximum is taken along x first and then along y. No move can
+gain more than the highest response less the lowest, which limits how far it is worth moving. Trying
+every move within that limit is exact. Unlike the usual algorithm, the lower envelope of parabolas,
+it lets the CPU work on many cells at once.
+
+Functions marked `@kernel` are compiled by Numba, which is why they are written as plain loops.
 """
 
 from typing import NamedTuple
@@ -23,13 +33,17 @@ class PartScores(NamedTuple):
     """Every part's scores on one level. The first three fields are (parts, rows, columns)."""
 
     responses: np.ndarray
-    #: The transform along x alone, and along both axes.
+    #: The transform with moves along x alone.
     by_row: np.ndarray
+    #: The transform with moves along both axes.
     best: np.ndarray
-    #: (parts, 2): the rows and columns where each part fits, and the furthest that it may move.
+    #: (parts, 2): the numbers of rows and of columns at which each part fits inside the level.
     fitting: np.ndarray
+    #: (parts, 2): the longest move worth trying, in rows and in columns.
     reach: np.ndarray
-    #: Anchors above this round to a cell of the level. Fractional ones round towards 0, as in FFLD.
+    #: An anchor's x and y must be above this to count as on the level. An anchor between cells is
+    #: rounded by int(x + 0.5), as the C++ detector FFLD does, which takes all of -1.5 < x < 0.5 to
+    #: 0.
     edge: float
 
 
@@ -38,13 +52,14 @@ def distance_transforms(
 ) -> PartScores:
     """Transform each part's `responses` (parts, rows, columns) by its `deformations` (parts, 6).
 
-    With a `slack`, the transforms are upper bounds for anchors up to that far from a cell.
+    `slack` is 0 if every anchor lies exactly on a cell. Otherwise each cell's result is an upper
+    bound for all the anchors within `slack` cells of it.
     """
     by_row = np.empty_like(responses)
     best = np.empty_like(responses)
     reach = np.zeros((len(responses), 2), int)
     _transform(responses, fitting, deformations, slack, by_row, best, reach)
-    return PartScores(responses, by_row, best, fitting, reach, -1.5 if slack else -0.5)
+    return PartScores(responses, by_row, best, fitting, reach, edge=-1.5 if slack else -0.5)
 
 
 @kernel
@@ -69,14 +84,16 @@ def _transform(
         across = _reach(a, b, spread, columns)
         reach[part] = down, across
 
-        # Gaps of -inf keep the rows apart, so that each move is one long loop over the level.
-        pitch = width + across
+        # Along x. The rows are laid end to end, so that each move is one long loop over the level.
+        # Gaps of -inf between them keep a part from moving into the next row.
+        pitch = width + across  # from the start of one row to the start of the next
         line = np.full(height * pitch + 2 * across + _AT_ONCE, -np.inf, f32)
         moved = np.empty(height * pitch, f32)
         for y in range(height):
             _copy(responses[part, y], line[across + y * pitch :])
         _best_move(line, 1, _costs(a, b, across, slack), moved)
 
+        # Along y, where a move by one cell is a step of `width` along the line.
         line = np.full((height + 2 * down + _AT_ONCE) * width, -np.inf, f32)
         for y in range(height):
             _copy(moved[y * pitch : y * pitch + width], by_row[part, y])
@@ -109,13 +126,17 @@ def _spread(response: np.ndarray, rows: int, columns: int) -> float:
 
 @kernel
 def _reach(square: float, linear: float, spread: float, size: int) -> int:
-    """The longest move that costs no more than `spread`."""
+    """The longest move m that costs no more than `spread`, where m adds square m² + linear m."""
     return int(min((abs(linear) + np.sqrt(linear**2 - 4 * square * spread)) / (-2 * square), size))
 
 
 @kernel
 def _costs(square: float, linear: float, reach: int, slack: float) -> np.ndarray:
-    """What the moves reach, reach - 1, ..., -reach add at best, filled up with -inf."""
+    """What each of the moves reach, reach - 1, ..., -reach adds to the score.
+
+    Each move is first shifted by up to `slack` towards the cheapest move. The array is filled up
+    with -inf to a multiple of `_AT_ONCE`.
+    """
     costs = np.full((2 * reach // _AT_ONCE + 1) * _AT_ONCE, -np.inf, f32)
     for i in range(2 * reach + 1):
         move = min(max(-linear / (2 * square), reach - i - slack), reach - i + slack)
@@ -140,10 +161,10 @@ def _best_move(line: np.ndarray, step: int, costs: np.ndarray, out: np.ndarray) 
 
 @kernel
 def beyond_edge(anchor: float, square: float, linear: float) -> float:
-    """What a part may gain over the first cell's transform, along one axis.
+    """What to add to cell 0's transform, along one axis, so that it bounds this anchor's score too.
 
-    The slack covers anchors down to -0.5, but those down to -1.5 are rounded to that cell too. That
-    helps only a part whose best move is still further that way.
+    Cell 0's transform is an upper bound for anchors down to -0.5, but anchors down to -1.5 are
+    rounded to cell 0 too. Such an anchor can score more only if the cheapest move is below -0.5.
     """
     best_move = -linear / (2 * square)
     if anchor < -0.5 and best_move < -0.5:
@@ -161,9 +182,13 @@ def raise_to_level(
     dz: int,
     scores: np.ndarray,
 ) -> None:
-    """Raise scores[y, x] to the part's transform at the anchor (xs[x], ys[y]), dz levels away."""
+    """Update `scores` wherever the part scores higher on this level, which is dz levels away.
+
+    scores[y, x] belongs to the root whose part has its anchor at (xs[x], ys[y]).
+    """
     a, b, c, d, e, f = deformation
     rows, columns = level.fitting[part]
+    # The anchors xs[first:last] lie on the level, in the columns `inside`.
     first = np.searchsorted(xs, level.edge, "right")
     last = np.searchsorted(xs, columns - 0.5)
     inside = np.trunc(xs[first:last] + 0.5).astype(np.uint32)
@@ -204,7 +229,7 @@ def best_position(
     best = -np.inf
     best_x, best_y = anchor_x, anchor_y
     for row in range(top - 1, bottom):
-        y = likeliest if row < top else row
+        y = likeliest if row < top else row  # the extra first turn is for the likeliest row
         cost = (c * (anchor_y - y) + d) * (anchor_y - y)
         if row != likeliest and by_row[part, y, anchor_x] + cost > best:
             for x in range(left, right):

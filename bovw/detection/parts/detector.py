@@ -1,4 +1,8 @@
-"""The part model detector: finding objects with a mixture of components, and drawing it."""
+"""The part model detector: finding objects with a mixture of components, and drawing it.
+
+`mixture.py` explains components, roots and parts. FFLD is the C++ detector whose model files are
+read and written here.
+"""
 
 import contextlib
 import hashlib
@@ -23,9 +27,12 @@ from bovw.detection.windows.pyramid import OctavePyramid
 from bovw.support.archive import ModelFileError, reading_archive, write_archive
 from bovw.support.text import counted, listed
 
+#: The format's name and version in the `.pictures` file beside a model.
 _PICTURES_FILE = PICTURES_FORMAT, 1
 #: The cost of moving a part that is drawn as white.
 _WHITE_COST = 0.2
+#: The grey of a drawing where there is no part.
+_BACKGROUND = 90
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,8 @@ class PartDetector(BaseDetector):
     name: str
     #: Every view of the object, mirrored ones included.
     components: Sequence[Component]
-    #: Pyramid levels an octave, and cells of padding. A model file stores neither.
+    #: The pyramid's levels to each halving of the scale, and the cells by which a window may
+    #: overhang the picture. A model file stores neither.
     interval: int = 5
     padding: int = 6
 
@@ -74,7 +82,10 @@ class PartDetector(BaseDetector):
         return panels
 
     def save(self, path: Path) -> None:
-        """Write FFLD's text, which holds no name or history, and the pictures' file beside it."""
+        """Write the model in FFLD's text format, which holds no name or history.
+
+        The thresholds and the training pictures' fingerprints go into a second file beside it.
+        """
         write_mixture(path, self.components)
         if len(self.fingerprints.digests) or len(self.thresholds):
             _, beside = self.files(path)
@@ -83,7 +94,7 @@ class PartDetector(BaseDetector):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Read FFLD's text, and the file beside it if that is whole and this very model's."""
+        """Read FFLD's text. The file beside it is ignored if it is damaged or another model's."""
         detector = cls(path.stem, read_mixture(path))
         _, beside = cls.files(path)
         with contextlib.suppress(ModelFileError), reading_archive(beside, *_PICTURES_FILE) as file:
@@ -129,13 +140,14 @@ def _drawn_parts(component: Component) -> list[np.ndarray]:
         rows, columns, _ = part.weights.shape
         extents.append((x, y, x + columns, y + rows))
     boxes = cell * np.array(extents)
-    boxes -= np.tile(boxes[:, :2].min(axis=0), 2)
-    filters = np.full((boxes[:, 3].max(), boxes[:, 2].max(), 3), 90, np.uint8)
+    boxes -= np.tile(boxes[:, :2].min(axis=0), 2)  # a part may lie left of the root or above it
+    filters = np.full((boxes[:, 3].max(), boxes[:, 2].max(), 3), _BACKGROUND, np.uint8)
     costs = filters.copy()
     pictures = rendered_filters([part.weights for part in parts], cell) if parts else []
     for part, picture, (left, top, right, bottom) in zip(parts, pictures, boxes[1:], strict=True):
         dx = ((left + right - 1) / 2 - np.arange(left, right)) / cell
         dy = ((top + bottom - 1) / 2 - np.arange(top, bottom))[:, None] / cell
+        # The formula of `Part.deformation`, for a move of the part's centre to each pixel.
         a, b, c, d = part.deformation[:4]
         cost = -((a * dx + b) * dx + (c * dy + d) * dy)
         filters[top:bottom, left:right] = picture

@@ -1,10 +1,15 @@
 """Choosing a part model's training examples: latent positives and hard negatives.
 
-A latent positive is the placement of a root and its parts that scores best on an object.
+An example is a placement: a component, with a place for its root and for each of its parts (see
+`mixture.py`). Annotations do not say which placement is right for an object; it is latent. So the
+positive example is the placement on the object that the model so far scores highest. A hard
+negative is a placement on the background that scores high.
 
-With 2 `facings` the detector's components come in pairs, each followed by its mirror image. An
-example of either is made to face as the first does, and belongs to the pair. With 1, a component
-is a pair by itself.
+`facings` is 2 if each component is followed by its mirror image. The two are a pair and share their
+weights, so an example of the second is mirrored, and then trains the first. If `facings` is 1, a
+"pair" is a single component.
+
+As in `search.py`, z is a pyramid level, and a place is a row of component, y and x.
 """
 
 from zlib import crc32
@@ -21,19 +26,24 @@ from bovw.features.hog import mirrored
 def latent_positives(
     search: Search, objects: np.ndarray, overlap: float, facings: int
 ) -> list[tuple[int, np.ndarray]]:
-    """For each box (n, 4), find the best placement that overlaps it: its pair and features."""
+    """Find the best placement whose root has an IoU of `overlap` or more with each box (n, 4).
+
+    Returns each placement's pair number and feature vector. A box without any is left out.
+    """
     roots = search.filters.roots
-    best = np.full(len(objects), -np.inf)
+    best_scores = np.full(len(objects), -np.inf)
     found = {}
     least_area = overlap * areas(objects).min()
     for z in search.root_levels:
         largest_root = (roots.shapes * search.pyramid.span(z) + 1).prod(axis=1).max()
-        if largest_root < least_area:
+        if largest_root < least_area:  # too small to overlap any object enough
             continue
-        shape = len(roots.shapes), *roots.fitting(search.features(z)).max(axis=0)
-        places = np.indices(shape).reshape(3, -1).T
+        rows, columns = roots.fitting(search.features(z)).max(axis=0)
+        shape = len(roots.shapes), rows, columns
+        places = np.indices(shape).reshape(3, -1).T  # every component at every cell
         boxes = search.boxes(z, places)
-        boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])  # some lie wholly in the padding
+        # A root that lies wholly outside the picture would have a negative width or height.
+        boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])
         near = [np.flatnonzero(iou(box[None], boxes)[0] >= overlap) for box in objects]
         wanted = np.zeros(shape, bool)
         wanted.flat[np.concatenate(near)] = True
@@ -41,28 +51,31 @@ def latent_positives(
             continue
         scores = search.scores(z, -np.inf, wanted).ravel()
         for n, candidates in enumerate(near):
-            if scores[candidates].max(initial=-np.inf) > best[n]:
-                top = candidates[scores[candidates].argmax()]
-                best[n] = scores[top]
-                (features,) = feature_vectors(search, z, places[top : top + 1], facings)
-                found[n] = places[top, 0] // facings, features
+            if scores[candidates].max(initial=-np.inf) > best_scores[n]:
+                winner = candidates[scores[candidates].argmax()]
+                best_scores[n] = scores[winner]
+                (features,) = feature_vectors(search, z, places[winner : winner + 1], facings)
+                found[n] = places[winner, 0] // facings, features
     return [found[n] for n in sorted(found)]
 
 
 def hard_negatives(
     search: Search, scene: Scene, number: int, threshold: float, most: int, facings: int
 ) -> list[Negative]:
-    """Find each pair's `most` best placements off the objects of the scene with this number."""
+    """Find each pair's `most` highest-scoring placements that are on none of the scene's objects.
+
+    `number` is the scene's number, which goes into each negative's key.
+    """
     by_pair = [HardestNegatives(most, threshold) for _ in search.filters.components[::facings]]
     for z in search.root_levels:
         scores = search.scores(z, min(hardest.floor for hardest in by_pair))
         for pair, hardest in enumerate(by_pair):
-            own = scores[facings * pair : facings * (pair + 1)]
-            above = np.flatnonzero(own > hardest.floor)
+            pair_scores = scores[facings * pair : facings * (pair + 1)]
+            above = np.flatnonzero(pair_scores > hardest.floor)
             if not len(above):
                 continue
-            above = above[np.argsort(-own.flat[above], kind="stable")]
-            facing, ys, xs = np.unravel_index(above, own.shape)
+            above = above[np.argsort(-pair_scores.flat[above], kind="stable")]
+            facing, ys, xs = np.unravel_index(above, pair_scores.shape)
             places = np.column_stack([facings * pair + facing, ys, xs])
             boxes = search.boxes(z, places)
             usable = np.flatnonzero(sides(boxes).min(axis=1) >= 1)
@@ -70,10 +83,10 @@ def hard_negatives(
             found = []
             vectors = feature_vectors(search, z, places[usable], facings)
             for n, features in zip(usable, vectors, strict=True):
-                # The same root with its parts elsewhere is a new example. Were it to replace the
-                # old one, the SVM would swing between them for ever.
+                # The checksum makes the same root with its parts elsewhere a new example. If that
+                # replaced the old example, the SVM would swing between the two for ever.
                 key = (number, z, int(ys[n]), int(xs[n]), int(facing[n]), crc32(features.data))
-                found.append(Negative(own.flat[above[n]], pair, key, boxes[n], features))
+                found.append(Negative(pair_scores.flat[above[n]], pair, key, boxes[n], features))
             hardest.add(found)
     return [negative for hardest in by_pair for negative in hardest.found]
 
@@ -97,7 +110,8 @@ def feature_vectors(
         moves = placed.moves[n, : len(component.parts)]
         if index % facings == 1:  # the second of a pair
             windows = [mirrored(window) for window in windows]
-            moves = moves * (-1, 1, 1)
+            moves = moves * (-1, 1, 1)  # dx changes sign
+        # Each part's dx², dx, dy², dy, dz² and dz, in the order of `Part.deformation`.
         pieces = [*windows, np.stack([moves**2, moves], axis=2)]
         vectors.append(np.concatenate([piece.ravel() for piece in pieces], dtype=np.float32))
     return vectors

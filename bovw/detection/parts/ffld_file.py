@@ -1,4 +1,9 @@
-"""Reading and writing FFLD's text models. docs/model-files.md describes the format."""
+"""Reading and writing part models in the text format of FFLD, a C++ detector.
+
+A file is numbers separated by white space. It starts with the number of components. Each component
+has its number of filters and its bias, and then the filters: the root first, then the parts (see
+`mixture.py`). docs/model-files.md describes the format in full.
+"""
 
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -6,12 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bovw.detection.parts.mixture import Component, Part, moves_in_scale
+from bovw.detection.parts.mixture import SCALE_SQUARE, Component, Part, moves_in_scale
+from bovw.detection.windows.pyramid import CELL_FEATURES
 from bovw.support.archive import ModelFileError
 from bovw.support.errors import InputError, naming
 from bovw.support.files import write_text
 
-# A published model has 6 components of 9 filters, 70,000 weights and under 1 MB.
+# Limits on a file that is read. A published model has 6 components of 9 filters, 70,000 weights and
+# under 1 MB.
 MAX_BYTES = 64 * 2**20
 MAX_COMPONENTS = 100
 MAX_FILTERS = 1000
@@ -24,8 +31,10 @@ def write_mixture(path: Path, components: Sequence[Component]) -> None:
     lines = [str(len(components))]
     for component in components:
         lines.append(f"{1 + len(component.parts)} {_joined([component.bias])}")
-        for part in (Part(component.root, (0, 0), np.zeros(6)), *component.parts):
-            lines.append(_joined([*part.weights.shape, *part.anchor, 0, *part.deformation]))
+        root = Part(component.root, anchor=(0, 0), deformation=np.zeros(6))
+        for part in (root, *component.parts):
+            anchor = (*part.anchor, 0)  # x, y and z
+            lines.append(_joined([*part.weights.shape, *anchor, *part.deformation]))
             lines += map(_joined, part.weights.reshape(len(part.weights), -1))
         lines.append("")
     write_text(path, "\n".join(lines))
@@ -65,7 +74,9 @@ class _Reader:
                 f"text follows the last of its {count} components; correct that count or copy the "
                 "file again."
             )
-        in_scale = [part.deformation[4] for component in components for part in component.parts]
+        in_scale = [
+            part.deformation[SCALE_SQUARE] for component in components for part in component.parts
+        ]
         if moves_in_scale(components) and max(in_scale) >= 0:
             raise InputError("a 3D model's deformation e must be negative in every part.")
         return components
@@ -86,21 +97,23 @@ class _Reader:
         rows = self.whole("the number of rows", 1, MAX_SIDE)
         columns = self.whole("the number of columns", 1, MAX_SIDE)
         features = self.numbers(1)[0]
-        if features != 32:
+        if features != CELL_FEATURES:
             kind = " (with colour and texture)" if features == 48 else ""
             raise self.fault(f"cells have {features:g} features{kind}, and only 32 are supported")
         reach = 0 if is_root else 2 * MAX_SIDE
         x = self.whole("the anchor's x", -reach, reach)
         y = self.whole("the anchor's y", -reach, reach)
-        self.whole("the anchor's z", 0, 0)
+        self.whole("the anchor's z", 0, 0)  # only checked, since it must be 0
         deformation = self.numbers(6)
-        # A root never moves. Models from voc-release give it a deformation, which FFLD ignores too.
+        # Moving must cost something, so the coefficients of dx² and dy² must be negative. A root
+        # never moves, so its deformation is ignored, as in FFLD. Some converted models have one.
         if not is_root and deformation[[0, 2]].max() >= 0:
             raise self.fault("the deformation's a and c must be negative")
-        weights = self.numbers(rows * columns * 32).reshape(rows, columns, 32)
+        weights = self.numbers(rows * columns * CELL_FEATURES).reshape(rows, columns, CELL_FEATURES)
         return Part(weights, (x, y), deformation)
 
     def whole(self, meaning: str, low: int, high: int) -> int:
+        """Read a whole number from `low` to `high`. `meaning` names it in the error message."""
         value = self.numbers(1, np.inf)[0]
         if not (low <= value <= high and value.is_integer()):
             allowed = f"a whole number from {low} to {high}" if low != high else str(low)
@@ -115,7 +128,8 @@ class _Reader:
         try:
             values = np.array([float(word) for word in words])
         except ValueError as error:
-            raise self.fault(f"{str(error).partition(': ')[2][:40]} is not a number") from None
+            _, _, word = str(error).partition(": ")  # Python's message ends with the bad word
+            raise self.fault(f"{word[:40]} is not a number") from None
         if not (np.abs(values) <= largest).all():
             raise self.fault(f"the number {words[np.abs(values).argmax()][:40]} is impossible")
         return values

@@ -1,8 +1,12 @@
 """What a part model consists of.
 
+A filter is a grid of weights. It scores a window of a picture by its dot product with the window's
+HOG features, of which there are 32 for each cell, a small square of pixels (`features/hog.py`).
+
 A model is a mixture of components, one for each view of the object. A component has a coarse filter
 for the whole object, its root, and finer filters for parts. A part may move away from its usual
-place, its anchor, at a cost: the deformation.
+place, its anchor, at a cost: the deformation. In a "3D" model a part may also move in scale, to
+another level of the picture's pyramid.
 """
 
 from collections.abc import Sequence
@@ -13,7 +17,10 @@ import numpy as np
 
 from bovw.features.hog import mirrored
 
-#: Mirroring turns a move to the left into a move to the right.
+#: The positions in `Part.deformation` of the coefficients of dz² and of dz, the move in scale.
+SCALE_SQUARE = 4
+SCALE_LINEAR = 5
+#: Mirroring turns a move to the left into one to the right, so dx's coefficient changes sign.
 _MIRRORED_MOVES = np.array([1, -1, 1, 1, 1, 1], np.int8)
 
 
@@ -22,10 +29,11 @@ class Part:
     """A filter (rows, columns, 32) that sees twice its root's detail, and may leave its anchor."""
 
     weights: np.ndarray
-    #: x and y of its top-left cell from the root's, in its own cells.
+    #: The x and y of the part's top-left corner from the root's, in the part's own smaller cells.
     anchor: tuple[int, int]
     #: The coefficients a to f. Placed at anchor - (dx, dy, dz), the part adds
-    #: a dx² + b dx + c dy² + d dy + e dz² + f dz to the score.
+    #: a dx² + b dx + c dy² + d dy + e dz² + f dz to the score. The coefficients of the
+    #: squares are negative, so a long move lowers the score. dz counts pyramid levels.
     deformation: np.ndarray
 
 
@@ -39,7 +47,7 @@ class Component:
 
     def mirror(self) -> Component:
         """The component for the object facing the other way."""
-        width = 2 * self.root.shape[1]
+        width = 2 * self.root.shape[1]  # in the parts' cells
         parts = []
         for part in self.parts:
             x, y = part.anchor
@@ -48,7 +56,7 @@ class Component:
         return Component(mirrored(self.root), parts, self.bias)
 
     def mirrors(self, other: Component) -> bool:
-        """Whether this is the other's mirror image, as nearly as a text file can say."""
+        """Whether this is the other's mirror image, apart from the rounding in a model file."""
         own = self.vector()
         expected = other.mirror().vector()
         return own.shape == expected.shape and np.allclose(own, expected, atol=1e-4)
@@ -73,8 +81,9 @@ class Component:
 
 
 def moves_in_scale(components: Sequence[Component]) -> bool:
-    """Whether a mixture is 3D. FFLD's files say so only through an f that is not 0."""
-    return any(part.deformation[5] for component in components for part in component.parts)
+    """Whether a mixture is 3D. FFLD's files show that only by a coefficient of dz that is not 0."""
+    parts = (part for component in components for part in component.parts)
+    return any(part.deformation[SCALE_LINEAR] for part in parts)
 
 
 def with_mirrors(components: Sequence[Component]) -> list[Component]:

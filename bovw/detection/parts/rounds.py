@@ -1,6 +1,11 @@
-"""One round of a latent SVM: relabel the positives, then mine negatives and solve, in turns.
+"""One round of training a part model, as a latent SVM.
 
-To relabel is to let the model so far choose each object's component, root and parts' places.
+Annotations give each object's box, but not which component it belongs to or where the root and the
+parts lie (see `mixture.py`). Those choices are latent, so a round has two steps:
+
+1. Relabel: the model so far makes these choices for each object, which gives the positive examples.
+2. Mine and solve, in turns. To mine is to scan background scenes and keep the windows that score
+   high as negative examples. To solve is to train the SVM on all the examples so far.
 """
 
 from collections.abc import Sequence
@@ -27,9 +32,10 @@ from bovw.support.progress import shown_by, stage
 
 #: The most negatives that one scene gives for each component.
 _MOST_NEGATIVES = 50
-#: Scenes with the class make up this number, if those without it do not.
+#: If fewer scenes than this are free of objects, scenes with objects are mined too.
 _FEWEST_BACKGROUNDS = 50
-#: Up to so many objects are each seen at several scales between the pyramid's.
+#: With this many objects or fewer, each gives several positives. Its picture is enlarged slightly
+#: for each, by less than the step between two pyramid levels.
 _FEW_OBJECTS = 1000
 _SCALES_FOR_FEW = 3
 #: Mining has converged when fresh negatives raise the objective by less than this share.
@@ -41,7 +47,7 @@ class RoundScenes(NamedTuple):
 
     name: str
     with_objects: list[Scene]
-    #: The boxes (n, 4) of their objects.
+    #: The boxes (n, 4) of the objects in `with_objects` that are not difficult.
     boxes: np.ndarray
     backgrounds: list[Scene]
 
@@ -61,7 +67,7 @@ def round_scenes(scenes: Sequence[Scene], name: str, seed: int) -> RoundScenes:
         if count and n_objects < MAX_OBJECTS:
             with_objects.append(scene)
             n_objects += count
-    # Near an object, windows that hold some of its parts make misleading negatives.
+    # Scenes without objects come first, since a window on part of an object is a bad negative.
     backgrounds = [scene for scene in scenes if not scene.objects]
     others = [scene for scene in scenes if scene.objects and not scene.is_crop]
     backgrounds += others[: max(_FEWEST_BACKGROUNDS - len(backgrounds), 0)]
@@ -77,13 +83,16 @@ def train_round(
     title: str,
     until_converged: bool,
 ) -> None:
-    """Advance the state by one round, which mines every background once or `until_converged`.
+    """Advance the state by one round, in which every background is mined once.
 
-    Either way it stops after `settings.datamine` passes.
+    With `until_converged`, mining goes on until new negatives hardly raise the SVM's objective.
+    Either way the SVM is solved at most `settings.datamine` times, and then the round ends.
     """
     rng = np.random.default_rng([settings.seed, state.rounds_done])
+    # C is the SVM's cost of an error, and an error on a positive costs J times as much. An object
+    # gives a positive at each scale, so these positives share its cost.
     C = settings.C
-    J = settings.J / scenes.n_scales  # an object's scales share its cost
+    J = settings.J / scenes.n_scales
     positives = _relabel(state, scenes, settings, n_jobs, f"{title}: objects")
     unseen = len(scenes.backgrounds)
     with stage(f"{title}: mining", unseen) as advance, shown_by(None):
@@ -108,8 +117,10 @@ def train_round(
 def _svm_problems(state: PartTrainingState, positives: list[np.ndarray]) -> list[ComponentExamples]:
     require_negatives(state.caches)
     return [
-        ComponentExamples(own, cache.rows, len(component.parts))
-        for own, cache, component in zip(positives, state.caches, state.components, strict=True)
+        ComponentExamples(its_positives, cache.rows, len(component.parts))
+        for its_positives, cache, component in zip(
+            positives, state.caches, state.components, strict=True
+        )
     ]
 
 
@@ -120,7 +131,7 @@ def _relabel(
     n_jobs: int | None,
     title: str,
 ) -> list[np.ndarray]:
-    """Find each component's positives (n, length). A component that wins none is dropped."""
+    """Find each component's positives (n, length). A component that gets no object is dropped."""
     detector = state.detector(scenes.name, settings)
     zooms = 2 ** (np.arange(scenes.n_scales) / scenes.n_scales / settings.interval)
 
@@ -134,7 +145,7 @@ def _relabel(
         return found
 
     by_scene = parallel_map(place, scenes.with_objects, n_jobs, title)
-    found = [positive for own in by_scene for positive in own]
+    found = [positive for in_scene in by_scene for positive in in_scene]
     if not found:
         side = ROOT_CELL * min(np.prod(c.root.shape[:2]) for c in state.components) ** 0.5
         raise InputError(
@@ -159,12 +170,15 @@ def _mine(
     settings: PartSettings,
     n_jobs: int | None,
 ) -> int:
-    """Scan up to `count` more backgrounds, until the SVM is worth solving. Returns how many."""
+    """Scan up to `count` more backgrounds for negatives. Returns the number that were scanned.
+
+    It stops early once there are enough new negatives to make the SVM worth solving again.
+    """
     detector = state.detector(scenes.name, settings)
     if all(map(len, state.caches)):
         threshold: float = MARGIN
         enough = settings.cache // 2
-    else:  # new filters have no margin yet, so any windows will do, and fewer
+    else:  # new filters' scores mean little yet, so take any windows, and solve sooner
         threshold = -np.inf
         enough = settings.cache // 5
 

@@ -1,4 +1,9 @@
-"""Finding the peaks of a mixture's scores in a picture of any size."""
+"""Finding the peaks of a part model's scores in a picture of any size.
+
+A peak is a place where a root, with its parts, scores at least as high as at the places around it.
+`mixture.py` explains roots and parts, and `search.py` computes the scores on each pyramid level z.
+This file splits a large picture into tiles, so that the scores fit in memory.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,14 +15,16 @@ import numpy as np
 from bovw.detection.base import MAX_DETECTIONS
 from bovw.detection.parts.search import Filters, Search
 from bovw.detection.windows.correlation import peaks
-from bovw.detection.windows.pyramid import OctavePyramid, Tile
+from bovw.detection.windows.pyramid import CELL_FEATURES, OctavePyramid, Tile
 
-#: What the features and the parts' scores of the levels in use may take, about.
+#: About how much memory a search may use for features and parts' scores.
 _MOST_BYTES = 140 * 10**6
-#: Tiles overlap by this many cells. Even the loosest part would pay 2.9 for a move so far.
+#: Tiles overlap by this many cells, so that a part can move beyond its tile. Even the loosest part
+#: that training allows would lose 2.9 of its score by a move so far.
 _FURTHEST_MOVE = 24
 #: The least side of a tile, in cells of the finest level.
 _SMALLEST_TILE = 40
+_FLOAT_BYTES = 4
 
 
 class Roots(NamedTuple):
@@ -44,20 +51,24 @@ def best_roots(filters: Filters, pyramid: OctavePyramid, threshold: float) -> Ro
 
 
 def _pieces(filters: Filters, pyramid: OctavePyramid) -> Iterator[tuple[Search, range, np.ndarray]]:
-    """Searches that cover the pyramid, each with its levels and the box that its roots start in.
+    """Split the pyramid into searches that each fit in memory.
 
-    The scores of all parts on a large picture's fine levels would not fit in memory together, so
-    those levels are searched a tile at a time.
+    With each search come the levels that it covers, and the box in which its roots' top-left
+    corners lie. The fine levels of a large picture are searched a tile at a time. One last search
+    of the whole picture covers the other levels.
     """
     whole = Search(filters, pyramid)
     levels = whole.root_levels
     everywhere = np.array([-np.inf, -np.inf, np.inf, np.inf])
+    # For the roots of each level: the finest level that their parts reach, and its number of cells.
     finest_parts = (np.array(levels) - pyramid.interval - whole.leeway).clip(0)
     cells = np.prod(pyramid.size) / pyramid.span(finest_parts) ** 2
-    # A 3D model works on several levels at once, each smaller than the last.
-    held = sum(4 ** (-n / pyramid.interval) for n in range(2 * whole.leeway + 1))
+    # Parts that move in scale need several levels at once. This is the area of all those levels, as
+    # a multiple of the finest one's.
+    area_held = sum(4 ** (-n / pyramid.interval) for n in range(2 * whole.leeway + 1))
     # A cell takes three float32 scores for each part, and the features of two levels.
-    bytes_a_cell = 12 * len(filters.table.halves) * held + 256
+    n_parts = len(filters.table.halves)
+    bytes_a_cell = 3 * _FLOAT_BYTES * n_parts * area_held + 2 * CELL_FEATURES * _FLOAT_BYTES
     most_cells = _MOST_BYTES / bytes_a_cell
     n_tiled = int((cells > most_cells).sum())
     if n_tiled:
@@ -67,6 +78,7 @@ def _pieces(filters: Filters, pyramid: OctavePyramid) -> Iterator[tuple[Search, 
         step = int(pyramid.span(0) * tile_side)
         for corner in product(*(range(0, side, step) for side in pyramid.size)):
             box = np.r_[corner, np.add(corner, step)]
+            # A tile at the picture's edge also takes the roots that start beyond that edge.
             is_outer = np.r_[box[:2] == 0, box[2:] >= pyramid.size]
             tile = Tile(pyramid, box, _FURTHEST_MOVE, extent + _FURTHEST_MOVE)
             yield Search(filters, tile), levels[:n_tiled], np.where(is_outer, everywhere, box)
@@ -80,13 +92,15 @@ def _on_level(search: Search, z: int, threshold: float, core: np.ndarray) -> Roo
         return None
     # As in FFLD, a place counts only if every root that fits the level fits there.
     fitting = search.filters.roots.fitting(search.features(z))
-    rows, columns = fitting[fitting.all(axis=1)].min(axis=0, initial=2**31)
+    rows, columns = fitting[fitting.all(axis=1)].min(
+        axis=0, initial=2**31
+    )  # if none fits, no limit
     scores = by_component[:, :rows, :columns].max(axis=0)
     ys, xs = np.divmod(peaks(scores, threshold, 10 * MAX_DETECTIONS), scores.shape[1])
     corners = (np.column_stack([xs, ys]) + search.first_cell(z)) * search.pyramid.span(z)
-    is_own = ((corners >= core[:2]) & (corners < core[2:])).all(axis=1)
-    if not is_own.any():
+    is_in_core = ((corners >= core[:2]) & (corners < core[2:])).all(axis=1)
+    if not is_in_core.any():
         return None
-    ys, xs = ys[is_own], xs[is_own]
+    ys, xs = ys[is_in_core], xs[is_in_core]
     places = np.column_stack([by_component[:, ys, xs].argmax(axis=0), ys, xs])
     return Roots(search.boxes(z, places), scores[ys, xs], search.part_boxes(z, places))

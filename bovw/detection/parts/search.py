@@ -1,4 +1,16 @@
-"""Scoring a mixture's components at every place of a pyramid, and placing their parts."""
+"""Scoring a part model at every place of a pyramid, and placing its parts.
+
+    score = root's response + bias + Σ over parts of max over moves (response + deformation)
+
+`mixture.py` explains these terms. A response is a filter's dot product with the features under it,
+and `deformation.py` finds the maximum over moves.
+
+Pyramid levels are numbered z from the finest, with `interval` levels to each halving of the scale.
+Parts see twice their root's detail, so the parts of a root on level z lie on level z - interval. In
+a 3D model a part may also lie dz levels finer than that, or coarser if dz is negative.
+
+Functions marked `@kernel` are compiled by Numba, which is why they are written as plain loops.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -21,12 +33,14 @@ f32 = np.float32
 
 
 class PartTable(NamedTuple):
-    """The parts of all components, a row each. Component k has rows starts[k] to starts[k + 1]."""
+    """The parts of all components, a row each. Component k's rows are starts[k]:starts[k + 1]."""
 
     starts: np.ndarray
-    #: (parts, 2) as x, y: half the part's size, and its centre in root cells.
+    #: (parts, 2): half of the part's width and height, in its own cells.
     halves: np.ndarray
+    #: (parts, 2): x and y of the part's centre from the root's top-left corner, in root cells.
     centres: np.ndarray
+    #: (parts, 6): each `Part.deformation`.
     deformations: np.ndarray
 
 
@@ -35,8 +49,9 @@ class Placements(NamedTuple):
 
     #: (n, parts): what each part adds to the score.
     scores: np.ndarray
-    #: (n, parts, 3): x, y and level of its top-left cell; and dx, dy and dz from its anchor.
+    #: (n, parts, 3): x, y and level of each part's top-left cell.
     cells: np.ndarray
+    #: (n, parts, 3): dx, dy and dz of each part's move from its anchor.
     moves: np.ndarray
 
 
@@ -52,12 +67,14 @@ class Filters:
         self.roots = FilterBank([component.root for component in components])
         self.parts = FilterBank([part.weights for part in parts]) if parts else None
         self.biases = np.array([component.bias for component in components], f32)
-        halves = np.array([part.weights.shape[1::-1] for part in parts]).reshape(-1, 2) / 2
+        sizes = np.array([part.weights.shape[1::-1] for part in parts]).reshape(-1, 2)
+        anchors = np.reshape([part.anchor for part in parts], (-1, 2))
+        halves = sizes / 2
         self.table = PartTable(
-            np.cumsum([0, *counts]),
-            halves,
-            (np.reshape([part.anchor for part in parts], (-1, 2)) + halves) / 2,
-            np.array([part.deformation for part in parts], float).reshape(-1, 6),
+            starts=np.cumsum([0, *counts]),
+            halves=halves,
+            centres=(anchors + halves) / 2,  # two of a part's cells span one of the root's
+            deformations=np.array([part.deformation for part in parts], float).reshape(-1, 6),
         )
 
 
@@ -86,12 +103,13 @@ class Search:
     def scores(self, z: int, threshold: float, wanted: np.ndarray | None = None) -> np.ndarray:
         """The scores (components, rows, columns) of the roots on level z, with their parts.
 
-        A score is exact if it is above `threshold`; any other may be too high, but not above it.
-        It is -inf where a root does not fit, or is not `wanted`, or an anchor is off its level.
+        Scores above `threshold` are exact. The others may be overestimates, but stay at or below
+        `threshold`. A score is -inf where the root does not fit, where the mask `wanted` is False,
+        or where a part's anchor lies outside the features.
         """
         finest_needed = z - self.pyramid.interval - self.leeway
         for cache in (self._features, self._part_scores):
-            for finer in [p for p in cache if p < finest_needed]:
+            for finer in [level_z for level_z in cache if level_z < finest_needed]:
                 del cache[finer]
         filters = self.filters
         roots = filters.roots.responses(self.features(z)) + filters.biases[:, None, None]
@@ -99,10 +117,11 @@ class Search:
             roots[~wanted] = -np.inf
         by_part = np.full((len(filters.table.halves), *roots.shape[1:]), -np.inf, f32)
         for level, dz, ratio, shift in self._part_levels(z):
-            _raise_parts(level, filters.table, dz, ratio, shift, by_part)
+            _keep_best_scores(level, filters.table, dz, ratio, shift, by_part)
         starts = filters.table.starts
-        scores = roots + [own.sum(axis=0) for own in np.split(by_part, starts[1:-1])]
-        if filters.is_3d:  # anchors lie between cells, so these were only upper bounds
+        scores = roots + [its_parts.sum(axis=0) for its_parts in np.split(by_part, starts[1:-1])]
+        # A 3D model's anchors lie between cells, so its scores so far are only upper bounds.
+        if filters.is_3d:
             promising = scores > threshold
             places = np.column_stack(np.unravel_index(np.flatnonzero(promising), scores.shape))
             scores[promising] = roots[promising] + self.place(z, places).scores.sum(axis=1)
@@ -112,18 +131,22 @@ class Search:
         """Find the best placement of every part of these roots (n, 3)."""
         table = self.filters.table
         shape = len(places), self.filters.most_parts
-        is_part = np.arange(shape[1]) < np.diff(table.starts)[places[:, :1]]
+        n_parts = np.diff(table.starts)[places[:, :1]]  # of each root's component
+        is_part = np.arange(shape[1]) < n_parts
         placed = Placements(
             np.where(is_part, -np.inf, 0), np.zeros((*shape, 3), int), np.zeros((*shape, 3))
         )
         places = np.ascontiguousarray(places)
         for level, dz, ratio, shift in self._part_levels(z):
-            p = z - self.pyramid.interval - dz
-            _improve(level, table, p, dz, ratio, shift, places, placed)
+            part_z = z - self.pyramid.interval - dz
+            _improve_placements(level, table, part_z, dz, ratio, shift, places, placed)
         return placed
 
     def boxes(self, z: int, places: np.ndarray) -> np.ndarray:
-        """These roots' boxes (n, 4) in whole pixels, fitted into the picture as FFLD fits them."""
+        """These roots' boxes (n, 4) in whole pixels, moved or cut at the picture's edges.
+
+        This follows FFLD, the C++ detector whose models are run here.
+        """
         span = self.pyramid.span(z)
         cells = places[:, [2, 1]]  # x and y
         corners = np.floor((cells + self.first_cell(z)) * span + 0.5).clip(0)
@@ -149,26 +172,27 @@ class Search:
         return self.pyramid.origin(z) - self.pyramid.padding
 
     def _part_levels(self, z: int) -> Iterator[tuple[PartScores, int, float, np.ndarray]]:
-        """Give the levels on which the parts of a root on level z may lie, nearest first.
+        """Give the parts' scores on each level where the parts of a root on level z may lie.
 
-        With each level come dz, and the scale and shift that take a root's cell to that level.
+        With each level come dz, `ratio` and `shift`. The root's cell (x, y) lies at
+        ratio × (x, y) + shift on that level. The level with dz = 0 comes first.
         """
         bank = self.filters.parts
         interval = self.pyramid.interval
         for dz in sorted(range(-self.leeway, self.leeway + 1), key=abs):
-            p = z - interval - dz
-            if bank and p >= 0:
-                if p not in self._part_scores:
-                    features = self.features(p)
-                    self._part_scores[p] = distance_transforms(
+            part_z = z - interval - dz
+            if bank and part_z >= 0:
+                if part_z not in self._part_scores:
+                    features = self.features(part_z)
+                    self._part_scores[part_z] = distance_transforms(
                         bank.responses(features),
                         bank.fitting(features),
                         self.filters.table.deformations,
                         slack=0.5 if self.filters.is_3d else 0.0,
                     )
-                ratio = 2 ** ((z - p) / interval)
-                shift = ratio * self.first_cell(z) - self.first_cell(p)
-                yield self._part_scores[p], dz, ratio, shift
+                ratio = 2 ** ((z - part_z) / interval)
+                shift = ratio * self.first_cell(z) - self.first_cell(part_z)
+                yield self._part_scores[part_z], dz, ratio, shift
 
 
 @kernel
@@ -178,7 +202,7 @@ def _anchor(root: Any, centre: float, half: float, ratio: float, shift: float) -
 
 
 @kernel
-def _raise_parts(
+def _keep_best_scores(
     level: PartScores,
     table: PartTable,
     dz: int,
@@ -186,7 +210,7 @@ def _raise_parts(
     shift: np.ndarray,
     by_part: np.ndarray,
 ) -> None:
-    """Raise each part's score at every root to what it gets on this level."""
+    """Update `by_part` (parts, rows, columns) wherever a part scores higher on this level."""
     ys = np.arange(by_part.shape[1])
     xs = np.arange(by_part.shape[2])
     for part in range(len(by_part)):
@@ -198,17 +222,17 @@ def _raise_parts(
 
 
 @kernel
-def _improve(
+def _improve_placements(
     level: PartScores,
     table: PartTable,
-    p: int,
+    part_z: int,
     dz: int,
     ratio: float,
     shift: np.ndarray,
     places: np.ndarray,
     placed: Placements,
 ) -> None:
-    """Move each part of each root to level p, if it scores better there."""
+    """Move each part of each root to level `part_z`, if it scores better there than so far."""
     responses, by_row, best, fitting, reach, edge = level
     scores, cells, moves = placed
     starts, halves, centres, costs = table
@@ -223,7 +247,9 @@ def _improve(
             in_scale = (costs[part, 4] * dz + costs[part, 5]) * dz
             if not (edge < exact_x < columns - 0.5 and edge < exact_y < rows - 0.5):
                 continue
+            # A move adds a dx² + b dx + c dy² + d dy.
             a, b, c, d = costs[part, 0], costs[part, 1], costs[part, 2], costs[part, 3]
+            # The search below is skipped if even an upper bound is no better than the best so far.
             bound = best[part, y, x] + beyond_edge(exact_x, a, b) + beyond_edge(exact_y, c, d)
             if bound + in_scale <= scores[n, slot]:
                 continue
@@ -235,5 +261,5 @@ def _improve(
             score = responses[part, y, x] + (a * dx + b) * dx + (c * dy + d) * dy + in_scale
             if score > scores[n, slot]:
                 scores[n, slot] = score
-                cells[n, slot] = (x, y, p)
+                cells[n, slot] = (x, y, part_z)
                 moves[n, slot] = (dx, dy, float(dz))

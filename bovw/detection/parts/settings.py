@@ -1,4 +1,8 @@
-"""The parameters and options of part models."""
+"""The parameters and options of part models.
+
+`mixture.py` explains the model's terms, and `rounds.py` those of its training. FFLD is the C++
+detector whose model files and option names are used here.
+"""
 
 from dataclasses import dataclass
 
@@ -11,7 +15,8 @@ from bovw.detection.options import (
 )
 from bovw.support.parameters import parameter
 
-#: The format of the file beside a model, which holds what FFLD's text cannot.
+#: The format's name in the `.pictures` file beside a model. That file holds what FFLD's format has
+#: no room for: the thresholds, and the fingerprints of the training pictures.
 PICTURES_FORMAT = "bovw training pictures"
 
 
@@ -34,7 +39,7 @@ class PartSettings(TrainingSettings):
     seed: int = parameter(0, "random seed", 0, 2**32 - 1)
 
     def facings(self) -> int:
-        """The components that are scanned for each one that is trained: 2 with its mirror image."""
+        """The number of directions that each trained component is scanned in: 2 if mirrored."""
         return 2 if self.mirror == "pair" else 1
 
 
@@ -47,7 +52,8 @@ PARTS = Method(
     search={"interval": "5 for a part model", "padding": "6; for a part model"},
     files={"model": "a part model to go on from"},
     implied_by=("model", "three_d"),
-    file_start=rb"[\s\0\x80-\xff]*[-\d]",  # a number, with which no archive begins
+    # FFLD's files begin with a number, perhaps after white space or a byte order mark.
+    file_start=rb"[\s\0\x80-\xff]*[-\d]",
     side_files={".pictures": PICTURES_FORMAT, ".checkpoint": CHECKPOINT_FORMAT},
     learns_every_class=False,
     mirror_anyway="pair",

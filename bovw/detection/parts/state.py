@@ -1,4 +1,8 @@
-"""What a part model's training carries from round to round, and how a checkpoint stores it."""
+"""What a part model's training carries from round to round, and how a checkpoint stores it.
+
+`rounds.py` explains a round, and `mixture.py` a component. A checkpoint is the file from which an
+interrupted training resumes.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +16,7 @@ from bovw.detection.parts.settings import PartSettings
 from bovw.detection.parts.starting import in_three_d
 from bovw.detection.windows.latent_svm import DEFORMATION_TERMS
 from bovw.detection.windows.negatives import NegativeCache
+from bovw.detection.windows.pyramid import CELL_FEATURES
 from bovw.support.archive import Archive, as_number, as_whole
 
 
@@ -21,12 +26,12 @@ class PartTrainingState:
 
     #: One component of each mirrored pair, or each component if nothing is mirrored.
     components: list[Component]
-    #: Each component's negatives.
+    #: Each component's negative examples: background windows that it has scored high.
     caches: list[NegativeCache]
     rounds_done: int = 0
-    #: Mining goes round the scenes, and has scanned so many in all.
+    #: How many scenes have been scanned for negatives. After the last scene comes the first again.
     next_scene: int = 0
-    #: The objects that the last round found a placement for.
+    #: The number of objects that gave a positive example in the last round.
     n_placed: int = 0
 
     def detector(self, name: str, settings: PartSettings) -> PartDetector:
@@ -90,7 +95,7 @@ def _blank_component(facts: dict[str, Any]) -> Component:
 
     def blank(shape: list[int]) -> np.ndarray:
         rows, columns, _ = (as_whole(side, 1, MAX_SIDE) for side in shape)
-        return np.empty((rows, columns, 32))
+        return np.empty((rows, columns, CELL_FEATURES))
 
     parts = []
     for shape, anchor in facts["parts"]:

@@ -1,4 +1,8 @@
-"""Training a part model (Felzenszwalb et al. 2010): first its roots alone, then with parts."""
+"""Training a part model (Felzenszwalb et al. 2010): first its roots alone, then with parts.
+
+The root is the filter for the whole object; `mixture.py` describes the model. `starting.py` makes
+the first guess at it, and `rounds.py` improves it.
+"""
 
 import hashlib
 import os
@@ -34,9 +38,10 @@ def train_parts(
 ) -> PartDetector:
     """Learn a part model that finds the objects of `scenes`, from nothing or onward from `start`.
 
-    Each round is saved to `checkpoint`, and the same call goes on from there. The `validation`
-    scenes, or else held-out ones, choose the threshold. `mirror_pairs` are found from the scenes by
-    default.
+    Each round is saved to the file `checkpoint`, so an interrupted call resumes when it is
+    repeated. The `validation` scenes choose the threshold. Without any, some of `scenes` are held
+    out for that, and learned from in one last round. `mirror_pairs` are classes that are each
+    other's mirror image (see `detection/mirroring.py`); by default they are found from the scenes.
     """
     settings = (settings or PartSettings()).checked()
     given = list(start.components) if start else []
@@ -72,7 +77,7 @@ def train_parts(
             train_round(state, training, settings, n_jobs, title=title, until_converged=True)
 
     fingerprints = data.seen_pictures(n_jobs)
-    if start:  # what the model has learned from its earlier pictures stays in it
+    if start:  # the pictures that `start` was trained on are no fair test of this model either
         fingerprints = start.fingerprints + fingerprints
     left_out = len(training.boxes) - state.n_placed
     counts = {"scenes": len(scenes), "objects": state.n_placed, "left_out": left_out}

@@ -1,7 +1,8 @@
-"""Correlating one filter with a level directly, and finding the peaks of its scores.
+"""Correlating one filter with a pyramid level directly, and finding the peaks of its scores.
 
-For one small filter this takes half the time of `winograd`, which wins once several filters share
-the cost of transforming the features.
+To correlate is to slide the filter over the level, and take its dot product with the features under
+it at every place. For one small filter this takes half the time of `winograd.py`, which wins once
+several filters share the cost of transforming the features.
 """
 
 import cv2
@@ -42,6 +43,6 @@ def peaks(scores: np.ndarray, threshold: float, most: int) -> np.ndarray:
     """Find the flat indices of the `most` best local maxima above `threshold`, best first."""
     places = np.flatnonzero(scores > threshold)
     if len(places):
-        best_nearby = cv2.dilate(scores, np.ones((3, 3)))
+        best_nearby = cv2.dilate(scores, np.ones((3, 3)))  # the maximum of each 3 × 3 neighbourhood
         places = places[scores.flat[places] == best_nearby.flat[places]]
     return places[np.argsort(-scores.flat[places], kind="stable")[:most]]

@@ -1,10 +1,20 @@
-"""The convex step of a latent SVM, in which any parts of an example are held still.
+"""Training the linear SVMs of templates and of part models.
+
+A model has one or more components k, each with its own weights w_k, bias and examples. In a latent
+SVM the places of an example's parts are unknown. Here they have been chosen already (see
+`parts/rounds.py`), so each example is a fixed vector and the problem is convex:
 
     minimise  ½ max over components k of |w_k|²  +  C (J Σ positives' hinges + Σ negatives' hinges)
 
+An example's hinge is max(0, 1 - label × score), with a label of 1 or -1. C is the cost of an error,
+and an error on a positive costs J times as much.
+
 The largest squared norm is the largest Σ share_k |w_k|² over shares that sum to 1. For fixed shares
-the components are ordinary SVMs, solved by dual coordinate descent (Hsieh et al. 2008). Between
-sweeps the shares move until the norms are equal.
+the components are ordinary SVMs, solved by dual coordinate descent (Hsieh et al. 2008): each
+example has a multiplier, and a sweep improves the multipliers one at a time. Between sweeps the
+shares move until the norms are equal.
+
+Functions marked `@kernel` are compiled by Numba. They have nothing to do with an SVM's kernel.
 """
 
 from collections.abc import Sequence
@@ -16,7 +26,7 @@ from bovw.support.jit import kernel
 
 f32 = np.float32
 
-#: A quadratic deformation term stays at or below this, so that moving a part always costs.
+#: The weights of a part's squared moves stay at or below this, so that moving always costs.
 STIFFNESS = -0.005
 #: The coefficients of one part's deformation: a square and a linear one for x, y and scale.
 DEFORMATION_TERMS = 6
@@ -50,6 +60,7 @@ def solve(
     duals = [_Dual(examples, C, J, 1 / len(problems)) for examples in problems]
     for _ in range(_MOST_ROUNDS):
         error = max(dual.improve(rng) for dual in duals)
+        # A component with a larger norm gets a larger share, which shrinks its weights.
         wanted = np.array([dual.share * np.linalg.norm(dual.weights()) + 1e-9 for dual in duals])
         shares = np.maximum(wanted / wanted.sum(), 1e-3)
         drift = max(abs(share - dual.share) for dual, share in zip(duals, shares, strict=True))
@@ -86,15 +97,16 @@ class _Dual:
         self.multipliers = np.zeros(len(self.limits))
         #: Σ multiplier × label × example
         self.total = np.zeros(length, f32)
-        #: The positions of the quadratic deformation terms.
+        #: The positions of the parts' dx², dy² and dz² in a feature vector.
         self.quadratic = np.arange(length - DEFORMATION_TERMS * examples.n_parts, length, 2)
-        # The bias is free, so centring changes no solution. It takes away what all HOG windows
-        # share, which would slow the descent many times.
+        # Examples are centred, since what all HOG windows have in common would slow the descent
+        # many times. The bias makes up for the shift, so the solution is the same.
         self.centre = (self.positives.mean(axis=0) + self.negatives.mean(axis=0)) / 2
         self.squares = np.r_[
             _squares(self.positives, self.centre), _squares(self.negatives, self.centre)
         ]
         self.bias = 0.0
+        #: How far the bias moves when a multiplier changes by 1, before dividing by the share.
         self.bias_rate = max(float(np.median(self.squares)), 1e-3) / 50
 
     def improve(self, rng: np.random.Generator) -> float:
@@ -117,8 +129,8 @@ class _Dual:
             )
             errors.append(max(error, abs(bias - self.bias)))
             self.bias = bias
-            is_unbounded = (self.multipliers > 0) & (self.multipliers < self.limits)
-            chosen = np.flatnonzero(is_unbounded | (np.abs(margins - 1) < 2 * errors[0]))
+            is_between_bounds = (self.multipliers > 0) & (self.multipliers < self.limits)
+            chosen = np.flatnonzero(is_between_bounds | (np.abs(margins - 1) < 2 * errors[0]))
         return errors[0]
 
     def weights(self) -> np.ndarray:
@@ -155,25 +167,27 @@ def _sweep(
 ) -> tuple[float, float]:
     """Set each multiplier in turn to its best value. Returns the worst error, and the new bias.
 
-    The bias is not regularised, but only held near its last value (the method of multipliers).
+    An SVM's bias requires the positives' multipliers to have the same sum as the negatives'. A step
+    on one multiplier cannot keep that, so the bias moves with the difference between the sums until
+    they agree (an augmented Lagrangian).
     """
     limits, squares, centre, quadratic = fixed
     multipliers, total, margins = state
-    count = len(positives)
+    n_positives = len(positives)
     worst = 0.0
-    bias += bias_rate * (multipliers[:count].sum() - multipliers[count:].sum())
+    bias += bias_rate * (multipliers[:n_positives].sum() - multipliers[n_positives:].sum())
     for n in order:
-        if n < count:
+        if n < n_positives:
             row = positives[n]
             label = 1
         else:
-            row = negatives[n - count]
+            row = negatives[n - n_positives]
             label = -1
         product = f32(0)
         for j in range(len(row)):
             product += total[j] * (row[j] - centre[j])
         score = product / share + bias
-        for j in quadratic:
+        for j in quadratic:  # score as if these weights were capped at STIFFNESS
             score += min(STIFFNESS - total[j] / share, 0) * (row[j] - centre[j])
         margins[n] = label * score
         step = (1 - margins[n]) / (squares[n] / share + bias_rate)

@@ -1,5 +1,9 @@
 """Choosing window shapes and the range of scales from the training boxes.
 
+A detector slides a window of a fixed shape over each level of a pyramid (`pyramid.py`). A shape is
+counted in HOG cells, which are small squares of pixels. Tall and wide objects need different
+shapes. The rescorer is the SVM that judges the best windows again (`templates/rescoring.py`).
+
 A box's size is √(width × height), and its aspect is log(width / height).
 """
 
@@ -15,6 +19,8 @@ from bovw.detection.windows.pyramid import Pyramid
 _FEWEST_CELLS = 36
 _MOST_CELLS = 80
 _SHORTEST_SIDE = 3
+#: A window's long side is at most this many times its short side.
+_LONGEST_RATIO = 50
 #: Objects below this size in pixels need cells of 4 pixels instead of 8.
 _SMALL_OBJECT = 48
 #: A class gets up to so many window shapes, if it has enough boxes for each.
@@ -48,30 +54,35 @@ def choose_layout(
 ) -> WindowLayout:
     """Choose windows for each class's boxes (n, 4), as detailed as the smaller boxes allow.
 
-    `cell` is a cell's side in pixels, and `components` the shapes a class. With 0, the boxes
-    decide.
+    `cell` is a cell's side in pixels, and `components` is the number of shapes for each class.
+    Either is chosen from the boxes if it is 0.
     """
     boxes = np.concatenate(classes)
     is_shared = len(classes) > 1
-    small = min(_small_size(own) for own in classes)
+    small = min(_small_size(class_boxes) for class_boxes in classes)
     if not cell:
         cell = 4 if small < _SMALL_OBJECT else 8
 
     aspects = []
-    for own in classes:
-        aspects += _typical_aspects(own, min(components, len(own)) or _shape_count(own))
+    for class_boxes in classes:
+        aspects += _typical_aspects(
+            class_boxes, min(components, len(class_boxes)) or _shape_count(class_boxes)
+        )
     area = _window_area(small, cell)
     if is_shared:
         aspects = _merged(aspects)
         area = min(area, _MOST_SHARED_CELLS)
     shapes = list(dict.fromkeys(window_shape(aspect, area) for aspect in aspects))
+    # A shape that is no box's nearest is dropped.
     nearest = _aspect_distances(boxes, shapes).argmin(axis=1)
     shapes = [shapes[index] for index in np.unique(nearest)]
 
     window_size = np.sqrt(np.prod(shapes, axis=1).mean())  # in cells
-    smallest = min(np.percentile(_sizes(own), 1) for own in classes)
+    smallest = min(np.percentile(_sizes(class_boxes), 1) for class_boxes in classes)
     # Enlarging a picture more than twice adds time and no detail, unless most objects need it.
     worth_finding = min(window_size * cell / 2, 0.8 * small)
+    # The pixels that a cell spans on the first and last levels. The window then covers objects from
+    # a little below the smallest to twice the largest.
     finest = max(0.95 * smallest, worth_finding) / window_size
     coarsest = max(2 * _sizes(boxes).max() / window_size, finest)
     pyramid = Pyramid(cell, interval, finest, coarsest, padding=context + 1)
@@ -89,8 +100,11 @@ def shapes_by_aspect(boxes: np.ndarray, count: int, cell: int) -> list[tuple[int
 
 
 def window_shape(log_aspect: float, area: float) -> tuple[int, int]:
-    """The columns and rows of a window with about this aspect and area. A thin one gets larger."""
-    ratio = min(np.exp(abs(log_aspect)), 50)
+    """The columns and rows of a window with about this aspect and area in cells.
+
+    A very thin window gets a larger area, since its short side has a minimum.
+    """
+    ratio = min(np.exp(abs(log_aspect)), _LONGEST_RATIO)
     short = max(round(np.sqrt(area / ratio)), _SHORTEST_SIDE)
     long = round(short * ratio)
     return (long, short) if log_aspect > 0 else (short, long)
@@ -116,7 +130,8 @@ def _window_area(size: float, cell: int) -> float:
 
 
 def _typical_aspects(boxes: np.ndarray, count: int) -> list[float]:
-    return [float(np.median(own)) for own in np.array_split(np.sort(log_aspects(boxes)), count)]
+    """Sort the boxes by aspect into `count` equal groups, and give each group's median aspect."""
+    return [float(np.median(group)) for group in np.array_split(np.sort(log_aspects(boxes)), count)]
 
 
 def _merged(aspects: list[float]) -> list[float]:

@@ -1,4 +1,9 @@
-"""Hard negative mining: collecting the background windows that the detector scores highest."""
+"""Hard negative mining: collecting the background windows that the detector scores highest.
+
+A picture has far too many background windows to train on them all, and most are easy to reject. So
+training starts from random windows, and then adds the ones that it gets wrong or nearly so. Each
+component, which is one window shape of the detector, keeps them in a `NegativeCache`.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -22,8 +27,9 @@ _RANDOM_WINDOWS = 2000
 _RANDOM_SCENES = 40
 #: The most memory that one cache takes.
 _MAX_BYTES = 2**31
-#: The SVM's margin lies at -1. A negative that scores well below it changes nothing.
+#: The SVM wants every negative to score below this.
 MARGIN = -1
+#: A negative below this score has no effect on the SVM, and is dropped unless too few would remain.
 _EASY_SCORE = -1.15
 _FEWEST_KEPT = 100
 
@@ -31,7 +37,7 @@ Key = tuple[object, ...]
 
 
 class Negative(NamedTuple):
-    """A window on the background. `key` tells its scene, level, place and facing from others'."""
+    """A window on the background. `key` identifies it, by its scene, level, place and facing."""
 
     score: float
     component: int
@@ -108,11 +114,12 @@ class NegativeCache:
         """Take in windows. In a full cache each replaces the easiest, if it is harder."""
         for negative in found:
             features = negative.features
-            if not self._rows.size:  # pages that are never written take no memory
+            if not self._rows.size:  # reserve all rows now; they take no memory until written
                 self.capacity = min(self.capacity, _MAX_BYTES // features.nbytes)
                 self._rows = np.empty((self.capacity, *features.shape), np.float32)
+            # A known window keeps its slot, which is its row. A new one gets the next free slot.
             slot = self._slots.get(negative.key, len(self))
-            if slot == self.capacity:
+            if slot == self.capacity:  # no slot is free
                 slot = int(self._scores[:slot].argmin())
                 if negative.score <= self._scores[slot]:
                     continue
@@ -125,7 +132,10 @@ class NegativeCache:
             self._rows[slot] = features
 
     def rescore(self, weights: np.ndarray, bias: float | np.ndarray) -> None:
-        """Score the windows by the best of some new filters, and drop those far from the margin."""
+        """Score the windows with newly trained filters, and drop those far below the margin.
+
+        With several filters, one for each class, a window gets the highest of its scores.
+        """
         filters = weights.reshape(np.size(bias), -1)
         scores = (self.rows.reshape(len(self), -1) @ filters.T + bias).max(axis=1)
         self._scores[: len(self)] = scores
@@ -138,19 +148,25 @@ class NegativeCache:
         self._slots = {key: slot for slot, key in enumerate(self._keys)}
 
     def protect_margin(self) -> None:
-        """Until the next `rescore`, let no new window replace the easiest, up to half a cache.
+        """Keep the easiest windows, up to half a cache, from being replaced before `rescore`.
 
-        They lie on the margin, and are all that keeps ordinary background below it.
+        After `rescore` the easiest windows lie near the margin. They stand for ordinary background,
+        which the SVM would no longer learn to reject if harder windows replaced them all.
         """
-        self._scores[self._by_score()[::-1][: self.capacity // 2]] = np.inf
+        easiest_first = self._by_score()[::-1]
+        self._scores[easiest_first[: self.capacity // 2]] = np.inf
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         """The cache's contents, for a checkpoint. The keys must be whole numbers."""
-        own = {"keys": np.array(self._keys), "scores": self._scores[: len(self)], "rows": self.rows}
-        return {f"{prefix}.{name}": array for name, array in own.items()}
+        contents = {
+            "keys": np.array(self._keys),
+            "scores": self._scores[: len(self)],
+            "rows": self.rows,
+        }
+        return {f"{prefix}.{name}": array for name, array in contents.items()}
 
     def restore(self, archive: Archive, prefix: str, length: int) -> None:
-        """Take in the windows of `arrays`, whose features have this length."""
+        """Take in the windows that `arrays` stored. Each has `length` features."""
         rows = archive.array(f"{prefix}.rows", -1, length)
         keys = archive.array(f"{prefix}.keys", len(rows), -1, dtype=int).tolist()
         scores = archive.array(f"{prefix}.scores", len(rows), dtype=float)
@@ -158,6 +174,7 @@ class NegativeCache:
         self.add(Negative(score, 0, tuple(key), np.empty(0), row) for score, key, row in windows)
 
     def _by_score(self) -> np.ndarray:
+        """The slots, from the highest score to the lowest."""
         return np.argsort(-self._scores[: len(self)], kind="stable")
 
 

@@ -1,4 +1,9 @@
-"""Turning the objects of a scene into training examples."""
+"""Turning the objects of a scene into positive training examples.
+
+A detector's window has a fixed shape in HOG cells, so each object's box is resized (warped) to it.
+A detector may have several shapes, and `component` is the index of one. Objects that the
+annotations mark as difficult are not learned from.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -43,7 +48,7 @@ def warped_window(
     """Resize a box to the window of this component, and describe it with its context."""
     cell = layout.pyramid.cell
     columns, rows = layout.shapes[component]
-    # One more cell all round gives the outer cells their true normalisers.
+    # HOG normalises a cell by its neighbours, so one more cell is cut out all round, then dropped.
     patch = cut_out(image, box, (columns * cell, rows * cell), (layout.context + 1) * cell)
     features = padded_hog(cv2.split(patch), cell, 0)[1:-1, 1:-1]
     return WarpedWindow(component, features, patch[cell:-cell, cell:-cell])
@@ -52,7 +57,8 @@ def warped_window(
 def faces_the_other_way(features: np.ndarray) -> np.ndarray:
     """A mask (n,) of the examples (n, rows, columns, 32) to mirror so that all face one way.
 
-    It is the sign along the main axis of how the examples differ from their mirror images.
+    An example less its mirror image changes sign when the object turns round. So these differences
+    are projected onto their first principal axis, and the sign tells the two facings apart.
     """
     asymmetry = (features - mirrored(features)).reshape(len(features), -1)
     axis = asymmetry[np.linalg.norm(asymmetry, axis=1).argmax()]

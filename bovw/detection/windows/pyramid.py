@@ -1,6 +1,10 @@
 """Feature pyramids: a picture's HOG at a range of scales, so that one window fits any size.
 
-Each scale is a level, and an octave is a doubling of the scale.
+HOG (`features/hog.py`) describes each cell, a small square of pixels, by the directions of its
+edges. Each scale is a level. An octave is a doubling of the scale, and has `interval` levels.
+
+Templates use `Pyramid`. Part models use `OctavePyramid`, which has the same levels as FFLD, the C++
+detector whose models they run.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +18,9 @@ import numpy as np
 from bovw.features.hog import padded_hog
 from bovw.support.errors import InputError
 
-#: The finest level's features take 128 bytes a cell, and its votes as much again.
+#: A cell's features: HOG's 31, and one that is 1 in the padding around the picture.
+CELL_FEATURES = 32
+#: The finest level's features take 128 bytes a cell, and computing them takes as much again.
 MAX_CELLS = 16_000_000
 #: The scaled copies of a picture that a part model searches take about 12 bytes a pixel.
 MAX_PART_PIXELS = 70_000_000
@@ -55,16 +61,16 @@ class Pyramid:
                 f"{MAX_CELLS:,} cells; raise --min-size or shrink the picture."
             )
         planes = cv2.split(image)
-        halved = 1
+        reduction = 1  # `planes` are this many times smaller than the image
         for index in range(ceil(self.interval * log2(self.coarsest / self.finest)) + 1):
             span = self.finest * 2 ** (index / self.interval)
-            if min(height, width) < max(span, 2 * halved):
+            if min(height, width) < max(span, 2 * reduction):
                 return
-            # Averaging takes each whole octave, since interpolation alone would skip pixels.
-            while self.cell * halved / span <= 0.5:
+            # Halve by averaging as often as possible, since interpolation alone would skip pixels.
+            while self.cell * reduction / span <= 0.5:
                 planes = _scaled(planes, 0.5, cv2.INTER_AREA)
-                halved *= 2
-            scaled = _scaled(planes, self.cell * halved / span, cv2.INTER_LINEAR)
+                reduction *= 2
+            scaled = _scaled(planes, self.cell * reduction / span, cv2.INTER_LINEAR)
             yield PyramidLevel(padded_hog(scaled, self.cell, self.padding), span, self.padding)
 
 
@@ -88,7 +94,7 @@ class OctavePyramid:
         self._scaled: dict[int, Sequence[np.ndarray]] = {0: cv2.split(image)}
 
     def span(self, z: Any) -> Any:
-        """The pixels that a cell of level z spans. It may be an array of levels."""
+        """The side of a cell of level z, in the picture's pixels. z may be an array of levels."""
         return 2 ** (z / self.interval + 2)
 
     def features(self, z: int) -> np.ndarray:
@@ -97,7 +103,10 @@ class OctavePyramid:
         return padded_hog(planes, cell, self.padding)
 
     def origin(self, z: Any) -> np.ndarray:
-        """Where `features(z)` begins in the level, as x and y. It may be an array of levels."""
+        """The x and y of the cell at which `features(z)` begins: 0, except in a `Tile`.
+
+        z may be an array of levels.
+        """
         return np.zeros((*np.shape(z), 2), int)
 
     def _source(self, z: int) -> tuple[Sequence[np.ndarray], int]:
@@ -107,7 +116,10 @@ class OctavePyramid:
         return self._planes(z - self.interval), 8
 
     def _planes(self, step: int) -> Sequence[np.ndarray]:
-        """The colour planes, scaled by 2^(-step / interval) from those an octave larger."""
+        """The colour planes, scaled by 2^(-step / interval).
+
+        They are made from the planes an octave larger, or in the first octave from the picture.
+        """
         if step not in self._scaled:
             source = max(step - self.interval, 0)
             factor = 2 ** ((source - step) / self.interval)
@@ -120,7 +132,10 @@ class OctavePyramid:
 
 
 class Tile(OctavePyramid):
-    """A piece of a pyramid: the cells over a box, and so many `before` and `after` them."""
+    """A piece of a pyramid: the cells under a box (in pixels), with a margin on every level.
+
+    The margin is `before` cells at the left and top, and `after` cells at the right and bottom.
+    """
 
     def __init__(self, whole: OctavePyramid, box: np.ndarray, before: int, after: int) -> None:
         vars(self).update(vars(whole))  # the scaled pictures are shared
@@ -145,11 +160,12 @@ class Tile(OctavePyramid):
 
 
 def _scaled_as_in_ffld(plane: np.ndarray, factor: float, height: int, width: int) -> np.ndarray:
-    # Sizes are rounded up. Asked for that size, OpenCV would change the scale to suit it.
+    # FFLD rounds the size up. Given that size, OpenCV would change the scale to suit it. So the
+    # plane is widened a little, scaled by the exact factor, and then cut to size.
     wider = cv2.copyMakeBorder(plane, 0, 2, 0, 2, cv2.BORDER_REPLICATE)
-    # Its 8-bit interpolation rounds differently too, which moves scores by up to 0.1.
+    # In 8 bits OpenCV rounds differently from FFLD, which moves scores by up to 0.1.
     (scaled,) = _scaled([wider.astype(np.float32)], factor, cv2.INTER_LINEAR)
-    scaled += 0.5
+    scaled += 0.5  # so that the cast rounds to the nearest
     return scaled[:height, :width].astype(np.uint8)
 
 

@@ -4,6 +4,9 @@ Tiles of the features and of the filters are read as polynomials and evaluated a
 There, correlation is a product, and the sum over channels is a matrix product. A 6 × 6 block of
 scores then takes 121 multiplications a channel instead of 1,296. Only rounding makes the result
 differ from the direct sum, by about 0.00001.
+
+To correlate is to take a filter's dot product with the features under it, at every place of a
+pyramid level. `correlation.py` does that directly, and is the one to read first.
 """
 
 from collections.abc import Sequence
@@ -16,7 +19,8 @@ from bovw.support.jit import kernel
 
 #: Larger filters are cut into pieces of this side, whose responses are added.
 _PIECE = 6
-#: A step of 8 is a fifth faster, but its rounding errors are 16 times as large.
+#: The side of the block of scores that one tile gives. A step of 8 is a fifth faster, but its
+#: rounding errors are 16 times as large.
 _STEP = 6
 _TILE = _STEP + _PIECE - 1
 #: Enough for the matrix products to run at full speed, and few enough to stay in the CPU's cache.
@@ -57,6 +61,7 @@ class FilterBank:
             piece[:, : cut.shape[0], : cut.shape[1]] = cut.transpose(2, 0, 1)
         values = _FOR_FILTERS @ pieces @ _FOR_FILTERS.T
         self._values = np.ascontiguousarray(values.transpose(3, 2, 0, 1), np.float32)
+        #: The rows and columns to add to a level's size so that every piece gets all of its scores.
         self._overhang = (self._places[:, 1:] + 1 - self.shapes[self._places[:, 0]]).max(axis=0)
 
     def fitting(self, features: np.ndarray) -> np.ndarray:
