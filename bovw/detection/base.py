@@ -25,10 +25,10 @@ from bovw.support.archive import Archive, as_number, as_texts, reading_archive
 from bovw.support.errors import InputError
 from bovw.support.parallel import parallel_map, single_threaded_libraries
 
-#: The most that templates or a part model report for one picture.
+#: The most boxes that templates or a part model report for one picture.
 MAX_DETECTIONS = 1000
 FORMAT = DETECTOR_FORMAT
-#: Version 2 adds networks; version 3, templates of several classes, and thresholds.
+#: The file format's version. 2 added networks. 3 added thresholds and templates of several classes.
 VERSION = 3
 
 
@@ -48,7 +48,7 @@ def stored_classes(value: object) -> list[str]:
 def stored_fields(archive: Archive) -> dict[str, Any]:
     """Read the fields of `BaseDetector` from an archive."""
     history = dict(archive.header["history"] or {})
-    # Only these two entries are used, so only they are checked.
+    # `as_texts` raises an error unless it is given texts. No code relies on the other entries.
     as_texts(history.get("label_order", []))
     as_texts([history.get("stage", "")])
     thresholds = [as_number(value) for value in archive.header.get("thresholds", [])]
@@ -66,9 +66,9 @@ class BaseDetector(ABC):
 
     #: How it was trained, as plain data.
     history: dict[str, Any] = field(default_factory=dict)
-    #: The pictures that it was trained on.
+    #: Identify the training pictures, so that a test can tell when it is given one of them.
     fingerprints: Fingerprints = field(default_factory=Fingerprints.none, repr=False, compare=False)
-    #: For each class, the score with the best F1 on the validation scenes; or none.
+    #: For each class, the score with the best F1 on the validation scenes. Empty without any.
     thresholds: Sequence[float] = ()
 
     def __post_init__(self) -> None:
@@ -123,7 +123,10 @@ class BaseDetector(ABC):
 
     @contextmanager
     def adjusted(self, changes: Mapping[str, Any], n_jobs: int | None) -> Iterator[Self]:
-        """Give a copy that runs on `n_jobs` workers, with these values of `method.search`."""
+        """Give a copy that runs on `n_jobs` workers, with changed search parameters.
+
+        `changes` is like {"interval": 10}. `method.search` lists the names that it may have.
+        """
         yield replace(self, **changes)
 
     @abstractmethod
@@ -159,7 +162,10 @@ class BaseDetector(ABC):
         overlap: float | None = None,
         n_jobs: int | None = -1,
     ) -> list[Detections]:
-        """Run `detect` on each picture, by default down to the low scores that AP needs."""
+        """Run `detect` on each picture.
+
+        By default even low scores are kept, since average precision is computed from them too.
+        """
         if threshold is None:
             threshold = min(self.limits.curve, *self.shown)
         detect = partial(self.detect, threshold=threshold, overlap=overlap)

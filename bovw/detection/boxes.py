@@ -37,7 +37,8 @@ class Detections(_BoxesAndScores):
     #: Each box's class (n,), as an index into `names`.
     classes: np.ndarray
     names: list[str]
-    #: The boxes of its parts (n, parts, 4), and NaN where a component has fewer than the others.
+    #: From a part model, the boxes of each detection's parts (n, parts, 4). A detection with fewer
+    #: parts than the others is filled up with NaN.
     parts: np.ndarray
     #: The picture that they were found in, as `detect` was given it.
     source: Source | None
@@ -172,9 +173,12 @@ def suppress(
 ) -> np.ndarray:
     """Non-maximum suppression: the indices of the boxes to keep, best first.
 
-    A box is dropped if a better one that is kept overlaps it by `limit`, or for a box of another
-    class by `between_classes`. Overlap is IoU, or with `by_own_area` the share of the worse box
-    that the better one covers. At most `most` are kept.
+    A detector finds each object many times, in boxes that overlap. So a box is dropped if a kept
+    box with a higher score overlaps it by `limit` or more. If their classes differ, the limit is
+    `between_classes` instead. At most `most` boxes are kept.
+
+    Overlap is intersection over union. With `by_own_area` it is the share of the worse box that the
+    better box covers.
     """
     if between_classes is None:
         between_classes = limit
@@ -230,6 +234,7 @@ def cut_out(image: np.ndarray, box: np.ndarray, size: tuple[int, int], margin: i
         image = resize(image[low[1] : high[1], low[0] : high[0]], *reduced.tolist())
         corner = (corner - low) * reduced / (high - low)
         step = step * reduced / (high - low)
+    # The affine map from a pixel of the result to the image. OpenCV counts from pixels' centres.
     to_source = np.column_stack([np.diag(step), corner + step / 2 - 0.5])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_source, out_size.tolist(), None, flags, cv2.BORDER_REPLICATE)

@@ -19,7 +19,7 @@ from bovw.support.parameters import Parameters
 
 
 def scenes_digest(scenes: Sequence[Scene]) -> str:
-    """A hash of the scenes' file names, sizes and objects, which a move to another folder keeps."""
+    """A hash of the scenes' file names, file sizes and objects. Their folder does not affect it."""
     contents = []
     for scene in scenes:
         objects = [(item.label, item.box, item.difficult) for item in scene.objects]
@@ -31,11 +31,12 @@ def scenes_digest(scenes: Sequence[Scene]) -> str:
 class Checkpoint:
     """The checkpoint file of one run of training. Without a `path`, nothing is saved.
 
-    Another run's checkpoint is neither resumed nor, until that run has finished, replaced.
+    If the file belongs to a different run that is unfinished, `is_resumable` raises an error. So
+    that run is neither resumed with the wrong data nor overwritten.
     """
 
     path: str | os.PathLike[str] | None
-    #: With the `settings`, what tells this run from another: its method, and hashes of its inputs.
+    #: The method's name and hashes of the inputs. Runs are the same if this and `settings` agree.
     identity: Mapping[str, str]
     settings: Parameters
 
@@ -51,13 +52,13 @@ class Checkpoint:
             if as_whole(archive.header["finished"], 0, 1):
                 return False
             saved = dict(archive.header["run"])
-            # "twins" is the key of the mirror pairs, which came with `--mirror auto`.
+            # Files have had "twins", the mirror pairs, since the version that added --mirror auto.
             is_older_than_auto = "twins" not in archive.header
         for name, rule in self.settings.rules().items():
-            saved.setdefault(name, rule.default)  # a parameter that came after the file
+            saved.setdefault(name, rule.default)  # an older file lacks the newer parameters
         run = self._run
         if is_older_than_auto and saved["mirror"] != "none":
-            # Such a run mirrored everything, and goes on so unless it is now told not to.
+            # Such a run mirrored every scene. That matches any setting now, except "none".
             saved["mirror"] = "auto" if run["mirror"] == "none" else run["mirror"]
         changed = [name for name, value in saved.items() if run.get(name) != value]
         if changed:
@@ -90,7 +91,8 @@ def with_stored_choices(
 ) -> PreparedScenes:
     """Take over a checkpoint's mirror pairs and held-out scenes, so that its run goes on as it was.
 
-    An older checkpoint has no mirror pairs, and held out the scenes at `default_held`.
+    An older checkpoint stores neither. Its run had no mirror pairs (see `mirroring.py`), and held
+    out the scenes at the positions `default_held`.
     """
     pairs = [(first, second) for first, second in map(as_texts, archive.header.get("twins", []))]
     last = len(data.scenes) - 1

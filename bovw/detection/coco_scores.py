@@ -1,4 +1,9 @@
-"""Average precision by COCO's rules (Lin et al. 2014), as pycocotools computes it."""
+"""Average precision by COCO's rules (Lin et al. 2014), as pycocotools computes it.
+
+Average precision (AP) is the area under the precision-recall curve; see `evaluation.py`. PASCAL VOC
+counts a detection as a hit at an intersection over union (IoU) of 0.5. COCO averages the AP over
+ten such limits, from 0.50 to 0.95, and also gives it for small, medium and large objects.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +16,9 @@ from bovw.detection.boxes import Detections, areas, covered, iou
 #: The least and the greatest area of the objects that count, in square pixels.
 SIZES = {"all": (0, 1e10), "small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, 1e10)}
 
+#: The least IoU of a hit, in each of the ten tests.
 _OVERLAPS = np.linspace(0.5, 0.95, 10)
+#: The recalls at which the precision is read off.
 _RECALLS = np.linspace(0, 1, 101)
 #: So many of a class's detections count in one scene.
 _MAX_DETECTIONS = 100
@@ -29,12 +36,12 @@ class _CocoMatch(NamedTuple):
 
 def coco_ap(scenes: Sequence[Scene], detections: Sequence[Detections]) -> dict[str, float | None]:
     """One class's mean AP over IoU 0.50 to 0.95 for each of `SIZES`, or None without objects."""
-    found = [own.best(_MAX_DETECTIONS) for own in detections]
+    found = [each.best(_MAX_DETECTIONS) for each in detections]
     matches = list(map(_match, found, scenes, strict=True))
-    order = np.argsort(-np.concatenate([own.scores for own in found]), kind="stable")
-    is_hit = np.concatenate([own.is_hit for own in matches], axis=2)[..., order]
-    is_ignored = np.concatenate([own.is_ignored for own in matches], axis=2)[..., order]
-    n_objects = np.sum([own.n_objects for own in matches], axis=0)
+    order = np.argsort(-np.concatenate([each.scores for each in found]), kind="stable")
+    is_hit = np.concatenate([matched.is_hit for matched in matches], axis=2)[..., order]
+    is_ignored = np.concatenate([matched.is_ignored for matched in matches], axis=2)[..., order]
+    n_objects = np.sum([matched.n_objects for matched in matches], axis=0)
     means: dict[str, float | None] = dict.fromkeys(SIZES)
     for size, name in enumerate(SIZES):
         if n_objects[size]:
@@ -47,7 +54,7 @@ def coco_ap(scenes: Sequence[Scene], detections: Sequence[Detections]) -> dict[s
 def _sampled_ap(is_hit: np.ndarray, n_objects: int) -> float:
     """The mean precision at 101 recalls, of detections that are sorted from the best down."""
     hits = np.cumsum(is_hit)
-    precision = np.r_[hits / np.arange(1, len(hits) + 1), 0]
+    precision = np.r_[hits / np.arange(1, len(hits) + 1), 0]  # 0 for recalls never reached
     best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
     return float(best_from_here[np.searchsorted(hits / n_objects, _RECALLS)].mean())
 
@@ -55,8 +62,9 @@ def _sampled_ap(is_hit: np.ndarray, n_objects: int) -> float:
 def _match(found: Detections, scene: Scene) -> _CocoMatch:
     """Match sorted detections to objects, for every size and least overlap at once.
 
-    Unlike in VOC, a detection claims the best object that is still free. It falls back on those
-    that do not count: the difficult, the crowds, and those of another size.
+    A detection claims the object that it overlaps most among those not yet claimed. If no such
+    object counts, it may claim one that does not count, and is then ignored. The objects that do
+    not count are difficult ones, crowds (one box around many objects), and those of another size.
     """
     is_crowd = np.array([item.crowd for item in scene.objects], bool)
     object_areas = areas(scene.boxes) * [item.filled for item in scene.objects]
@@ -77,6 +85,7 @@ def _match(found: Detections, scene: Scene) -> _CocoMatch:
         claimed = len(scene.objects) - 1 - merits[..., ::-1].argmax(axis=2)  # of equals, the last
         is_matched[..., index] = is_candidate.any(axis=2)
         is_hit[..., index] = is_matched[..., index] & is_counted[sizes, claimed]
+        # A claimed object is no longer free, except that a crowd may be claimed again and again.
         is_free[sizes, limits, claimed] &= is_crowd[claimed] | ~is_matched[..., index]
     has_size = _has_size(areas(found.boxes))[:, None]
     is_ignored = np.where(is_matched, ~is_hit, ~has_size)

@@ -21,14 +21,15 @@ GREY = (170, 170, 170)
 GREEN = (60, 255, 60)
 RED = (225, 0, 30)
 
-#: A cell of a template or a root is drawn this many pixels wide.
+#: A HOG cell of a whole object's filter is drawn this many pixels wide.
 CELL = 32
+#: The legend of a drawn filter.
 STROKES = (
     "A stroke lies along an edge direction. It is as bright as the weight that such an edge, in "
     "that cell, adds to a window's score or takes from it."
 )
 
-#: Iteration, mean loss a picture and validation mAP at each validation of a training.
+#: A row for each validation during training: iteration, mean loss per picture and validation mAP.
 LearningCurve = Sequence[Sequence[float]]
 
 
@@ -40,7 +41,7 @@ class Panels(NamedTuple):
     captions: list[str]
     #: How to read the pictures.
     legend: str = ""
-    #: The report charts it as the last picture of the last row.
+    #: If there is a curve, the report charts it as the last picture of the last row.
     curve: LearningCurve | None = None
 
 
@@ -69,6 +70,7 @@ def tag(image: np.ndarray, text: str, box: np.ndarray, colour: Colour) -> None:
 
 def rendered_filters(filters: list[np.ndarray], cell: int) -> list[np.ndarray]:
     """Draw HOG filters (rows, columns, 32) as RGB pictures that share a scale of brightness."""
+    # The filters are stacked and drawn as one, which is then cut apart again.
     widest = max(weights.shape[1] for weights in filters)
     padded = [np.pad(w, ((0, 0), (0, widest - w.shape[1]), (0, 0))) for w in filters]
     stacked = cv2.cvtColor(render(np.concatenate(padded), cell), cv2.COLOR_GRAY2RGB)

@@ -1,6 +1,11 @@
 """The figures of a test on annotated scenes: AP, precision, recall, confusions and Dice score.
 
-They follow PASCAL VOC (Everingham et al. 2010), except for `Evaluation.coco`.
+A detection is a hit if it is the first to overlap an object enough, and otherwise a false alarm
+(`matching.py`). Objects that are annotated as difficult count neither way. Precision is the share
+of detections that are hits, and recall is the share of objects that are hit. Average precision (AP)
+sums up both over all thresholds on the score, and mAP is its mean over the classes.
+
+The rules are those of PASCAL VOC (Everingham et al. 2010), except in `Evaluation.coco`.
 """
 
 from collections.abc import Sequence
@@ -46,9 +51,9 @@ class _Mistake(NamedTuple):
 class Evaluation:
     """Each scene's detections, judged against its objects.
 
-    A detector of one class is to find every object in `scenes`. One of several is judged class by
-    class. Its AP and Dice score are then means, and its counts sums, over the classes that have
-    objects in `scenes`.
+    If the detector has one class, every object in `scenes` is taken to be of that class. If it has
+    several, each is judged by itself in `by_class`. The AP and the Dice score are then means over
+    the classes that have objects in `scenes`, and the counts are sums over them.
     """
 
     scenes: Sequence[Scene]
@@ -68,11 +73,11 @@ class Evaluation:
                 f"The scenes show {listed(labels)}, and the detector finds {listed(names, 100)}; "
                 "give scenes with one of its classes."
             )
-        apart = ambiguous_names(names)
+        exact_names = ambiguous_names(names)
         thresholds = np.broadcast_to(self.threshold, len(names)).tolist()
         evaluations = {}
         for index, name in enumerate(names):
-            scenes = [scene.labelled(name, apart) for scene in self.scenes]
+            scenes = [scene.labelled(name, exact_names) for scene in self.scenes]
             detections = [found.of_class(index) for found in self.detections]
             evaluations[name] = Evaluation(scenes, detections, thresholds[index])
         return evaluations
@@ -81,13 +86,17 @@ class Evaluation:
     def _scored(self) -> dict[str, Evaluation]:
         """The classes that count in means and sums: those with objects, or all if none has any."""
         classes = self.by_class
-        return {name: own for name, own in classes.items() if count_objects(own.scenes)} or classes
+        return {
+            name: one_class
+            for name, one_class in classes.items()
+            if count_objects(one_class.scenes)
+        } or classes
 
     def _scored_at(self, threshold: Thresholds) -> list[tuple[Evaluation, float]]:
         """Each class that counts, with its threshold."""
         thresholds = np.broadcast_to(threshold, len(self.by_class)).tolist()
         by_name = dict(zip(self.by_class, thresholds, strict=True))
-        return [(own, by_name[name]) for name, own in self._scored.items()]
+        return [(one_class, by_name[name]) for name, one_class in self._scored.items()]
 
     @cached_property
     def matches(self) -> list[SceneMatch]:
@@ -97,14 +106,18 @@ class Evaluation:
     @cached_property
     def n_objects(self) -> int:
         """The number of objects that are to be found. Difficult ones do not count."""
-        return sum(count_objects(own.scenes) for own in self._scored.values())
+        return sum(count_objects(one_class.scenes) for one_class in self._scored.values())
 
     @cached_property
     def curve(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The score, recall and precision (n,) after each detection that counts, best first."""
         classes = self._scored.values()
-        scores = np.concatenate([found.scores for own in classes for found in own.detections])
-        verdicts = np.concatenate([matched.verdicts for own in classes for matched in own.matches])
+        scores = np.concatenate(
+            [found.scores for one_class in classes for found in one_class.detections]
+        )
+        verdicts = np.concatenate(
+            [matched.verdicts for one_class in classes for matched in one_class.matches]
+        )
         order = np.argsort(-scores, kind="stable")
         order = order[verdicts[order] != IGNORED]
         hits = np.cumsum(verdicts[order] == HIT)
@@ -119,7 +132,7 @@ class Evaluation:
         Each precision is first raised to the best at any higher recall.
         """
         if len(self.by_class) > 1:
-            return float(np.mean([own.ap for own in self._scored.values()]))
+            return float(np.mean([one_class.ap for one_class in self._scored.values()]))
         _, recall, precision = self.curve
         best_from_here = np.maximum.accumulate(precision[::-1])[::-1]
         return float(np.diff(recall, prepend=0) @ best_from_here)
@@ -127,7 +140,9 @@ class Evaluation:
     def sampled_ap(self, points: int = 11) -> float:
         """The average precision, sampled at evenly spaced recalls. VOC2007 uses 11 points."""
         if len(self.by_class) > 1:
-            return float(np.mean([own.sampled_ap(points) for own in self._scored.values()]))
+            return float(
+                np.mean([one_class.sampled_ap(points) for one_class in self._scored.values()])
+            )
         _, recall, precision = self.curve
         levels = np.arange(points) / (points - 1)
         return float(np.mean([precision[recall >= level].max(initial=0) for level in levels]))
@@ -139,7 +154,7 @@ class Evaluation:
             return coco_ap(self.scenes, self.detections)
         means = {}
         for size in SIZES:
-            aps = [own.coco[size] for own in self._scored.values()]
+            aps = [one_class.coco[size] for one_class in self._scored.values()]
             known = [ap for ap in aps if ap is not None]
             means[size] = float(np.mean(known)) if known else None
         return means
@@ -148,11 +163,11 @@ class Evaluation:
         """The numbers of hits and of false alarms that score at least `threshold`."""
         hits = 0
         alarms = 0
-        for own, least in self._scored_at(threshold):
-            scores, recall, _ = own.curve
-            own_hits = round(recall[scores >= least].max(initial=0) * own.n_objects)
-            hits += own_hits
-            alarms += int((scores >= least).sum()) - own_hits
+        for one_class, least in self._scored_at(threshold):
+            scores, recall, _ = one_class.curve
+            class_hits = round(recall[scores >= least].max(initial=0) * one_class.n_objects)
+            hits += class_hits
+            alarms += int((scores >= least).sum()) - class_hits
         return hits, alarms
 
     def rates(self, threshold: Thresholds) -> tuple[float | None, float | None]:
@@ -165,9 +180,9 @@ class Evaluation:
     def confusion(self, threshold: Thresholds) -> np.ndarray:
         """The confusion matrix (classes + 1, classes + 1), in which the background comes last.
 
-        Rows are true classes and columns found ones, so hits are on the diagonal. Any other
-        detection counts with a missed object of another class that it overlaps by 0.5, or else
-        with the background.
+        Rows are true classes and columns are found classes, so hits are on the diagonal. A false
+        alarm's row is the class of a missed object of another class, if it overlaps one by an IoU
+        of 0.5. Otherwise its row is the background. The remaining misses are in the last column.
         """
         background = len(self.by_class)
         matrix = np.zeros((background + 1, background + 1), int)
@@ -175,14 +190,14 @@ class Evaluation:
         for number in range(len(self.scenes)):
             misses = []
             alarms = []
-            for label, own in enumerate(self.by_class.values()):
-                scene = own.scenes[number]
-                matched = own.matches[number]
+            for label, one_class in enumerate(self.by_class.values()):
+                scene = one_class.scenes[number]
+                matched = one_class.matches[number]
                 is_found = matched.is_found(thresholds[label])
                 matrix[label, label] += is_found.sum()
                 for box in scene.boxes[~is_found & ~scene.difficult]:
                     misses.append(_Mistake(label, box))
-                wrong = own.detections[number].take(matched.verdicts == FALSE_ALARM)
+                wrong = one_class.detections[number].take(matched.verdicts == FALSE_ALARM)
                 for box, score in zip(*wrong.above(thresholds[label]), strict=True):
                     alarms.append(_Mistake(label, box, score))
             for truth, found in _confusions(misses, alarms, background):
@@ -190,12 +205,15 @@ class Evaluation:
         return matrix
 
     def dice(self, threshold: Thresholds) -> float:
-        """The Dice score 2 |D ∩ T| / (|D| + |T|) of the pixels under detections and objects.
+        """The Dice score 2 |D ∩ T| / (|D| + |T|), which is 1 for a perfect match.
 
-        Pixels that only difficult objects cover count neither way.
+        D is the pixels under detections, and T the pixels under true objects. Pixels that only
+        difficult objects cover count neither way.
         """
         if len(self.by_class) > 1:
-            return float(np.mean([own.dice(least) for own, least in self._scored_at(threshold)]))
+            return float(
+                np.mean([one_class.dice(least) for one_class, least in self._scored_at(threshold)])
+            )
         shared = 0.0
         total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
@@ -210,19 +228,19 @@ class Evaluation:
     def class_figures(self) -> list[dict[str, Any]]:
         """Each class's figures as plain data, counted at its `threshold`."""
         rows = []
-        for name, own in self.by_class.items():
-            threshold = np.asarray(own.threshold, float).item()
-            hits, alarms = own.counts(threshold)
-            precision, recall = own.rates(threshold)
+        for name, one_class in self.by_class.items():
+            threshold = np.asarray(one_class.threshold, float).item()
+            hits, alarms = one_class.counts(threshold)
+            precision, recall = one_class.rates(threshold)
             rows.append(
                 {
                     "name": name,
-                    "n_scenes": len(own.scenes),
-                    "n_objects": own.n_objects,
-                    "ap": own.ap if own.n_objects else None,
-                    "ap_voc07": own.sampled_ap() if own.n_objects else None,
-                    "ap_coco": own.coco["all"],
-                    "dice": own.dice(threshold),
+                    "n_scenes": len(one_class.scenes),
+                    "n_objects": one_class.n_objects,
+                    "ap": one_class.ap if one_class.n_objects else None,
+                    "ap_voc07": one_class.sampled_ap() if one_class.n_objects else None,
+                    "ap_coco": one_class.coco["all"],
+                    "dice": one_class.dice(threshold),
                     "threshold": threshold,
                     "precision": precision,
                     "recall": recall,
@@ -242,9 +260,9 @@ class Evaluation:
         image = read_image(self.scenes[number].path, colour=True).copy()
         found = self.detections[number]
         verdicts = np.zeros(len(found.scores), int)
-        for label, own in enumerate(self.by_class.values()):
-            verdicts[found.classes == label] = own.matches[number].verdicts
-            for item in own.scenes[number].objects:
+        for label, one_class in enumerate(self.by_class.values()):
+            verdicts[found.classes == label] = one_class.matches[number].verdicts
+            for item in one_class.scenes[number].objects:
                 outline(image, item.box, GREY if item.difficult else BLUE, line_thickness(image))
         is_shown = found.reaches(self.threshold)
         colours = [_COLOURS[verdict] for verdict in verdicts[is_shown]]
@@ -262,7 +280,10 @@ class Evaluation:
 def _confusions(
     misses: list[_Mistake], alarms: list[_Mistake], background: int
 ) -> list[tuple[int, int]]:
-    """The true and the found class of each mistake in a scene. An alarm may explain one miss."""
+    """The true and the found class of each mistake in a scene.
+
+    A false alarm on a missed object of another class is one mistake, not two.
+    """
     misses = list(misses)
     pairs = []
     for alarm in sorted(alarms, key=lambda alarm: -alarm.score):

@@ -1,4 +1,9 @@
-"""Matching one class's detections to a scene's objects, by the PASCAL VOC rules."""
+"""Matching one class's detections to a scene's objects, by the PASCAL VOC rules.
+
+Overlap is IoU: the area of two boxes' intersection over that of their union. Annotations may mark
+an object as difficult, so that it counts neither for nor against a detector. A crowd is one box
+around many objects that are not told apart.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -32,9 +37,10 @@ class SceneMatch(NamedTuple):
 def match(found: Detections, scene: Scene) -> SceneMatch:
     """Judge each detection as a hit, a false alarm or neither.
 
-    From the best score down, a detection claims the object that it overlaps most, if by 0.5 or
-    more. A second claim is a false alarm, and a claim on a difficult object is ignored. As in COCO,
-    a detection that is no hit is ignored too if half of its own area lies in a crowd.
+    From the best score down, each detection claims the object that it overlaps most, if that
+    overlap is 0.5 or more. The first claim on an object is a hit. Later claims, and detections that
+    claim nothing, are false alarms. A claim on a difficult object is ignored. As in COCO, so is a
+    false alarm that has half of its own area in a crowd.
     """
     verdicts = np.full(len(found.scores), FALSE_ALARM)
     found_at = np.full(len(scene.objects), -np.inf)

@@ -20,7 +20,7 @@ from bovw.detection.boxes import cut_out
 from bovw.features.hog import mirrored, padded_hog
 from bovw.support.parallel import parallel_map
 
-#: Each pair has the `class_key` of both classes.
+#: A class is given by its `class_key`: its name in a standard spelling.
 MirrorPairs = list[tuple[str, str]]
 
 #: So many objects of a class are looked at.
@@ -39,11 +39,13 @@ def find_mirror_pairs(
 ) -> MirrorPairs:
     """Find the mirror pairs that a detector of the scenes' objects has to tell apart.
 
-    The classes that `SceneSet.of_classes` left out count too. A pair whose classes are learned as
-    one, or are both left out, does not.
+    Classes that are annotated but not learned count too: a detector of "turn left" alone must still
+    reject "turn right". A pair does not count if neither class is learned, or if both are learned
+    under one label. With `as_one_class`, all the learned classes have one label.
     """
     selection = next((scene.selection for scene in scenes if scene.selection), None)
     present = {scene.key(item) for scene in scenes for item in all_annotated(scene)}
+    # The label under which each class is learned. A class that is not learned has no entry.
     learned_as = dict(selection.labels) if selection else {key: key for key in present}
     if as_one_class:
         learned_as = dict.fromkeys(learned_as, "")
@@ -52,6 +54,7 @@ def find_mirror_pairs(
         is_learned = any(key in learned_as and key in present for key in (first, second))
         return is_learned and learned_as.get(first) != learned_as.get(second)
 
+    # A data set may state its own pairs. Others are found from the pictures.
     known = selection.mirror_images if selection else {}
     pairs = [(class_key(first), class_key(second)) for first, second in known.items()]
     if any(are_told_apart(*pair) for pair in combinations(present, 2)):
@@ -104,9 +107,9 @@ def _class_statistics(scenes: Sequence[Scene], n_jobs: int | None) -> dict[str, 
 
     features = defaultdict(list)
     for described in parallel_map(describe, list(chosen), n_jobs, "Looking for mirror images"):
-        for key, own in described:
-            features[key].append(own)
-    return {key: _ClassStatistics.of(np.array(own)) for key, own in features.items()}
+        for key, hog in described:
+            features[key].append(hog)
+    return {key: _ClassStatistics.of(np.array(hogs)) for key, hogs in features.items()}
 
 
 def _object_hog(image: np.ndarray, item: Object) -> np.ndarray:
@@ -123,34 +126,39 @@ def _alike_when_mirrored(classes: dict[str, _ClassStatistics]) -> MirrorPairs:
             candidates[first].append((distance, second))
             candidates[second].append((distance, first))
     pairs = []
-    for key, own in candidates.items():
-        _, nearest = min(own)
+    for key, partners in candidates.items():
+        _, nearest = min(partners)
         pairs.append((key, nearest))
     return pairs
 
 
 def _distance_left(a: _ClassStatistics, b: _ClassStatistics) -> float:
-    """The share of the squared distance between two classes' means that mirroring one leaves.
+    """The share of the squared distance between two classes' means that is left after mirroring.
 
-    It is near 0 for a mirror pair. It is 1 where mirroring brings no significant gain, as when the
-    objects of a class face both ways.
+    With means a and b, that is about |m(a) - b|² / |a - b|², which is near 0 for a mirror pair. The
+    result is 1 if mirroring brings no significant gain, as when a class's objects face both ways.
     """
     n_a, n_b = len(a.asymmetry), len(b.asymmetry)
-    # The mean of either is |a - b|² - |m(a) - b|², and their spread says how sure that is.
+    # The gain from mirroring is |a - b|² - |m(a) - b|². Each object gives an estimate of it, and
+    # the estimates' spread says how sure their mean is.
     gains_a = a.asymmetry @ (b.mirrored_mean - b.mean)
     gains_b = b.asymmetry @ (a.mirrored_mean - a.mean)
     gain = float(gains_a.mean())
     standard_error = _error_of_means(_variance(gains_a), n_a, _variance(gains_b), n_b) ** 0.5
-    critical_t = stdtrit(max(n_a + n_b - 2, 1), _CONFIDENCE)
+    critical_t = stdtrit(max(n_a + n_b - 2, 1), _CONFIDENCE)  # a quantile of Student's t
     if gain <= critical_t * standard_error:
         return 1
+    # The means of two samples differ a little even if the classes do not, so that is taken off.
     by_chance = _error_of_means(a.variance, n_a, b.variance, n_b)
     left = max(float(np.sum((a.mirrored_mean - b.mean) ** 2)) - by_chance, 0)
     return left / (left + gain)
 
 
 def _error_of_means(variance_a: float, n_a: int, variance_b: float, n_b: int) -> float:
-    """The expected squared error of two means. A lone object is taken to vary as the others do."""
+    """The variance of the difference between two samples' means.
+
+    A sample of one object has a variance of 0, so it borrows the other sample's.
+    """
     return (variance_a or variance_b) / n_a + (variance_b or variance_a) / n_b
 
 

@@ -1,4 +1,7 @@
-"""What each detection method declares about itself. It loads no library, so `--help` is quick."""
+"""What each detection method declares about itself, for the command line and for loading files.
+
+Each method's `settings.py` fills in a `Method`. No library is loaded, so `--help` is quick.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +20,7 @@ VALIDATION_HELP = (
 
 
 class TrainingSettings(Parameters):
-    """The base of each method's settings, which give these parameters their own defaults."""
+    """The parameters that every method has. Each method's subclass gives them its own defaults."""
 
     mirror: str
     validation: float
@@ -47,7 +50,7 @@ class Limits(NamedTuple):
 
 
 class Method(NamedTuple):
-    """A kind of detector. `name` follows `--method`, and `title` follows "a" in a sentence."""
+    """A kind of detector, such as `--method hog`, whose `title` in messages is "HOG detector"."""
 
     name: str
     title: str
@@ -55,14 +58,16 @@ class Method(NamedTuple):
     detector: str
     settings: type[TrainingSettings]
     limits: Limits
-    #: The parameters that a test may change, each with its default there, in words.
+    #: The parameters that may be changed when a trained model is run, each with the words that
+    #: describe its default in the help.
     search: Mapping[str, str]
-    #: Training options that are not parameters, each with its help: switches, and models to read.
+    #: Training options that take no value, such as --tune, each with its help.
     switches: Mapping[str, str] = {}
+    #: Training options that name a file to read, such as --model, each with its help.
     files: Mapping[str, str] = {}
-    #: Without `--method`, any of these options chooses it.
+    #: Without `--method`, any of these options chooses this method.
     implied_by: tuple[str, ...] = ()
-    #: For the help: when a parameter has another default, in words.
+    #: Help on the parameters that have a second default, such as "1000 for scratch".
     other_defaults: Mapping[str, str] = {}
     #: A pattern for the first bytes of its files, if they are not archives.
     file_start: bytes | None = None
@@ -70,6 +75,7 @@ class Method(NamedTuple):
     side_files: Mapping[str, str | None] = {}
     #: Whether it learns every class when none is named.
     learns_every_class: bool = True
-    #: What mirror pairs keep from being mirrored, in words, and the `mirror` that overrides that.
+    #: These two fill in the note on classes that are each other's mirror images: "... so
+    #: {unmirrored} mirrored; --mirror {mirror_anyway} overrides this."
     unmirrored: str = "nothing was"
     mirror_anyway: str = "augment"

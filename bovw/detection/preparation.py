@@ -1,4 +1,8 @@
-"""What every detector's training starts with: fingerprints, a validation split and mirror pairs."""
+"""What every detector's training starts with: fingerprints, a validation split and mirror pairs.
+
+A fingerprint identifies a picture and its near copies (`data/copies.py`). A mirror pair is two
+classes that are each other's mirror image, such as "turn left" and "turn right" (`mirroring.py`).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,14 +30,14 @@ class PreparedScenes:
         return self.split.validation if self.split.held else []
 
     def seen_pictures(self, n_jobs: int | None) -> Fingerprints:
-        """The fingerprints of every picture that is no fair test: training's and validation's."""
-        if self.split.held:
+        """The fingerprints of the training and validation pictures, which are no fair test."""
+        if self.split.held:  # the validation scenes are among `scenes`
             return self.fingerprints
         paths = [scene.path for scene in self.split.validation]
         return self.fingerprints + Fingerprints.of(paths, n_jobs)
 
     def history(self) -> dict[str, MirrorPairs]:
-        """The mirror pairs, if there are any, under the key that files and JSON have for them."""
+        """The mirror pairs, if there are any, for a detector's `history`. Files call them twins."""
         return {"twins": self.mirror_pairs} if self.mirror_pairs else {}
 
 

@@ -28,26 +28,30 @@ class ResultRow(NamedTuple):
 
 def result_rows(scenes: Sequence[Scene], found: Sequence[Detections]) -> Iterator[ResultRow]:
     """Go through the detections of every scene."""
-    for scene, own in zip(scenes, found, strict=True):
-        scores = own.scores.round(5).tolist()
-        boxes = own.boxes.round(1).tolist()
-        for label, score, box in zip(own.classes, scores, boxes, strict=True):
-            yield ResultRow(scene, own.names[label], score, box)
+    for scene, detections in zip(scenes, found, strict=True):
+        scores = detections.scores.round(5).tolist()
+        boxes = detections.boxes.round(1).tolist()
+        for label, score, box in zip(detections.classes, scores, boxes, strict=True):
+            yield ResultRow(scene, detections.names[label], score, box)
 
 
 def result_paths(path: Path, names: Sequence[str]) -> list[Path]:
-    """The files that `write_results` writes. VOC's lines name no class, so each has its own."""
+    """The files that `write_results` writes for a detector of the classes `names`.
+
+    Lines in PASCAL VOC's .txt format name no class. So with several classes, results.txt becomes
+    results_car.txt, results_person.txt and so on.
+    """
     if path.suffix.lower() != ".txt" or len(names) == 1:
         return [path]
     paths = []
     seen: Counter[str] = Counter()
     for name in names:
-        spelt = "".join(c if c.isalnum() else quote(c, safe=" ") for c in name)
+        safe_name = "".join(c if c.isalnum() else quote(c, safe=" ") for c in name)
         # To macOS and Windows, the files of the classes A and a would be one file.
-        seen[folded(spelt)] += 1
-        if seen[folded(spelt)] > 1:
-            spelt += f"+{seen[folded(spelt)]}"
-        paths.append(path.with_stem(f"{path.stem}_{spelt}"))
+        seen[folded(safe_name)] += 1
+        if seen[folded(safe_name)] > 1:
+            safe_name += f"+{seen[folded(safe_name)]}"
+        paths.append(path.with_stem(f"{path.stem}_{safe_name}"))
     return paths
 
 

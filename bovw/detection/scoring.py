@@ -1,4 +1,7 @@
-"""Testing a detector on scenes, and which of its classes a test looks for."""
+"""Running a detector on annotated scenes, and choosing which of its classes to test.
+
+`evaluation.py` computes the figures, such as average precision (AP), from the detections.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -64,7 +67,10 @@ def unscored_objects(scenes: Sequence[Scene]) -> Counter[str]:
 
 
 def sought_classes(detector: BaseDetector, data: SceneSet, name: str | None) -> list[str]:
-    """The classes that are looked for: the one that `name` gives, or else the detector's own."""
+    """The classes that are looked for: the one that `name` gives, or else the detector's own.
+
+    A part model's file stores no class name, so its class is worked out from the data set.
+    """
     if name and len(detector.names) == 1:
         return [name]
     if name:
@@ -75,18 +81,21 @@ def sought_classes(detector: BaseDetector, data: SceneSet, name: str | None) -> 
 
 
 def class_index(detector: BaseDetector, name: str) -> int:
-    """The index of the detector's class with this name. An only class answers to any name."""
+    """The index of the class with this name. A detector of one class accepts any name."""
     names = detector.names
     if len(names) == 1:
         return 0
-    own = matching(name, names)
-    if own is None:
+    spelling = matching(name, names)
+    if spelling is None:
         raise InputError(f"The model has no class {name!r}; it has: {listed(names, 100)}.")
-    return names.index(own)
+    return names.index(spelling)
 
 
 def only_class(data: SceneSet, hint: str = "") -> str:
-    """The data set's only class, or else the one that a word of `hint` names."""
+    """The data set's only class, or else the class whose name is among the words of `hint`.
+
+    The hint is a model's file name: "bicycle_2d" picks the class "bicycle".
+    """
     classes = list(data.classes or {})
     if len(classes) == 1:
         return classes[0]

@@ -1,4 +1,8 @@
-"""Choosing the score from which each class is shown: the one with the best F1 on validation."""
+"""Choosing each class's threshold: the lowest score at which a detection is shown.
+
+The threshold with the best F1 on the validation scenes is chosen. F1 is the harmonic mean of
+precision and recall, so it is high only with few false alarms and few misses.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -44,8 +48,8 @@ def best_thresholds(evaluation: Evaluation, default: float) -> list[float]:
     """
     shared = _best_threshold(evaluation, default)
     return [
-        _best_threshold(own, shared) if own.n_objects >= FEWEST_OBJECTS else shared
-        for own in evaluation.by_class.values()
+        _best_threshold(one_class, shared) if one_class.n_objects >= FEWEST_OBJECTS else shared
+        for one_class in evaluation.by_class.values()
     ]
 
 
@@ -54,9 +58,11 @@ def _best_threshold(evaluation: Evaluation, default: float) -> float:
     if not recall.any():
         return default
     f1 = 2 * recall * precision / np.maximum(recall + precision, 1e-9)
-    f1[:-1][scores[:-1] == scores[1:]] = 0  # no threshold separates equal scores
-    last = int(f1.argmax())
+    ties_with_next = np.flatnonzero(scores[:-1] == scores[1:])
+    f1[ties_with_next] = 0  # no threshold separates equal scores
+    last = int(f1.argmax())  # the last detection to keep
     # Halfway to the next score leaves room on both sides.
     below = scores[last + 1] if last + 1 < len(scores) else min(default, scores[last])
     halfway = (scores[last] + below) / 2
-    return float(np.floor(halfway * 1e4) / 1e4)  # rounded down, so that the last hit stays one
+    # Four decimals, rounded down so that the last detection still reaches the threshold.
+    return float(np.floor(halfway * 1e4) / 1e4)

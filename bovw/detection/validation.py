@@ -1,4 +1,9 @@
-"""Choosing the scenes that a detector is validated on."""
+"""Choosing the scenes that a detector is validated on.
+
+Validation scenes are not trained on at first, so they show how the detector does on new pictures.
+They choose its thresholds. A data set may come with them; otherwise some training scenes are held
+out. Near copies of a picture (`data/copies.py`) are held out together, or the test would be unfair.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -24,7 +29,7 @@ class ValidationSplit(NamedTuple):
 
     training: list[Scene]
     validation: list[Scene]
-    #: The validation scenes' positions among all, if they were held out and not given separately.
+    #: The positions of the scenes that were held out. Empty if validation scenes were given.
     held: list[int]
 
     @classmethod
@@ -42,26 +47,31 @@ def choose_split(
     share: float,
     seed: int,
 ) -> ValidationSplit:
-    """Validate on the `given` scenes, or else on a `share` of `scenes`.
+    """Validate on the `given` scenes, or on a `share` of `scenes` if those have too few objects.
 
-    The `fingerprints` of `scenes` keep near copies on one side. There is no validation with a share
-    of 0, or with too few objects.
+    `fingerprints` are those of `scenes`, and show which are near copies. There is no validation
+    with a share of 0, or with too few objects.
     """
     no_validation = ValidationSplit.of(scenes, [])
     if not share:
         return no_validation
-    stride = len(given) // (MOST_SCENES + 1) + 1
+    stride = len(given) // (MOST_SCENES + 1) + 1  # thins them out to about MOST_SCENES at most
     split = ValidationSplit(list(scenes), list(given[::stride]), [])
     if count_objects(scenes) and count_objects(split.validation) < FEWEST_OBJECTS:
-        groups = fingerprints.groups(np.zeros(len(scenes), int))
-        # Crowded scenes may be the only ones without near copies, so objects are counted too.
+        groups = fingerprints.groups(np.zeros(len(scenes), int))  # all scenes as one class
+        # A few crowded scenes may hold most of the objects, so their number has a limit too.
         most_objects = max(_MOST_EXCESS * share * count_objects(scenes), 2 * FEWEST_OBJECTS)
         split = ValidationSplit.of(scenes, hold_out(scenes, groups, share, seed, most_objects))
     if count_objects(split.validation) < FEWEST_OBJECTS:
         return no_validation
-    for scene in split.validation:  # a damaged one is named now, not after the training
-        read_image(scene.path, min_side=1)
+    _require_readable(split.validation)
     return split
+
+
+def _require_readable(scenes: Sequence[Scene]) -> None:
+    """Raise the error for a damaged picture now, and not after the training."""
+    for scene in scenes:
+        read_image(scene.path, min_side=1)
 
 
 def hold_out(
@@ -78,9 +88,10 @@ def hold_out(
     """
     labels = [{item.label for item in scene.objects if not item.difficult} for scene in scenes]
     if any(scene.is_crop for scene in scenes):
-        # Crops have no background, so the scenes without objects must not run out either.
-        labels = [own or {""} for own in labels]
-    scenes_left = Counter(name for own in labels for name in own)
+        # A crop is an object cut out, with no background. Training then needs some scenes without
+        # objects too, so those count as a class named "".
+        labels = [names or {""} for names in labels]
+    scenes_left = Counter(name for names in labels for name in names)
     members = _members(groups)
     wanted = min(round(share * len(scenes)), MOST_SCENES)
     held: list[int] = []

@@ -1,9 +1,10 @@
 """Moving parts to where they score best: the generalised distance transform.
 
 A part of a model (see `mixture.py`) has a response at each position, which says how well its filter
-matches there. It may move from its anchor by dx and dy cells and dz pyramid levels, at a cost:
+matches there. It may move from its anchor by dx and dy cells and dz pyramid levels. That adds a
+cost to its response, which is negative for any long move:
 
-    cost(dx, dy, dz) = a dx² + b dx + c dy² + d dy + e dz² + f dz,  where a and c are negative
+    cost(dx, dy, dz) = a dx² + b dx + c dy² + d dy + e dz² + f dz
 
 The transform gives the best that the part can score, for every anchor at once:
 
@@ -42,8 +43,7 @@ class PartScores(NamedTuple):
     #: (parts, 2): the longest move worth trying, in rows and in columns.
     reach: np.ndarray
     #: An anchor's x and y must be above this to count as on the level. An anchor between cells is
-    #: rounded by int(x + 0.5), as the C++ detector FFLD does, which takes all of -1.5 < x < 0.5 to
-    #: 0.
+    #: rounded by int(x + 0.5), as the C++ detector FFLD does, so -1.5 < x < 0.5 gives 0.
     edge: float
 
 

@@ -1,4 +1,10 @@
-"""The template detector: scan a pyramid, rescore the best windows, suppress overlapping boxes."""
+"""The template detector: scan a pyramid, rescore the best windows, suppress overlapping boxes.
+
+1. Each template, a linear filter, scores every window of the picture's HOG features at every scale
+   (`scanning.py`). The scales are the levels of a pyramid.
+2. The rescorer, a slower SVM that sees colour, judges the best windows again (`rescoring.py`).
+3. Of boxes that overlap, only the one with the best score is kept (`boxes.suppress`).
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,7 +31,7 @@ from bovw.detection.options import Limits
 from bovw.detection.templates.rescoring import Rescorer
 from bovw.detection.templates.scanning import Scanner, Template, best_windows
 from bovw.detection.templates.settings import TEMPLATES
-from bovw.detection.windows.pyramid import Pyramid
+from bovw.detection.windows.pyramid import CELL_FEATURES, Pyramid
 from bovw.support.archive import as_number, as_whole, write_archive
 from bovw.support.errors import InputError
 from bovw.support.text import counted, listed
@@ -38,10 +44,10 @@ _LOWEST_SCANNED = -3
 _BATCH = 20
 #: After the first batch, it judges only windows that the scanner scores above this...
 _PROMISING = -0.6
-#: ...and it stops at a batch whose best second score is below this.
+#: ...and it stops at a batch in which its own best score is below this.
 _RULED_OUT = -0.5
-#: The lowest second score, which windows that were not judged get too.
-_LOWEST_SECOND = -1.5
+#: The rescorer's scores are raised to at least this. Windows that it did not judge get this too.
+_RESCORER_FLOOR = -1.5
 #: Boxes of two classes that overlap this much are on one object.
 _SAME_OBJECT = 0.5
 _STAGES = {
@@ -65,7 +71,8 @@ class Detector(BaseDetector):
     rescorer: Rescorer | None = None
     #: For each template, the mean of its training objects, as an RGB picture.
     mean_positives: Sequence[np.ndarray] = ()
-    #: Its default overlap, which is higher where the training objects were crowded.
+    #: The default overlap at which boxes are suppressed. It is higher where the training objects
+    #: were crowded.
     overlap: float = TEMPLATES.limits.overlap
 
     @property
@@ -146,7 +153,7 @@ class Detector(BaseDetector):
             templates = []
             means = []
             for n, facts in enumerate(header["templates"]):
-                weights = archive.array(f"{n}.weights", -1, -1, 32)
+                weights = archive.array(f"{n}.weights", -1, -1, CELL_FEATURES)
                 label = as_whole(facts.get("label", 0), 0, len(classes) - 1)
                 context = as_whole(facts["context"], 0)
                 templates.append(Template(weights, as_number(facts["bias"]), context, label))
@@ -174,7 +181,7 @@ class Detector(BaseDetector):
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
         if self.rescorer:
             found = self._scan(image, min(threshold, _LOWEST_RESCORED))
-            # Loosely first, so that the rescorer can prefer a better-placed neighbour.
+            # Only near duplicates are dropped yet, so that the rescorer can choose among the rest.
             loose = max(overlap, _SAME_OBJECT)
             found = found.take(suppress(found, loose, most=2 * MAX_DETECTIONS))
             found = _rescored(found, image, self.rescorer)
@@ -198,9 +205,10 @@ class Detector(BaseDetector):
         max_size: float | None = None,
         interval: int | None = None,
     ) -> Self:
-        """Make a copy that searches another range of object sizes, or levels an octave."""
+        """Make a copy that searches other object sizes, or `interval` scales to each doubling."""
         low, high = self.size_range()
         per_pixel = self.pyramid.finest / low
+        # A limit that is not given stays as it is, unless the given limit would cross it.
         low = min_size or min(low, max_size or low)
         high = max_size or max(high, low)
         if low > high:
@@ -221,7 +229,8 @@ class Detector(BaseDetector):
         for level in self.pyramid.levels(image):
             for group, responses in self.scanner.scores(level):
                 # Padding lets a window hang over an edge, but not outgrow the picture.
-                if ((group.templates[0].inner - 1) * level.span <= image.shape[:2]).all():
+                least_size = (group.templates[0].inner - 1) * level.span
+                if (least_size <= image.shape[:2]).all():
                     windows = best_windows(level, group, responses, threshold, MAX_DETECTIONS)
                     boxes.append(windows.boxes)
                     scores.append(windows.scores)
@@ -231,18 +240,18 @@ class Detector(BaseDetector):
 
 
 def _rescored(found: Detections, image: np.ndarray, rescorer: Rescorer) -> Detections:
-    """Blend in the rescorer's scores, and take its classes and boxes. The best must come first."""
-    second = np.full(len(found.scores), _LOWEST_SECOND)
+    """Blend in the rescorer's scores, and take its classes and boxes. `found` is best first."""
+    new_scores = np.full(len(found.scores), _RESCORER_FLOOR)
     boxes = found.boxes.copy()
     classes = found.classes.copy()
     n_promising = int((found.scores > _PROMISING).sum())
-    n_judged = min(max(_BATCH, n_promising), len(second))
+    n_judged = min(max(_BATCH, n_promising), len(new_scores))
     for start in range(0, n_judged, _BATCH):
         batch = slice(start, min(start + _BATCH, n_judged))
         by_class, boxes[batch] = rescorer.judge(image, boxes[batch])
-        second[batch] = by_class.max(axis=1).clip(_LOWEST_SECOND)
+        new_scores[batch] = by_class.max(axis=1).clip(_RESCORER_FLOOR)
         classes[batch] = by_class.argmax(axis=1)
         if by_class.max() < _RULED_OUT:
             break
-    scores = found.scores + rescorer.share * (second - found.scores)
+    scores = found.scores + rescorer.share * (new_scores - found.scores)
     return Detections(boxes, scores, classes, found.names)

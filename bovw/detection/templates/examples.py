@@ -1,4 +1,10 @@
-"""Choosing the templates' training examples: jittered objects and hard negatives."""
+"""Choosing the templates' training examples: jittered objects and hard negatives.
+
+A template is a linear filter over HOG features (`scanning.py`). To jitter an object is to shift and
+scale its box a little at random, since a scanned window never fits an object exactly. A hard
+negative is a background window that the templates so far score high. The rescorer, an SVM that
+judges the best windows again (`rescoring.py`), gets its positive examples here too.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,11 +31,11 @@ from bovw.detection.windows.positives import (
 from bovw.features.hog import mirrored
 from bovw.support.parallel import parallel_map
 
-#: Few objects are each jittered into several examples, up to about this many a class.
+#: A class with few objects gets several jittered copies of each, to make about this many examples.
 _ENOUGH_POSITIVES = 500
 _MOST_COPIES = 8
-#: Beyond so many classes each gets fewer examples, so that time and memory stop growing: for the
-#: templates, and for the rescorer.
+#: With more classes than this, each class gets fewer examples, so that time and memory stop
+#: growing. The first number is for the templates, and the second for the rescorer.
 _FULL_CLASSES = 3
 _FULL_RESCORER_CLASSES = 2
 #: The scanner's grid can miss an object by this share of its sides, and by this log of its size.
@@ -148,7 +154,10 @@ def _flipped_box(box: np.ndarray, image_width: int) -> np.ndarray:
 def stacked_positives(
     windows: Sequence[WarpedWindow], mirror: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One template's features (n, rows, columns, 32), mirrored as asked, and its mean picture."""
+    """Stack one template's examples as features (n, rows, columns, 32), and average their pixels.
+
+    With `mirror` "pair", all are made to face one way. With "augment", mirrored copies are added.
+    """
     features = np.array([window.features for window in windows])
     patches = np.array([window.patch for window in windows])
     if mirror == "pair":

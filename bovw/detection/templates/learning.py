@@ -1,6 +1,11 @@
 """The steps of learning templates (Dalal and Triggs 2005): collect examples, fit, mine, fit again.
 
-To mine is to scan scenes with the templates so far, and keep their false alarms as negatives.
+A template is a linear filter over a window's HOG features. To mine is to scan scenes with the
+templates so far, and keep their false alarms as negative examples, the "hard negatives". Each
+window shape, or component, has its own cache of them.
+
+The last round also collects false alarms for the rescorer, a second SVM that judges the best
+windows again (`rescoring.py`).
 """
 
 from collections.abc import Sequence
@@ -44,6 +49,8 @@ _NEGATIVES_A_SCENE = (20, 300)
 #: The rescorer learns from false alarms down to this score, and at least so many from a scene.
 _LOWEST_FALSE_ALARM = -1.5
 _FEWEST_ALARMS_A_SCENE = 5
+#: Of two false alarms with this IoU or more, the rescorer learns only from the higher-scoring one.
+_SAME_ALARM = 0.5
 _SVM_TOLERANCE = 0.05
 
 
@@ -136,7 +143,8 @@ def _mine(
     """Add these scenes' hard negatives to the examples. A last round finds the rescorer's too."""
     for_rescorer = is_last and settings.has_rescorer()
     threshold = _LOWEST_FALSE_ALARM if for_rescorer else MARGIN
-    # The held-out scenes give no more each than the training scenes gave.
+    # The cache is shared out among the scenes. Held-out scenes are mined as a last round too, and
+    # each gets the same allowance as a training scene, however few they are.
     n_scenes = len(examples.backgrounds) if is_last else len(scenes)
     most_negatives = int(np.clip(settings.cache // n_scenes, *_NEGATIVES_A_SCENE))
     most_alarms = max(ceil(MAX_EXAMPLES / n_scenes), _FEWEST_ALARMS_A_SCENE)
@@ -161,7 +169,7 @@ def _described_for_rescorer(
     boxes = np.array([negative.box for negative in negatives])
     scores = np.array([negative.score for negative in negatives])
     described = []
-    for n in suppress(Detections(boxes, scores), 0.5, most=most):
+    for n in suppress(Detections(boxes, scores), _SAME_ALARM, most=most):
         features = appearance(image, boxes[n], layout.typical_shape, layout.context)
         described.append(negatives[n]._replace(features=features))
     return described
@@ -173,9 +181,9 @@ def _fit(examples: TemplateExamples, settings: DetectorSettings, n_jobs: int | N
     means = []
     with stage("Fitting templates", len(examples.caches)) as advance:
         for component in range(len(examples.caches)):
-            own_templates, own_means = _fit_shape(examples, component, settings, n_jobs)
-            templates += own_templates
-            means += own_means
+            shape_templates, shape_means = _fit_shape(examples, component, settings, n_jobs)
+            templates += shape_templates
+            means += shape_means
             advance(1)
     detector = Detector(
         examples.plan.classes,
@@ -218,7 +226,7 @@ def _fit_shape(
 
 
 def _mean_template(positives: np.ndarray, negatives: np.ndarray) -> tuple[np.ndarray, float]:
-    """The mean object less the mean background, and a bias, scaled so that those score 1 and -1."""
+    """The mean object less the mean background, scaled and biased so that these score 1 and -1."""
     inside = positives.mean(axis=0)
     outside = negatives.mean(axis=0)
     weights = 2 * (inside - outside) / (np.sum((inside - outside) ** 2) or 1)

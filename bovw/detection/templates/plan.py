@@ -1,4 +1,10 @@
-"""What the training boxes decide before any picture is read: classes, windows and crowding."""
+"""What the training boxes decide before any picture is read.
+
+They decide which classes have enough objects to learn, which window shapes each class gets a
+template in, and how much two detections may overlap before the weaker one is dropped (suppressed).
+A template is a linear filter of one shape; see `scanning.py`. Objects that are marked as difficult
+are neither learned from nor counted.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -41,7 +47,10 @@ def learnable_classes(
 
 
 def labelled_for(scenes: Sequence[Scene], classes: list[str], name: str | None) -> list[Scene]:
-    """Give every object the label `name`. Without one, mark those of other classes as difficult."""
+    """Give every object the label `name`, if there is a name.
+
+    Otherwise mark the objects that are not of `classes` as difficult, so that they are ignored.
+    """
     labelled = []
     for scene in scenes:
         objects = []
@@ -78,7 +87,7 @@ class Plan:
     overlap: float
 
     def components(self, boxes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """For each box, the nearest shape (n,) in which its class has a template."""
+        """For each box, the index (n,) of the nearest shape in which its class has a template."""
         distances = self.layout.aspect_distances(boxes)
         return np.where(self.has_template[labels], distances, np.inf).argmin(axis=1)
 
@@ -97,12 +106,14 @@ def choose_plan(
     boxes = training_boxes(scenes, classes[0])
     labels = countable_labels(scenes, classes)
     by_class = [boxes[labels == label] for label in range(len(classes))]
-    # A crop has no true surroundings to learn from.
+    # A template also sees one cell all round the object. But a crop, which is an object that was
+    # cut out of its picture, has no surroundings.
     context = 0 if any(scene.is_crop for scene in scenes) else 1
     layout = choose_layout(by_class, context, settings.interval, settings.cell, settings.components)
 
     nearest = layout.aspect_distances(training_boxes(training, classes[0])).argmin(axis=1)
     counts = np.zeros((len(classes), len(layout.shapes)))
+    # Count the objects of each class that are nearest to each shape.
     np.add.at(counts, (countable_labels(training, classes), nearest), 1)
     # A class gets a template in each shape that is not much rarer than its commonest.
     least_share = 0.25 if len(classes) == 1 else 0.5
@@ -117,6 +128,7 @@ def _overlap_limit(scenes: Sequence[Scene]) -> float:
     nearest = []
     for scene in scenes:
         boxes = scene.boxes[~scene.difficult]
+        # Each box's largest overlap with a later box, so that no pair counts twice.
         nearest += np.triu(iou(boxes, boxes), 1).max(axis=1, initial=0).tolist()
     needed = np.percentile(nearest, 98) + 0.05
     return round(float(np.clip(needed, TEMPLATES.limits.overlap, _MOST_OVERLAP)), 2)

@@ -1,7 +1,10 @@
 """The rescorer: a kernel SVM that sees colour, and judges the scanner's best windows again.
 
-The scanner is linear and colour-blind, which is what makes it fast. Rescoring its candidates with
-colour HOG follows Wang et al. 2013.
+The scanner (`scanning.py`) tries every window of a picture. It is linear and colour-blind, which is
+what makes it fast. Rescoring its few candidates with colour HOG follows Wang et al. 2013.
+
+The rescorer also has a box regressor, a linear model that moves a window's edges nearer to the
+object's. Both work on a box's `appearance` vector, reduced to its principal axes.
 """
 
 from collections.abc import Sequence
@@ -18,7 +21,7 @@ from bovw.support.archive import Archive, as_number, as_whole
 from bovw.svm.kernels import Kernel
 from bovw.svm.one_versus_all import BinarySvm, n_class_SVM_predict, n_class_SVM_train
 
-#: The most false alarms that it learns from, and about the most boxes of one class.
+#: The most false alarms that the rescorer learns from, and about the most boxes of one class.
 MAX_EXAMPLES = 2000
 
 #: A cell's side in pixels, and the dimensions that an `appearance` is reduced to.
@@ -31,12 +34,17 @@ _RIDGE = 0.3
 _LARGEST_SHIFT = 0.3
 #: The SVM's label for a false alarm. It sorts before every class.
 _BACKGROUND = -1
-#: The shares of a vector's squared length: the HOG of each of Y, Cr and Cb, and the hues.
+#: The shares of an `appearance`'s squared length. The HOGs are those of brightness (Y) and of the
+#: two colour differences (Cr and Cb).
 _HOG_SHARES = (0.5, 0.125, 0.125)
 _HUE_SHARE = 0.25
-#: Red against green, and yellow against blue; and about the length of each.
+#: The columns turn RGB into red - green and red + green - 2 blue. `_LENGTHS` are about their norms.
 _OPPONENTS = np.array([[1, 1], [-1, 1], [0, -2]], np.float32)
 _LENGTHS = np.array([1.4, 2.4], np.float32)
+#: HOG's first channels are the edge directions. The rest are not used here.
+_DIRECTION_CHANNELS = 27
+#: Added to a colour's value before its logarithm, which would magnify the noise in dark cells.
+_DARK_OFFSET = 8
 
 
 class RescorerExample(NamedTuple):
@@ -69,7 +77,7 @@ class Rescorer:
     axes: np.ndarray | None = None
     #: (dimensions + 1, 4): a linear estimate of `RescorerExample.shifts`. Older models have none.
     box_regressor: np.ndarray | None = None
-    #: Its weight in a detection's score. The scanner has the rest.
+    #: The rescorer's weight in a detection's score. The scanner has the rest.
     share: float = 0.7
 
     @classmethod
@@ -86,6 +94,7 @@ class Rescorer:
         points = vectors @ axes
         labels = [example.label for example in objects] + [_BACKGROUND] * len(false_alarms)
         gamma = 1 if max(labels) > 0 else 2  # the vectors of several classes lie further apart
+        # The first SVM is the background's, which is not needed.
         _, *svms = n_class_SVM_train(points, labels, "rbf", _C, gamma, n_jobs=n_jobs)
         shifts = np.array([example.shifts for example in objects])
         box_regressor = _ridge(points[: len(objects)], shifts)
@@ -115,6 +124,7 @@ class Rescorer:
         facts = archive.header["rescorer"]
         columns, rows = (as_whole(count, 1, 200) for count in facts["cells"])
         context = as_whole(facts["context"], 0, 200)
+        # Describing any picture shows how long the stored vectors must be.
         blank = np.zeros((1, 1, 3), np.uint8)
         length = len(appearance(blank, np.array([0, 0, 1, 1]), (columns, rows), context))
         axes = None
@@ -131,8 +141,8 @@ class Rescorer:
         biases = np.atleast_1d(facts["bias"]).tolist()
         kernel = Kernel("rbf", as_number(facts["gamma"], 0))
         svms = []
-        for label, (own, bias) in enumerate(zip(weights, biases, strict=True)):
-            svms.append(BinarySvm(label, own, as_number(bias), kernel, basis))
+        for label, (class_weights, bias) in enumerate(zip(weights, biases, strict=True)):
+            svms.append(BinarySvm(label, class_weights, as_number(bias), kernel, basis))
         share = as_number(facts.get("share", cls.share), 0, 1)
         return cls((columns, rows), context, svms, axes, box_regressor, share)
 
@@ -169,16 +179,20 @@ def appearance(
     """Describe a box by the HOG of its brightness and two opponent colours, and its cells' hues."""
     patch = cut_out(image, box, (cells[0] * _CELL, cells[1] * _CELL), context * _CELL)
     planes = cv2.split(cv2.cvtColor(patch, cv2.COLOR_RGB2YCrCb))
-    hogs = [padded_hog([plane], _CELL, 0)[..., :27].ravel() for plane in planes]
+    hogs = [padded_hog([plane], _CELL, 0)[..., :_DIRECTION_CHANNELS].ravel() for plane in planes]
     means = cv2.resize(patch.astype(np.float32), None, None, 1 / _CELL, 1 / _CELL, cv2.INTER_AREA)
-    # Log ratios, less their mean over the patch, change little with the light's strength or tint.
-    hues = np.log(means + 8) @ _OPPONENTS / _LENGTHS
+    # Ratios of colours change little with the light's strength. Taking off half of their mean over
+    # the patch lessens the effect of the light's tint, but keeps some of the object's own colour.
+    hues = np.log(means + _DARK_OFFSET) @ _OPPONENTS / _LENGTHS
     hues = (hues - hues.mean(axis=(0, 1)) / 2).ravel()
     return np.concatenate(
-        [*map(_scaled, hogs, _HOG_SHARES, strict=True), _scaled(hues, _HUE_SHARE, 0.005)]
+        [*map(_scaled, hogs, _HOG_SHARES, strict=True), _scaled(hues, _HUE_SHARE, floor=0.005)]
     )
 
 
 def _scaled(part: np.ndarray, share: float, floor: float = 0) -> np.ndarray:
-    """Scale a vector to a squared length of `share`, or less if its mean square is near `floor`."""
+    """Scale a vector to a squared length of `share`.
+
+    A vector whose mean square is not well above `floor` stays shorter, since it is mostly noise.
+    """
     return part * np.float32(share / (part @ part + floor * len(part) + 1e-6)) ** 0.5

@@ -1,4 +1,9 @@
-"""Sliding templates over a pyramid level."""
+"""Sliding templates over a pyramid level.
+
+A template is a grid of weights. Its score for a window is its dot product with the HOG features of
+the window's cells, plus a bias. A level is a picture's features at one scale
+(`windows/pyramid.py`).
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +16,7 @@ from bovw.detection.windows.pyramid import PyramidLevel
 from bovw.detection.windows.winograd import FilterBank
 from bovw.features.hog import mirrored
 
-#: From this many filters on, `winograd` is the quicker way.
+#: From this many filters on, a `FilterBank` is quicker than correlating each by itself.
 _MANY_FILTERS = 5
 
 
@@ -42,7 +47,7 @@ class Template:
 class TemplateGroup(NamedTuple):
     """The templates of one shape and facing. Each window goes to the one that scores it highest."""
 
-    #: The shape's number, in the order in which the templates have them.
+    #: The shape's index. Shapes are numbered as they first appear in the list of templates.
     component: int
     is_mirrored: bool
     templates: list[Template]
@@ -76,8 +81,10 @@ class Scanner:
             fitting = np.subtract(level.features.shape, group.templates[0].weights.shape) + 1
             rows, columns, _ = fitting.clip(0)
             scores = np.empty((len(group.templates), rows, columns), np.float32)
-            for template, own in zip(group.templates, scores, strict=True):
-                np.add(next(responses)[:rows, :columns], np.float32(template.bias), own)
+            for template, template_scores in zip(group.templates, scores, strict=True):
+                np.add(
+                    next(responses)[:rows, :columns], np.float32(template.bias), out=template_scores
+                )
             yield group, scores
 
 
@@ -87,11 +94,11 @@ def _grouped(templates: Sequence[Template], both_facings: bool) -> list[Template
     for template in templates:
         by_shape.setdefault(template.weights.shape, []).append(template)
     groups = []
-    for component, own in enumerate(by_shape.values()):
-        groups.append(TemplateGroup(component, is_mirrored=False, templates=own))
+    for component, same_shape in enumerate(by_shape.values()):
+        groups.append(TemplateGroup(component, is_mirrored=False, templates=same_shape))
     if both_facings:
-        for component, own in enumerate(by_shape.values()):
-            flipped = [template.mirror() for template in own]
+        for component, same_shape in enumerate(by_shape.values()):
+            flipped = [template.mirror() for template in same_shape]
             groups.append(TemplateGroup(component, is_mirrored=True, templates=flipped))
     return groups
 
@@ -104,7 +111,9 @@ def best_windows(
     first = group.templates[0]
     ys, xs = np.divmod(peaks(best, threshold, most), max(best.shape[1], 1))
     corners = np.column_stack([xs, ys])
-    inner = np.array([0, 0, *first.inner[::-1]]) + first.context
+    # The object's box within the window, in cells. The level's padding lies outside the picture.
+    rows, columns = first.inner
+    inner = np.array([0, 0, columns, rows]) + first.context
     boxes = (np.tile(corners - level.padding, 2) + inner) * level.span
     labels = np.array([template.label for template in group.templates])
     winners = scores[:, ys, xs].argmax(axis=0)

@@ -1,11 +1,14 @@
-"""The parameters and options of templates."""
+"""The parameters and options of templates.
+
+`scanning.py` explains a template, `learning.py` mining, and `rescoring.py` the rescorer.
+"""
 
 from dataclasses import dataclass
 
 from bovw.detection.options import VALIDATION_HELP, Limits, Method, TrainingSettings
 from bovw.support.parameters import parameter
 
-_MIRROR = (
+_MIRROR_HELP = (
     "augment trains on mirrored objects too, pair trains one facing and scans both; auto mirrors "
     "unless that turns a class into another"
 )
@@ -27,7 +30,7 @@ class DetectorSettings(TrainingSettings):
     components: int = parameter(0, "window shapes, not counting mirrors; 0 chooses up to 3", 0, 10)
     min_size: float = parameter(0.0, "smallest object to find, in pixels; 0 chooses", 0, 1e5)
     max_size: float = parameter(0.0, "largest object to find, in pixels; 0 chooses", 0, 1e5)
-    mirror: str = parameter("auto", _MIRROR, choices=("auto", "augment", "pair", "none"))
+    mirror: str = parameter("auto", _MIRROR_HELP, choices=("auto", "augment", "pair", "none"))
     rounds: int = parameter(5, "mining rounds, each on twice the scenes of the last", 1, 20)
     cache: int = parameter(8000, "most negatives kept for each window shape", 100, 1_000_000)
     rescore: bool = parameter(True, "judge the best windows again with a colour-aware SVM")

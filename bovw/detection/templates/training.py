@@ -1,4 +1,9 @@
-"""Training a template detector, from annotated scenes to a model with thresholds."""
+"""Training a template detector, from annotated scenes to a model with thresholds.
+
+`plan.py` chooses the classes and window shapes, and `learning.py` learns a linear filter, a
+template, for each. The rescorer is a second SVM that judges the best windows again
+(`rescoring.py`). Validation then chooses each class's threshold: the lowest score that is shown.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,10 +29,11 @@ from bovw.support.errors import InputError
 from bovw.support.parallel import single_threaded_libraries
 from bovw.support.progress import shown_by, stage
 
-#: The rescorer's shares of a score that validation chooses from. It is the better judge of rigid
-#: objects, but not always of varied ones.
+#: A score is a weighted mean of the rescorer's and the template's. Validation chooses the
+#: rescorer's weight from these, since it is the better judge of rigid objects but not always of
+#: varied ones.
 _RESCORER_SHARES = (0.7, 0.5)
-#: The multiples of the given C that tuning tries, from the furthest to the nearest.
+#: Tuning tries these multiples of the SVM's cost C. The nearest to 1 come last, and win ties.
 _C_FACTORS = (0.1, 10 / 3, 1 / 3, 1)
 
 
@@ -42,9 +48,11 @@ def train_detector(
 ) -> Detector:
     """Learn HOG templates that find the objects of `scenes`, as `SceneSet.of_classes` gives them.
 
-    With a `name` they are all one class; without, each class that has enough objects is learned.
-    The `validation` scenes choose the thresholds, and with `tune` C. Without any, scenes are held
-    out for that, and learned from afterwards. `mirror_pairs` are found from the scenes by default.
+    With a `name`, all objects are one class. Otherwise each class with enough objects is learned.
+
+    The `validation` scenes choose the thresholds, and with `tune` also the SVM's cost C. Without
+    any, some of `scenes` are held out for that, and learned from afterwards. `mirror_pairs` are
+    classes that are each other's mirror image; by default they are found from the scenes.
     """
     settings = (settings or DetectorSettings()).checked()
     classes, too_few = learnable_classes(scenes, name)

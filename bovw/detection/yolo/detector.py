@@ -1,4 +1,8 @@
-"""The YOLO detector: finding objects with a network, and saving and drawing it."""
+"""The YOLO detector: finding objects with a network, and saving and drawing it.
+
+A picture is fitted into a square (`letterbox.py`), and the network predicts a few boxes for each
+cell of a grid over it (`grid.py`). Of boxes that overlap, only the best is kept (`boxes.suppress`).
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -48,7 +52,7 @@ class YoloDetector(BaseDetector):
     classes: list[str]
     architecture: Architecture
     network: nn.Module = field(repr=False)
-    #: Iteration, mean loss a picture and validation mAP at each validation of its training.
+    #: A row for each validation in training: iteration, mean loss per picture and validation mAP.
     curve: list[list[float]] = field(default_factory=list, repr=False)
     device: str = "auto"
 
@@ -119,16 +123,17 @@ class YoloDetector(BaseDetector):
         return fused(self.network).to(device, memory_format=torch.channels_last), device  # type: ignore[call-overload]
 
     def _find(self, image: np.ndarray, threshold: float, overlap: float) -> Detections:
-        frame = Letterbox.of(image, self.architecture.side)
-        square = torch.from_numpy(frame.square(image))[None]
-        # PyTorch spreads one picture over every core, so other threads wait, and decode meanwhile.
+        letterbox = Letterbox.of(image, self.architecture.side)
+        square = torch.from_numpy(letterbox.square(image))[None]
+        # PyTorch uses every core for one picture, so threads take turns with the network. They
+        # still decode their pictures in parallel.
         with one_at_a_time:
             network, device = self._prepared
             with torch.inference_mode(), mixed_precision(device):
                 grid = network(square.to(device))
                 boxes = grid.boxes().reshape(-1, 4).cpu().numpy()
                 scores = (grid.confidence[..., None] * grid.classes).flatten(0, 3).cpu().numpy()
-        boxes = frame.to_picture(boxes).clip(0, np.tile(frame.size, 2))
+        boxes = letterbox.to_picture(boxes).clip(0, np.tile(letterbox.size, 2))
         is_inside = sides(boxes).min(axis=1, keepdims=True) >= 1
         places, classes = np.nonzero((scores >= threshold) & is_inside)
         scores = scores[places, classes].astype(float)
@@ -139,8 +144,10 @@ class YoloDetector(BaseDetector):
 def _first_filters(network: nn.Module) -> np.ndarray:
     """Draw up to 64 filters of the first layer as coloured tiles."""
     filters = next(network.parameters()).detach().cpu().numpy().transpose(0, 2, 3, 1)[:64]
+    # A weight of 0 is mid-grey, and each filter is stretched to the full range.
     tiles = 128 + 127 * filters / (np.abs(filters).max(axis=(1, 2, 3), keepdims=True) + 1e-6)
     count = int(np.ceil(len(tiles) ** 0.5))
+    # White tiles fill up a sheet of count × count, and each tile gets a white edge.
     tiles = np.pad(tiles, ((0, count**2 - len(tiles)), (0, 1), (0, 1), (0, 0)), constant_values=255)
     sheet = np.vstack([np.hstack(list(row)) for row in np.split(tiles, count)]).astype(np.uint8)
     return cv2.resize(sheet, (_PANEL_SIDE, _PANEL_SIDE), interpolation=cv2.INTER_NEAREST)

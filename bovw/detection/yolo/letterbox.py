@@ -1,4 +1,8 @@
-"""Fitting a picture into a network's square, and its boxes with it."""
+"""Fitting a picture into a network's square, and its boxes with it.
+
+The picture keeps its proportions and the rest of the square is grey, like the bars around a wide
+film on television, which are called a letterbox.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,9 +16,11 @@ GREY = 128
 
 @dataclass(frozen=True)
 class Letterbox:
-    """A picture of `size`, resized to `scaled`, with its corner at `corner` of the square.
+    """Where a picture lies in a square of `side` pixels.
 
-    All three are whole pixels as x, y, so boxes map there and back exactly.
+    `size` is the picture's width and height, and `scaled` is the same after resizing. `corner` is
+    the x and y of its top-left corner in the square. All are whole pixels, so boxes map there and
+    back exactly.
     """
 
     side: int
@@ -41,6 +47,7 @@ class Letterbox:
     def square(self, image: np.ndarray) -> np.ndarray:
         """Lay the RGB image on a grey square (side, side, 3)."""
         square = np.full((self.side, self.side, 3), GREY, np.uint8)
+        # A zoomed picture may stick out of the square, so only its part from (x, y) on is copied.
         left, top = self.corner.clip(0)
         right, bottom = (self.corner + self.scaled).clip(0, self.side)
         x, y = (-self.corner).clip(0)

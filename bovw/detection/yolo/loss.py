@@ -1,6 +1,11 @@
 """YOLO's loss: which predicted boxes are responsible for an object, and the four errors.
 
-A predicted box that is responsible for an object is a target.
+The network predicts a few boxes in each cell of a grid (`grid.py`). A predicted box that is made
+responsible for an object is called a target here. It learns that object's place, size and class,
+and a high confidence. The other boxes learn a confidence of 0.
+
+Overlap is intersection over union (IoU). An anchor is a typical width and height, which one box of
+each cell predicts multiples of.
 """
 
 from collections.abc import Sequence
@@ -13,7 +18,7 @@ from torch import Tensor
 from bovw.detection.boxes import centres, iou, sides
 from bovw.detection.yolo.grid import Grid
 
-#: The class of an object that is no target: a difficult one, or one that is mostly cut off.
+#: The class of an object that gets no target: a difficult one, or one that is mostly cut off.
 NO_CLASS = -1
 #: An anchor suits an object if, centred on it, it overlaps it this much.
 _SUITS = 0.35
@@ -32,9 +37,10 @@ class GroundTruth(NamedTuple):
 
 
 class LossRules(NamedTuple):
-    """The departures from the reference loss. Each makes a short training go further."""
+    """Optional changes to the plain loss. Each makes a short training go further."""
 
-    #: Each box's starting width and height. They choose the targets, and sizes err by ratio.
+    #: With anchors, an object's targets are the boxes whose anchors suit it. The error of a size is
+    #: then the logarithm of its ratio to the true size, instead of the difference.
     anchors: Sequence[Sequence[float]] | None = None
     #: The two cells nearest to an object's centre are responsible for it too.
     neighbours: bool = False
@@ -47,8 +53,9 @@ class LossRules(NamedTuple):
 class LossTerms(NamedTuple):
     """The four terms of the loss, each summed over a batch."""
 
-    #: Confidence of the boxes that are no target, toward 0, and of the targets, toward 1.
+    #: The error of the other boxes' confidence, which should be 0.
     background: Tensor
+    #: The errors of the targets' confidence, of their centres and sizes, and of their classes.
     objects: Tensor
     coordinates: Tensor
     classes: Tensor
@@ -63,7 +70,9 @@ def targets(
 ) -> dict[Place, tuple[int, float]]:
     """Find the targets among one picture's predicted boxes (rows, columns, boxes, 4).
 
-    An object claims the box of its centre's cell that overlaps it most. The best overlap keeps it.
+    In the cell of its centre, an object claims the box that overlaps it most, or with anchors every
+    box whose anchor suits it. If two objects claim one box, the larger overlap wins.
+
     Returns each target's place, with the index of its object and their overlap.
     """
     claims = []
@@ -73,6 +82,7 @@ def targets(
             overlaps = iou(box[None], predicted[row, column])[0]
             claimed = _suited(box, rules.anchors) if rules.anchors else [int(overlaps.argmax())]
             claims += [(overlaps[k], (row, column, k), index) for k in claimed]
+    # The claims are sorted by overlap, so a place's best claim is written last and stays.
     return {place: (index, overlap) for overlap, place, index in sorted(claims)}
 
 
@@ -90,6 +100,7 @@ def _cells(box: np.ndarray, count: int, neighbours: bool) -> list[tuple[int, int
 
 def _suited(box: np.ndarray, anchors: Sequence[Sequence[float]]) -> list[int]:
     """The indices of the anchors that suit a box, or else of the one that comes nearest."""
+    # Only sizes are compared, so the box and the anchors all get their top-left corner at (0, 0).
     at_origin = np.hstack([np.zeros((1 + len(anchors), 2)), np.vstack([sides(box), *anchors])])
     overlaps = iou(at_origin[:1], at_origin[1:])[0]
     return np.flatnonzero(overlaps >= min(overlaps.max(), _SUITS)).tolist()
@@ -116,7 +127,7 @@ def loss_terms(grid: Grid, truths: Sequence[GroundTruth], rules: LossRules) -> L
     is_background[*where.T] = False
 
     confidence, offsets, sizes, probabilities = (field[*where.T] for field in grid)
-    tensor = confidence.new_tensor
+    tensor = confidence.new_tensor  # makes a tensor of the predictions' type, on their device
     n_cells = predicted.shape[1]
     true_offsets = tensor(centres(true_boxes) * n_cells - where[:, [2, 1]])
     true_sizes = tensor(sides(true_boxes))

@@ -1,4 +1,8 @@
-"""Storing a network in an archive's header and arrays. docs/model-files.md describes them."""
+"""Storing a network in a model file, which is an archive of a JSON header and named arrays.
+
+docs/model-files.md describes them. A file may be damaged, so `as_whole` and `as_number` check that
+each number lies between the two limits that follow it.
+"""
 
 import numpy as np
 import torch

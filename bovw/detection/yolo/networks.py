@@ -1,4 +1,9 @@
-"""The two networks. Each takes uint8 RGB squares (pictures, side, side, 3) and gives a `Grid`."""
+"""The two networks. Each takes uint8 RGB squares (pictures, side, side, 3) and gives a `Grid`.
+
+- `ResNetYolo`, the default, puts a few new layers, the head, on a pretrained ResNet, the backbone.
+- `ReferenceYolo`, "the reference", is a small network in the style of the first YOLO paper. It is
+  trained from random weights.
+"""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -37,7 +42,7 @@ class Architecture:
     backbone: ResNetShape | None = None
     #: Pixels to a cell, 16 or 32, if there is a backbone.
     stride: int = 32
-    #: The width and height that each box of a cell starts from.
+    #: For each box of a cell, the width and height that its predicted size is a multiple of.
     anchors: Sequence[Sequence[float]] | None = None
     #: How far outside its cell a box's centre may lie, in cells.
     reach: float = 0
@@ -58,7 +63,10 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
 
 
 def _standardised(squares: Tensor) -> Tensor:
-    """Standardise the colours. They stay last in memory, where convolutions run fastest."""
+    """Standardise the colours, and reorder the axes to (pictures, colours, side, side).
+
+    Only the view changes. In memory the colours stay last, which makes convolutions fastest.
+    """
     pixels = squares.float()
     return ((pixels - pixels.new_tensor(_MEAN)) / pixels.new_tensor(_DEVIATION)).permute(0, 3, 1, 2)
 
@@ -107,6 +115,7 @@ class ResNetYolo(nn.Module):
         fine, coarse = self.backbone(_standardised(squares))
         fine = self.fine(fine)
         coarse = self.coarse(coarse)
+        # `fine` has cells of 16 pixels and `coarse` of 32. One is resized to match the other.
         if self.architecture.stride == 16:
             coarse = nn.functional.interpolate(coarse, scale_factor=2)
         else:
@@ -123,11 +132,14 @@ def _start_with_low_confidence(biases: Tensor | None, n_classes: int) -> None:
     Unlearning a confidence of 0.5 would swamp the early steps.
     """
     assert biases is not None
-    nn.init.constant_(biases[:: BOX_OUTPUTS + n_classes], -4)
+    nn.init.constant_(biases[:: BOX_OUTPUTS + n_classes], -4)  # sigmoid(-4) is about 0.02
 
 
 def fused(network: nn.Module) -> nn.Module:
-    """Copy a network for prediction, with each normalisation folded into its convolution."""
+    """Copy a network for prediction, with each batch normalisation folded into its convolution.
+
+    After training, a normalisation only scales and shifts, which the convolution can do for free.
+    """
     network = deepcopy(network).eval()
     for module in list(network.modules()):
         for (first, layer), (second, norm) in pairwise(list(module.named_children())):

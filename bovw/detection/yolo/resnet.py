@@ -1,4 +1,9 @@
-"""ResNets (He et al. 2016), with their layers named as in timm's and torchvision's weights."""
+"""ResNets (He et al. 2016), with their layers named as in timm's and torchvision's weights.
+
+timm and torchvision are libraries that publish pretrained networks. With the same names, their
+weights load straight into these classes. A ResNet has four stages of residual blocks, and each
+stage after the first halves the resolution.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,6 +47,7 @@ class _Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, stride: int, bottleneck: bool) -> None:
         super().__init__()
         inner = outputs // 4
+        # Each convolution's input channels, output channels, kernel size and stride.
         plan = [(inputs, outputs, 3, stride), (outputs, outputs, 3, 1)]
         if bottleneck:
             plan = [(inputs, inner, 1, 1), (inner, inner, 3, stride), (inner, outputs, 1, 1)]
@@ -51,6 +57,7 @@ class _Block(nn.Module):
                 f"conv{n}", nn.Conv2d(before, after, kernel, step, kernel // 2, bias=False)
             )
             self.add_module(f"bn{n}", nn.BatchNorm2d(after))
+        # The shortcut passes the input on unchanged, unless the block changes its shape.
         self.downsample = nn.Sequential()
         if inputs != outputs or stride != 1:
             self.downsample.append(nn.Conv2d(inputs, outputs, 1, stride, bias=False))
@@ -102,9 +109,10 @@ def pretrained(name: str) -> tuple[ResNetShape, dict[str, Tensor]]:
         path = hub_file(REPOSITORIES.get(name, name), "model.safetensors", advice)
     try:
         weights = load_file(path / "model.safetensors" if path.is_dir() else path)
+        # "fc" is the last layer, which classifies the whole picture and is not needed.
         weights = {key: value for key, value in weights.items() if not key.startswith("fc.")}
         shape = ResNetShape.of(weights)
-        ResNet(shape).load_state_dict(weights)
+        ResNet(shape).load_state_dict(weights)  # raises an error if the weights do not fit
     except FileNotFoundError:
         raise InputError(f"There are no weights at {name}; check --backbone.") from None
     except SafetensorError, KeyError, RuntimeError:

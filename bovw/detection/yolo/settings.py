@@ -1,4 +1,9 @@
-"""The parameters and options of networks."""
+"""The parameters and options of YOLO networks.
+
+A backbone is a network that was pretrained to classify pictures, on which the detector is built.
+With `--backbone scratch` there is none, and the small "reference" network of `networks.py` is
+trained from random weights. `grid.py` explains cells and anchors, and `loss.py` targets.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +36,7 @@ REFERENCE = {
 }
 #: What the reference network does not let anyone change.
 _FIXED = {"size": 448, "stride": 32, "anchors": False, "frozen": 0, "neighbours": False}
+#: Declares a parameter that starts as None, since its default depends on the backbone.
 _unset = partial(parameter, start_unset=True)
 
 

@@ -1,4 +1,8 @@
-"""What a network's training carries from step to step, and how a checkpoint stores it."""
+"""What a network's training carries from step to step, and how a checkpoint stores it.
+
+A checkpoint is the file from which an interrupted training resumes. `networks.py` explains the
+backbone, the head and the reference network.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,6 +47,7 @@ class NetworkTrainingState:
 
     def best(self) -> YoloDetector:
         """Make a detector of the network with the best validation mAP; of equals, the later."""
+        # A point of the curve is an iteration, a loss and a validation mAP.
         iteration, _, score = max(reversed(self.latest.curve), key=lambda point: point[2])
         facts = {"best_iteration": int(iteration), "validation_map": round(score, 4)}
         return replace(
@@ -80,11 +85,15 @@ def first_state(detector: YoloDetector, settings: YoloSettings) -> NetworkTraini
 
 
 def _optimiser(network: nn.Module, settings: YoloSettings) -> torch.optim.Optimizer:
-    """Make SGD for the reference network. For a pretrained one, freeze its start and make AdamW."""
+    """Make SGD for the reference network, or AdamW for one with a pretrained backbone.
+
+    The backbone's first layer and its first `settings.frozen` stages keep their weights.
+    """
     rate = settings.learning_rate
     if not isinstance(network, ResNetYolo):
         return torch.optim.SGD(network.parameters(), rate, momentum=0.9, fused=True)
-    # The early layers find edges and textures in any picture, and cost half of the time.
+    # The early layers' edges and textures suit any picture, and those layers take half of the
+    # time. So the whole backbone is frozen, and then its later stages are unfrozen.
     network.backbone.requires_grad_(False).eval()
     head = [parameter for parameter in network.parameters() if parameter.requires_grad]
     unfrozen = nn.ModuleList(network.backbone.stages()[settings.frozen :])

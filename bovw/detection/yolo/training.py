@@ -1,4 +1,9 @@
-"""Training a network: steps of gradient descent, with regular validations and checkpoints."""
+"""Training a network: steps of gradient descent, with regular validations and checkpoints.
+
+The network sees each picture fitted into a square (`letterbox.py`). `networks.py` describes the two
+networks: one on a pretrained backbone, and the reference, which starts from scratch. A validation
+measures the mean average precision (mAP) on scenes that are not trained on.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -55,21 +60,25 @@ def train_yolo(
     """Learn a network that finds every class in `scenes`, as `SceneSet.of_classes` gives them.
 
     Returns the network with the best mAP on the `validation` scenes, or else on held-out ones.
-    `on_validation` is given the best so far. The latest is saved to `checkpoint`, and the same call
-    goes on from there. `mirror_pairs` are found from the scenes by default.
+    After each validation, `on_validation` is called with the best detector so far, and the run is
+    saved to the file `checkpoint`. An interrupted call resumes from there when it is repeated.
+
+    `mirror_pairs` are classes that are each other's mirror image, so their scenes are not mirrored.
+    By default they are found from the scenes.
     """
     settings = (settings or YoloSettings()).checked()
-    chosen_device(settings.device)  # a wrong one is named before the work
+    chosen_device(settings.device)  # raises an error for a wrong device now, before any work
     classes = _classes_to_learn(scenes)
     validation = [_with_only(classes, scene) for scene in validation]
-    on_any_device = replace(settings, device="auto")  # a run may move from one to another
+    on_any_device = replace(settings, device="auto")  # a run may resume on another device
     saved = Checkpoint(checkpoint, _identity(scenes, validation), on_any_device)
     data = prepare_scenes(
         scenes, validation, settings, n_jobs, as_one_class=False, mirror_pairs=mirror_pairs
     )
     is_resumed = saved.is_resumable()
     if is_resumed:
-        # A run whose checkpoint does not list them held its scenes out one by one.
+        # An older checkpoint does not list its held-out scenes, so they are chosen again as they
+        # were then: with each scene as a group of its own.
         held = hold_out(scenes, np.arange(len(scenes)), settings.validation, settings.seed)
         with saved.reading() as archive:
             data = with_stored_choices(data, archive, default_held=held)
@@ -141,7 +150,7 @@ def _decided(settings: YoloSettings, scenes: Sequence[Scene]) -> YoloSettings:
 
 
 def _untrained(data: PreparedScenes, classes: list[str], settings: YoloSettings) -> YoloDetector:
-    """Build the network that training starts from: random, but for any pretrained backbone."""
+    """Build the network that training starts from: random, except for a pretrained backbone."""
     architecture = Architecture(len(classes))
     weights = None
     if settings.backbone != "scratch":
@@ -234,7 +243,7 @@ def _record_validation(
     n_jobs: int | None,
 ) -> None:
     """Score the latest network, add a point to its curve, and keep a copy if it is the best."""
-    # A new detector prepares the weights as they are now.
+    # A detector caches a copy of its network for prediction. `replace` makes one without that copy.
     validated = validate(replace(state.latest, thresholds=()), scenes, n_jobs)
     if all(validated.mean_ap >= earlier for _, _, earlier in state.latest.curve):
         state.best_network = deepcopy(state.latest.network)
