@@ -85,12 +85,11 @@ class Evaluation:
     @cached_property
     def _scored(self) -> dict[str, Evaluation]:
         """The classes that count in means and sums: those with objects, or all if none has any."""
-        classes = self.by_class
-        return {
-            name: one_class
-            for name, one_class in classes.items()
-            if count_objects(one_class.scenes)
-        } or classes
+        with_objects = {}
+        for name, one_class in self.by_class.items():
+            if count_objects(one_class.scenes):
+                with_objects[name] = one_class
+        return with_objects or self.by_class
 
     def _scored_at(self, threshold: Thresholds) -> list[tuple[Evaluation, float]]:
         """Each class that counts, with its threshold."""
@@ -140,9 +139,8 @@ class Evaluation:
     def sampled_ap(self, points: int = 11) -> float:
         """The average precision, sampled at evenly spaced recalls. VOC2007 uses 11 points."""
         if len(self.by_class) > 1:
-            return float(
-                np.mean([one_class.sampled_ap(points) for one_class in self._scored.values()])
-            )
+            aps = [one_class.sampled_ap(points) for one_class in self._scored.values()]
+            return float(np.mean(aps))
         _, recall, precision = self.curve
         levels = np.arange(points) / (points - 1)
         return float(np.mean([precision[recall >= level].max(initial=0) for level in levels]))
@@ -211,9 +209,8 @@ class Evaluation:
         difficult objects cover count neither way.
         """
         if len(self.by_class) > 1:
-            return float(
-                np.mean([one_class.dice(least) for one_class, least in self._scored_at(threshold)])
-            )
+            scores = [one_class.dice(least) for one_class, least in self._scored_at(threshold)]
+            return float(np.mean(scores))
         shared = 0.0
         total = 0.0
         for scene, found in zip(self.scenes, self.detections, strict=True):
