@@ -1,4 +1,7 @@
-"""Kinds of value, and options, that several commands share."""
+"""The options that several commands share, and the argparse types of their values.
+
+An argparse type is a function that turns the typed text into a value, or refuses it.
+"""
 
 import argparse
 from collections.abc import Callable, Iterable
@@ -22,11 +25,11 @@ def add_commands(parser: argparse.ArgumentParser, commands: Iterable[Command]) -
 
 
 def obeying(rule: Parameter) -> Callable[[str], Any]:
-    """The argparse type of a value that must obey this rule."""
+    """The argparse type of a value that must be in the range, or among the choices, of `rule`."""
 
     def parse(text: str) -> Any:
         try:
-            return rule.parse("it", text)
+            return rule.parse("it", text)  # "it", as argparse's message names the option already
         except InputError as error:
             raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None
 
@@ -46,6 +49,7 @@ def whole_number(low: int, high: int = _NO_LIMIT) -> Callable[[str], int]:
 
 
 def _jobs(text: str) -> int:
+    """The argparse type of --jobs: a number of threads, or -1 for one on every core."""
     return -1 if text == "-1" else whole_number(1, 1024)(text)
 
 

@@ -44,7 +44,7 @@ class TolerantStream:
             yield
         except OSError as error:
             self.error = self.error or error
-            # Python would otherwise fail once more when it flushes the stream on the way out.
+            # Send the stream to the null device, or Python's own flush at exit would fail too.
             with suppress(OSError), open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), self._stream.fileno())
 
@@ -52,7 +52,8 @@ class TolerantStream:
 def open_closed_streams() -> None:
     """Point closed standard streams at the null device.
 
-    A file that is opened later would otherwise take their number, and get C libraries' warnings.
+    If stderr stayed closed, the next file to be opened would get its descriptor, 2. C libraries
+    would then write their warnings into that file.
     """
     # Each call takes the lowest free descriptor, so this fills the closed ones in turn.
     descriptor = os.open(os.devnull, os.O_RDWR)
@@ -102,7 +103,10 @@ def print_as_utf8() -> None:
 
 @contextmanager
 def progress_bar(name: str, steps: int) -> Iterator[Advance]:
-    """Show a stage of work: as a bar on a terminal, and as one plain line in a log."""
+    """Show a stage of work: as a bar on a terminal, and as one plain line in a log.
+
+    Yields a function, which the work calls with the number of steps that it has just finished.
+    """
     if not sys.stderr.isatty():
         start = perf_counter()
         print(f"{name} ...", end=" ", file=sys.stderr, flush=True)

@@ -17,6 +17,9 @@ from bovw.report.scene_pictures import save_picture
 from bovw.support.errors import InputError
 from bovw.support.text import listed, printable
 
+_DEMO_TRAINING_SCENES = 30
+_DEMO_TEST_SCENES = 20
+
 
 def show(options: Namespace) -> None:
     """Draw what a detector has learned."""
@@ -36,7 +39,10 @@ def describe(detector: BaseDetector) -> str:
 def given_options(
     options: Namespace, names: Iterable[str], allowed: Container[str], whose: str
 ) -> dict[str, Any]:
-    """Collect those of these options that were typed. Another method's is refused."""
+    """The values of the options in `names` that the user typed. Any not `allowed` is an error.
+
+    `whose` names the detection method in that error, as in "of --method hog".
+    """
     values = {name: getattr(options, name) for name in names if getattr(options, name) is not None}
     for name in values:
         if name not in allowed:
@@ -54,8 +60,8 @@ def demo(options: Namespace) -> None:
     folder = options.folder
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; name a new folder.")
-    write_demo_scenes(folder / "train", 30, seed=0)
-    write_demo_scenes(folder / "test", 20, seed=1)
+    write_demo_scenes(folder / "train", _DEMO_TRAINING_SCENES, seed=0)
+    write_demo_scenes(folder / "test", _DEMO_TEST_SCENES, seed=1)
     print(f"Generated scenes with round arrow signs are in {folder}. Try:")
     print("  " + command_line(["bovw", "detect", "train", str(folder / "train"), "-r", "sign.npz"]))
     print("  " + command_line(["bovw", "detect", "test", str(folder / "test"), "-m", "sign.npz"]))

@@ -1,4 +1,9 @@
-"""The options of `bovw detect`, most of which are built from the methods' settings."""
+"""The options of `bovw detect`, most of which are built from the methods' settings.
+
+A method is a kind of detector, declared by a `Method` (detection/options.py). A rule is the
+`Parameter` that holds one setting's default, range and help. FFLD is Dubout and Fleuret's program
+for part models, whose model files and option letters work here too.
+"""
 
 import argparse
 from collections.abc import Iterable
@@ -18,7 +23,7 @@ def _distinct(groups: Iterable[Iterable[str]]) -> list[str]:
 
 
 _PARAMETERS = _distinct(method.settings.rules() for method in _METHODS)
-#: The options that only some methods have: for training, and for a test.
+#: The names of the options that depend on the method: in `detect train`, and in `detect test`.
 TRAINING = _PARAMETERS + _distinct([*method.switches, *method.files] for method in _METHODS)
 SEARCH = _distinct(method.search for method in _METHODS)
 #: The other names that options have in FFLD.
@@ -62,7 +67,12 @@ def _flags(name: str) -> list[str]:
 
 def _rules(name: str) -> dict[str, Parameter]:
     """A parameter's rule in each method that has it."""
-    return {m.name: m.settings.rules()[name] for m in _METHODS if name in m.settings.rules()}
+    by_method = {}
+    for method in _METHODS:
+        rules = method.settings.rules()
+        if name in rules:
+            by_method[method.name] = rules[name]
+    return by_method
 
 
 def _training_default(name: str) -> str:
@@ -77,7 +87,9 @@ def _training_default(name: str) -> str:
 
 
 def _add_parameter(group: Any, name: str, default: str) -> None:
-    # Where methods share a parameter, the first allows the most; the chosen one checks it again.
+    """Add a parameter's option, which is None unless typed. `default` is only for the help."""
+    # The method is not known yet, so the value is checked by the first method's rule, which is the
+    # widest. The chosen method checks it again later.
     rule = next(iter(_rules(name).values()))
     flags = _flags(name)
     shared: dict[str, Any] = {"dest": name, "help": f"{rule.meaning} (default: {default})"}
@@ -115,10 +127,11 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
     _add_path(parser, "-r --result --results", "MODEL", "file to write", required=True)
     kinds = ", ".join(f"a {m.title}" for m in _METHODS)
     parser.add_argument("--method", choices=METHODS, help=f"{kinds} (default: {DEFAULT.name})")
-    crops = "scenes without the object; DATA is then a folder of crops that each show one"
-    _add_path(parser, "--negatives", "DIR", crops)
+    about_negatives = "scenes without the object; DATA is then a folder of crops that each show one"
+    _add_path(parser, "--negatives", "DIR", about_negatives)
     _add_shared_options(parser, "the training split")
 
+    # The help has a section for each set of methods. What all methods have is in the main section.
     groups: dict[tuple[str, ...], Any] = {tuple(METHODS): parser}
 
     def group(*methods: str) -> Any:
@@ -127,8 +140,10 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
             groups[methods] = parser.add_argument_group("--method " + " or ".join(methods))
         return groups[methods]
 
-    for name in sorted(_PARAMETERS, key=lambda name: -len(_rules(name))):
-        _add_parameter(group(*_rules(name)), name, _training_default(name))
+    most_shared_first = sorted(_PARAMETERS, key=lambda name: -len(_rules(name)))
+    for name in most_shared_first:
+        method_names = list(_rules(name))
+        _add_parameter(group(*method_names), name, _training_default(name))
     for method in _METHODS:
         own = group(method.name)
         for name, about in method.switches.items():
@@ -148,7 +163,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-t",
         "--threshold",
-        type=arguments.obeying(Parameter(0.0, "score", -100, 100)),
+        type=arguments.obeying(Parameter(0.0, "score", low=-100, high=100)),
         metavar="SCORE",
         help="lowest score kept and shown, instead of the model's own for each class "
         + _limits_help("keep {kept} ({curve} for AP)"),
@@ -156,7 +171,7 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-v",
         "--overlap",
-        type=arguments.obeying(Parameter(0.0, "IoU", 0.01, 1)),
+        type=arguments.obeying(Parameter(0.0, "IoU", low=0.01, high=1)),
         metavar="SHARE",
         help="drop a box that overlaps a better one by this much "
         + _limits_help("{overlap} {measure}")
@@ -166,9 +181,8 @@ def _test_options(parser: argparse.ArgumentParser) -> None:
     arguments.out_option(parser)
     _add_shared_options(parser, "the test split, or else the validation split")
     for name in SEARCH:
-        _add_parameter(
-            parser, name, "; ".join(m.search[name] for m in _METHODS if name in m.search)
-        )
+        defaults = [method.search[name] for method in _METHODS if name in method.search]
+        _add_parameter(parser, name, "; ".join(defaults))
 
 
 def _limits_help(pattern: str) -> str:

@@ -1,4 +1,9 @@
-"""The command `bovw detect train`: read the scenes, train a detector, and say how it went."""
+"""The command `bovw detect train`: read the scenes, train a detector, and say how it went.
+
+A scene is a picture with a box around each object, and a negative scene shows no object of the
+class. Training usually learns mirrored objects too. A mirror pair is two classes for which that
+would be wrong, such as "turn left" and "turn right" signs.
+"""
 
 import json
 from argparse import Namespace
@@ -34,12 +39,13 @@ def train(options: Namespace) -> None:
     """Train a detector and save it."""
     method = _chosen_method(options)
     settings = _chosen_settings(options, method)
-    kind: type[BaseDetector] = resolve_name(method.detector)  # names a missing library at once
+    # This imports the detector's class, so a missing library is reported before any work is done.
+    detector_type: type[BaseDetector] = resolve_name(method.detector)
     data = _training_data(options)
     validation = read_validation(options.data, data) if settings.validation else None
     for line in data.summary() + (validation.summary() if validation else []):
         note(line)
-    _check_outputs(options, kind, settings, data)
+    _check_outputs(options, detector_type, settings, data)
 
     detector = _trained(options, method, settings, data, validation)
 
@@ -52,6 +58,7 @@ def train(options: Namespace) -> None:
 
 
 def _chosen_method(options: Namespace) -> Method:
+    """The method of --method, or else one that another typed option implies, or the default."""
     if options.method:
         return METHODS[options.method]
     for method in METHODS.values():
@@ -84,13 +91,16 @@ def _training_data(options: Namespace) -> SceneSet:
 
 
 def _check_outputs(
-    options: Namespace, kind: type[BaseDetector], settings: TrainingSettings, data: SceneSet
+    options: Namespace,
+    detector_type: type[BaseDetector],
+    settings: TrainingSettings,
+    data: SceneSet,
 ) -> None:
-    """Refuse to write the model, or a file beside it, over anything that would be missed."""
-    first_model = kind.files(options.model) if options.model else []
-    inputs = scene_inputs(data, options.data, *first_model, *settings.input_files())
+    """Refuse to write the model, or a file beside it, over an input or another kind of file."""
+    starting_model_files = detector_type.files(options.model) if options.model else []
+    inputs = scene_inputs(data, options.data, *starting_model_files, *settings.input_files())
     inputs.check([options.result], "-r", DETECTOR_FORMAT)
-    for ending, file_format in kind.method.side_files.items():
+    for ending, file_format in detector_type.method.side_files.items():
         inputs.check([side_file(options, ending)], "-r", file_format)
 
 
@@ -109,7 +119,7 @@ def _trained(
     scenes = data.of_classes(names)
     mirror_pairs = None
     if settings.looks_for_mirror_pairs() and options.nb_negatives is not None:
-        # The scenes that -z leaves out may be the ones that show the class's mirror image.
+        # Look for pairs before --nb-negatives drops scenes, which may show the pair's other class.
         mirror_pairs = find_mirror_pairs(scenes, options.jobs, as_one_class=bool(name))
     try:
         return TRAIN_AND_SAVE[method.name](
@@ -129,7 +139,10 @@ def _trained(
 
 
 def _scenes_of(validation: SceneSet | None, names: list[str]) -> list[Scene]:
-    """The validation split's scenes, or none if it lacks these classes. Some are then held out."""
+    """The validation split's scenes, or an empty list if the split lacks these classes.
+
+    Given an empty list, training sets some of its own scenes aside for validation.
+    """
     if validation:
         with suppress(InputError):
             return validation.of_classes(names)
@@ -177,7 +190,7 @@ def _print_tuning(aps: dict[float, float], best: float) -> None:
 
 
 def _about_thresholds(detector: BaseDetector) -> str:
-    """Say how the detector did in validation, and which thresholds that chose."""
+    """Say how the detector did in validation, and which score thresholds were chosen there."""
     if not detector.thresholds:
         return (
             f"The threshold is the usual {detector.limits.shown:g}, since fewer than "
@@ -196,7 +209,7 @@ def _about_thresholds(detector: BaseDetector) -> str:
 
 def _about_mirroring(method: Method, history: dict[str, Any]) -> str:
     """Say what `--mirror auto` decided."""
-    if history.get("twins"):
+    if history.get("twins"):  # a saved detector's key for its mirror pairs
         pairs = listed([f"{first} / {second}" for first, second in history["twins"]])
         return (
             f"The classes {pairs} are each other's mirror images, so {method.unmirrored} mirrored; "

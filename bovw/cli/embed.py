@@ -18,13 +18,13 @@ def embed(options: Namespace) -> int:
     model = load_model(options.model)
     failures = Failures()
     paths = pictures_at(options.paths, failures.add)
-    check_output(options.output, "-o", [*given_files(options), *paths], VECTORS)
+    check_output(options.output, "-o", [*given_files(options), *paths], kind=VECTORS)
     unreadable: list[InputError] = []
     try:
         rows = vectors_of(model, paths, options.jobs, unreadable.append)
         count, length = save_vectors(options.output, rows)
     finally:
-        for error in unreadable:  # only now, or they would break into the progress bar
+        for error in unreadable:  # printed any earlier, they would garble the progress bar
             failures.add(error)
     print(printable(f"Wrote {counted(count, 'vector')} of {length:,} numbers to {options.output}"))
     return 1 if failures else 0

@@ -27,7 +27,7 @@ def evaluate(options: Namespace) -> None:
     job = prepare_evaluation(model, options.folder, options.split, options.name)
 
     class_sizes = Counter(picture.label for picture in job.pictures)
-    check_matrix_file(options, model.names, max(class_sizes.values()))
+    check_matrix_file(options, model.names, largest_count=max(class_sizes.values()))
     curves_path = options.out / "curves.png"
     if job.class_name is not None:
         inputs = [*given_files(options), *(picture.source for picture in job.pictures)]
@@ -49,6 +49,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def _print_one_class(result: OneClassResult, as_json: bool) -> None:
+    """Print the test of a model that knows one class, and calls other pictures "unknown"."""
     if as_json:
         print(json.dumps(result.summary()))
         return

@@ -18,6 +18,7 @@ def explain(options: Namespace) -> None:
     model = load_model(options.model)
     output = options.output or Path(f"{options.image.stem}_explained.png")
     check_png(output, given_files(options))
+    # A model keeps a hash (digest) of each training picture, so one is recognised under any name.
     if output.is_file() and digests([output])[0] in model.fingerprints.digests.tolist():
         raise InputError(f"{output} is one of the model's training pictures; give -o another name.")
 

@@ -1,4 +1,8 @@
-"""From options to the data set, classes and settings that they ask for."""
+"""From options to the data set, classes and settings that they ask for.
+
+`options.script` holds the variables `class_indices` and `data_path` of main.py. It is None if the
+command was `bovw`.
+"""
 
 from argparse import Namespace
 from collections.abc import Iterable
@@ -20,7 +24,7 @@ def chosen_dataset(options: Namespace) -> Dataset:
         return experiment_dataset(options.data_path, options.demo)
     if not script.data_path:
         raise InputError("data_path is empty; give a folder with one folder a class.")
-    if script.data_path == CALTECH_FOLDER:  # only the path as shipped leads to a download
+    if script.data_path == CALTECH_FOLDER:  # unedited, so Caltech101 may be downloaded
         return experiment_dataset(find_caltech101(script.folder))
     return experiment_dataset(script.folder / Path(script.data_path).expanduser())
 
@@ -34,7 +38,7 @@ def chosen_classes(options: Namespace, dataset: Dataset) -> ClassChoice | None:
     given = options.script.class_indices
     is_one_item = isinstance(given, str) or not isinstance(given, Iterable)
     indices = [given] if is_one_item else list(given)
-    # The shipped indices are meant for Caltech101, and a smaller data set lacks those classes.
+    # An unedited main.py asks for Caltech101's classes 11 to 20, which a smaller data set lacks.
     if indices == list(FOLD_2) and len(dataset.classes) < FOLD_2[-1]:
         return None
     return indices

@@ -1,4 +1,8 @@
-"""Every command's options. This module loads no numerical library, so help comes at once."""
+"""Every command's options. This module loads no numerical library, so help comes at once.
+
+`handler=("listings", "classes")` says that `classes()` in listings.py carries a command out.
+`__init__.py` imports that function only after the options have been parsed.
+"""
 
 import argparse
 from collections.abc import Iterable
@@ -158,13 +162,14 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _folds(text: str) -> int:
+    """The argparse type of --folds: 0 for no cross-validation, or else at least 2."""
     return 0 if text == "0" else arguments.whole_number(2, MOST_FOLDS)(text)
 
 
 def _train_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("train", "train"))
     parser.add_argument("folder", type=arguments.path, metavar="DIR", help=_LABELLED)
-    _npz_output(parser, "MODEL", "model.npz")
+    _npz_output_option(parser, "MODEL", "model.npz")
     parser.add_argument("--classes", nargs="+", metavar="LIST", help="numbers or names (all)")
     _split_option(parser, "to train on (default: the training split)")
     _model_options(parser, TRAINING_PRESET)
@@ -179,19 +184,19 @@ def _train_options(parser: argparse.ArgumentParser) -> None:
     arguments.jobs_option(parser)
 
 
-def _saved_model(parser: argparse.ArgumentParser) -> None:
+def _saved_model_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", type=arguments.path, metavar="MODEL", help="a file from `bovw train`"
     )
 
 
-def _pictures(parser: argparse.ArgumentParser) -> None:
+def _pictures_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", type=arguments.path, nargs="+", metavar="PATH", help="pictures or folders"
     )
 
 
-def _npz_output(parser: argparse.ArgumentParser, metavar: str, example: str) -> None:
+def _npz_output_option(parser: argparse.ArgumentParser, metavar: str, example: str) -> None:
     parser.add_argument(
         "-o",
         "--output",
@@ -204,8 +209,8 @@ def _npz_output(parser: argparse.ArgumentParser, metavar: str, example: str) -> 
 
 def _predict_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("predict", "predict"))
-    _saved_model(parser)
-    _pictures(parser)
+    _saved_model_argument(parser)
+    _pictures_argument(parser)
     parser.add_argument(
         "--top",
         "--top-k",
@@ -216,7 +221,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--threshold",
-        type=arguments.obeying(Parameter(0.0, "probability", 0, 1)),
+        type=arguments.obeying(Parameter(0.0, "probability", low=0, high=1)),
         metavar="P",
         help='answer "unsure" for an unknown picture, or a best probability below P, such as 0.8',
     )
@@ -226,7 +231,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("evaluate", "evaluate"))
-    _saved_model(parser)
+    _saved_model_argument(parser)
     parser.add_argument("folder", type=arguments.path, metavar="DIR", help=_LABELLED)
     _split_option(parser, "to test on (default: test, else validation)")
     parser.add_argument(
@@ -241,7 +246,7 @@ def _evaluate_options(parser: argparse.ArgumentParser) -> None:
 
 def _explain_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("explain", "explain"))
-    _saved_model(parser)
+    _saved_model_argument(parser)
     parser.add_argument("image", type=arguments.path, metavar="PICTURE", help="the picture")
     parser.add_argument(
         "--class", dest="name", metavar="NAME", help="the class (default: the predicted one)"
@@ -257,9 +262,9 @@ def _explain_options(parser: argparse.ArgumentParser) -> None:
 
 def _embed_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=("embed", "embed"))
-    _saved_model(parser)
-    _pictures(parser)
-    _npz_output(parser, "FILE", "vectors.npz")
+    _saved_model_argument(parser)
+    _pictures_argument(parser)
+    _npz_output_option(parser, "FILE", "vectors.npz")
     arguments.jobs_option(parser)
 
 

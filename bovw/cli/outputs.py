@@ -1,4 +1,8 @@
-"""Finding out before the work, not after it, that its result may not or cannot be saved."""
+"""Checking a command's output files before the work starts, so that no long run ends unsaved.
+
+A file's kind is the name of its format, such as "bovw index". Models, indexes, checkpoints and
+saved vectors have a kind. Tables and drawings have none.
+"""
 
 import os
 import re
@@ -10,9 +14,10 @@ from tempfile import TemporaryFile
 from bovw.support.archive import kind_of
 from bovw.support.errors import InputError
 from bovw.support.files import check_replaceable
-lazy from bovw.detection.base import FORMAT as DETECTOR
+lazy from bovw.detection.base import FORMAT as DETECTOR_FORMAT
 
-#: How FFLD's text starts: components, filters and a bias, then a root's rows, columns and features.
+#: A part model's text file does not name its format (detection/parts/ffld_file.py), so it is known
+#: by its first six numbers. The sixth is the number of HOG features in a cell: 32 or 48.
 _PART_MODEL = re.compile(rb"\W*\d+\s+\d+\s+\S+\s+\d+\s+\d+\s+(32|48)\s")
 
 
@@ -21,9 +26,9 @@ def check_output(
 ) -> None:
     """Refuse a file that cannot be written, is one of `inputs` under any name, or would be lost.
 
-    An output with a `kind`, such as "bovw index", replaces only a file of that kind. One without,
-    such as a table or a drawing, replaces no file that has a kind. Inputs that are no paths, such
-    as an option that was not given, are passed over.
+    An existing file may be replaced only if it has the same `kind` as the output. So an index may
+    replace an index, but a table may not replace a model. `option` is the option that an error
+    tells the user to change. Any of `inputs` that is not a path, such as None, is ignored.
     """
     if os.path.isfile(file) and any(_is_same(file, source) for source in inputs):
         raise InputError(f"{file} is one of the inputs; give {option} another name.")
@@ -32,7 +37,7 @@ def check_output(
         if file.exists() and file.stat().st_size > 0:
             _check_kind(file, option, kind)
         file.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=file.resolve().parent).close()
+        TemporaryFile(dir=file.resolve().parent).close()  # raises if the folder is not writable
     except OSError as error:
         raise InputError(f"Cannot write {file}: {error.strerror}; change {option}.") from None
 
@@ -40,7 +45,7 @@ def check_output(
 def _check_kind(file: Path, option: str, kind: str | None) -> None:
     with file.open("rb") as contents:
         is_part_model = _PART_MODEL.match(contents.read(256))
-    found = DETECTOR if is_part_model else kind_of(file)
+    found = DETECTOR_FORMAT if is_part_model else kind_of(file)
     if found == kind:
         return
     advice = f"give {option} another name, or delete it"
@@ -66,7 +71,8 @@ class Inputs:
     """The files that a command reads, which none of its outputs may replace."""
 
     def __init__(self, paths: Iterable[Path]) -> None:
-        # By inode, so that thousands of drawings are not each compared with thousands of pictures.
+        # An inode is the number by which the file system knows a file, under any name. Looking it
+        # up saves comparing each of thousands of drawings with thousands of pictures.
         self._by_inode: dict[int, list[Path]] = {}
         for path in paths:
             with suppress(OSError, ValueError):
@@ -82,13 +88,16 @@ class Inputs:
 
 
 def drawing_paths(folder: Path, pictures: Sequence[Path]) -> dict[Path, Path]:
-    """Where -i draws each picture. Its whole name is kept, so that a.png and a.jpg stay apart."""
+    """The file in `folder` for each picture's drawing, as the option -i asks.
+
+    Subfolders and extensions are kept, to keep the drawings apart: a.tif is drawn as a.tif.jpg.
+    """
     if folder.resolve() in {picture.resolve().parent for picture in pictures}:
         raise InputError(f"{folder} holds the pictures themselves; give -i another folder.")
-    wholes = [os.path.abspath(picture) for picture in pictures]
-    root = os.path.commonpath([os.path.dirname(whole) for whole in wholes])
+    full_paths = [os.path.abspath(picture) for picture in pictures]
+    common_folder = os.path.commonpath([os.path.dirname(full_path) for full_path in full_paths])
     places = {}
-    for picture, whole in zip(pictures, wholes, strict=True):
+    for picture, full_path in zip(pictures, full_paths, strict=True):
         ending = "" if picture.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg"
-        places[picture] = folder / (os.path.relpath(whole, root) + ending)
+        places[picture] = folder / (os.path.relpath(full_path, common_folder) + ending)
     return places

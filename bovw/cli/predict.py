@@ -1,4 +1,8 @@
-"""`bovw predict`, which prints each picture's prediction as soon as it is known."""
+"""`bovw predict`, which prints each picture's prediction as soon as it is known.
+
+A score is the output of one class's SVM. Novelty measures how unlike the training pictures a
+picture is, and a picture with too much of it is "unknown" (classification/novelty.py).
+"""
 
 import json
 from argparse import Namespace
@@ -40,11 +44,10 @@ def predict(options: Namespace) -> int:
             if isinstance(outcome, InputError):
                 failures.add(outcome)
             else:
-                yield {"path": str(path)} | prediction_record(
-                    model, outcome, top, options.threshold
-                )
+                record = prediction_record(model, outcome, top, options.threshold)
+                yield {"path": str(path)} | record
 
-    # The lines are the progress; a bar would be drawn across them.
+    # No progress bar is shown, since it would be drawn across the lines as they are printed.
     with shown_by(None), closing(model.predict_each(paths, options.jobs)) as outcomes:
         if options.json:
             lines = json_lines("predictions", records(outcomes), failures)
@@ -82,7 +85,7 @@ def _table_lines(records: Iterable[Record], classes: list[str]) -> Iterator[str]
     other_widths = [len(heading) for heading in headings[1:]]
 
     for number, record in enumerate(records):
-        if number == 0:
+        if number == 0:  # so there are no headings if no picture could be read
             yield table_line(headings, [label_width, *other_widths], alignment)
         cells = [record["label"]]
         path = record["path"]

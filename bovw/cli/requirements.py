@@ -7,7 +7,7 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-#: The distribution that provides each module. An OpenCV of any build that is present will do.
+#: For each module that is imported, the name under which pip installs it.
 DISTRIBUTIONS = {
     "numpy": "numpy",
     "cv2": "opencv-contrib-python-headless",
@@ -29,9 +29,10 @@ DISTRIBUTIONS = {
     "typst": "typst",
     "yaml": "pyyaml",
 }
-#: What a desktop build of OpenCV says on a system without a desktop. It names the library.
+#: OpenCV's desktop build fails with this message on a server, which has no graphics libraries.
+#: The "headless" build needs none of them.
 _NO_DESKTOP_LIBRARY = re.compile(r"(lib(?:GL|glib|gthread|xcb|X|SM|ICE)\S*): cannot open")
-#: What to install when any of an optional extra's modules is missing.
+#: The modules that only some commands need, and what to install if any of them is missing.
 _EXTRAS = {
     ("faiss",): ["faiss-cpu"],
     ("dask", "distributed"): ["distributed"],
@@ -68,7 +69,7 @@ def _headless_advice(library: str) -> str:
 
 
 def _install(*distributions: str) -> str:
-    # Otherwise pip compiles the newest release where only an older one has a wheel.
+    # --prefer-binary takes an older, ready-built release rather than compile the newest.
     return _pip("install", "--prefer-binary", *distributions)
 
 

@@ -29,6 +29,8 @@ _SHORTEST_NAME = 14
 _MOST_CLASSES = 30
 _WORST_SHOWN = 10
 _MATRIX_FILE = "confusion_matrix.csv"
+#: Each row of a printed matrix starts with its class's letter and a space.
+_LETTER_WIDTH = 2
 
 
 def print_results(results: Sequence[Result], options: Namespace) -> None:
@@ -47,14 +49,17 @@ def print_results(results: Sequence[Result], options: Namespace) -> None:
     findings = [about_findings(result.findings) for result in results if result.findings]
     if findings:
         print()
-        paragraph(*dict.fromkeys(findings))
+        paragraph(*dict.fromkeys(findings))  # each text once, though several splits may give it
     if results[0].curves:
         print()
         paragraph(*results[0].curves.in_words())
 
 
 def print_by_class(figures: ByClass, counts: dict[str, str]) -> None:
-    """Print each class's counts and rates. `counts` gives a figure's key under its heading."""
+    """Print a row for each class: some counts, and then its precision, recall and F1.
+
+    `counts` maps each count's heading to its key in `figures`, as in {"tested": "support"}.
+    """
     tested = [name for name in figures if figures[name]["f1"] is not None]
     names = list(figures)
     if tested and len(names) > _MOST_CLASSES:
@@ -83,7 +88,11 @@ def paragraph(*texts: str) -> None:
 
 
 def check_matrix_file(options: Namespace, classes: Sequence[str], largest_count: int) -> None:
-    """Check that the confusion matrix can go to its file, if it may not fit the terminal."""
+    """Check that the confusion matrix's CSV file can be written, if it may be needed.
+
+    The file is written only for a matrix that is too wide to print. The test has not run yet, so
+    the width is judged as if every entry were `largest_count`.
+    """
     fullest = np.full((len(classes), len(classes)), largest_count)
     if not options.json and not matrix_lines(fullest, classes):
         check_output(options.out / _MATRIX_FILE, "--out", given_files(options))
@@ -94,7 +103,7 @@ def matrix_lines(confusion: np.ndarray, classes: Sequence[str]) -> list[str]:
     n_classes = len(classes)
     longest_name = min(WIDEST_NAME, max(width(printable(name)) for name in classes))
     digits = len(str(confusion.max()))
-    room = COLUMNS - len("A ")
+    room = COLUMNS - _LETTER_WIDTH
     # Counts stand two spaces apart if there is room for that, and else one.
     count_width = digits + 2
     if longest_name + count_width * n_classes > room:
@@ -107,7 +116,7 @@ def matrix_lines(confusion: np.ndarray, classes: Sequence[str]) -> list[str]:
     rows = [["", "", *letters]]
     for letter, name, counts in zip(letters, classes, confusion.tolist(), strict=True):
         rows.append([letter, name, *counts])
-    widths = [len("A "), name_width] + [count_width] * n_classes
+    widths = [_LETTER_WIDTH, name_width] + [count_width] * n_classes
     return [table_line(row, widths, "<<" + ">" * n_classes, gap=0) for row in rows]
 
 

@@ -30,7 +30,8 @@ def run(options: Namespace) -> None:
         return
 
     splits = draw_splits(experiment, options.splits)
-    largest_count = max(n_test for _, n_test in splits[0].counts().values()) * len(splits)
+    test_counts = [n_test for _, n_test in splits[0].counts().values()]
+    largest_count = max(test_counts) * len(splits)  # the splits' confusion matrices are summed
     check_matrix_file(options, splits[0].classes, largest_count)
     if options.report:
         results = [_report(options, experiment, splits[0])]
@@ -63,12 +64,14 @@ def _experiment(options: Namespace) -> Experiment:
 
 
 def _report(options: Namespace, experiment: Experiment, split: Split) -> Result:
+    """Tune if need be, test on the split, and write the report. Return the test's result."""
     notes = check_report(options, split.train + split.test)
     tuning = None
     if _tunes(options):
         check_readable(experiment, split)
         tuning = run_tuning(options, experiment, split)
-        experiment = replace(experiment, chosen=experiment.chosen._replace(settings=tuning.chosen))
+        tuned = experiment.chosen._replace(settings=tuning.chosen)
+        experiment = replace(experiment, chosen=tuned)
     command = typed_command(options, experiment.classes)
     report = experiment_report(experiment, split, command, notes, tuning)
     write_report(report, options)

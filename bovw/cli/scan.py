@@ -1,4 +1,8 @@
-"""The command `bovw detect test`: find objects, and score them where there are annotations."""
+"""The command `bovw detect test`: find objects, and score them where there are annotations.
+
+A scene is a picture in which objects are looked for, and its annotations are their true boxes.
+scan_output.py prints the results, and scan_files.py writes the files that the options ask for.
+"""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -44,7 +48,7 @@ def test(options: Namespace) -> int:
             note(line)
         names = sought_classes(detector, data, options.name)
         check_outputs(options, detector, data, names)
-        if data.classes is None:
+        if data.classes is None:  # there are no annotations
             return _scan_pictures(options, detector, data, names)
         _score_scenes(options, detector, data, names)
         return 0
@@ -87,7 +91,7 @@ def _scan_pictures(
         try:
             found = detector.detect(scene.path, options.threshold, options.overlap)
         except InputError as error:
-            return str(error)  # without the traceback, which holds the picture
+            return str(error)  # the error's traceback would keep the picture in memory
         if len(names) == 1:
             return found.of_class(class_index(detector, names[0]), names[0])
         return found
@@ -118,7 +122,10 @@ def _scan_pictures(
 def _training_copies(
     detector: BaseDetector, scenes: Sequence[Scene], n_jobs: int | None
 ) -> tuple[dict[str, Any], list[str]]:
-    """Count the pictures that the detector has seen. Returns entries for JSON, and any warning."""
+    """Count the scenes that are copies of the detector's training pictures, and so too easy.
+
+    Returns the counts as entries for the JSON output, and a list with a warning if there are any.
+    """
     if not len(detector.fingerprints.digests):
         return {"training_copies": None, "near_copies": None}, []
     fingerprints = Fingerprints.of([scene.path for scene in scenes], n_jobs)

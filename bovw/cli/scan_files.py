@@ -37,12 +37,14 @@ def check_outputs(
     if options.images:
         inputs.check(_drawing_paths(options, data).values(), "-i")
     if options.labels:
-        label_paths(options.labels, data.scenes)  # refuses files that exist
+        # This is called only for the error that it raises if a label file exists already.
+        label_paths(options.labels, data.scenes)
         inputs.check([options.labels / CLASS_LIST], "--labels")
     if options.report:
         if data.classes is None:
             raise InputError(f"--report needs annotations, and {options.data} has none.")
-        import bovw.report.detection  # noqa: F401  a missing library is named before the work
+        # Importing the report's code now reveals a missing library before the scan, not after it.
+        import bovw.report.detection  # noqa: F401
 
         inputs.check([options.out / _REPORT], "--out")
 
@@ -86,7 +88,7 @@ def write_drawings(
     draw: Callable[[int], np.ndarray],
     legend: str = "",
 ) -> None:
-    """Save, in the folder of `-i`, what `draw` makes of each position in `scenes`."""
+    """Save a drawing of each scene in the folder of `-i`. `draw(n)` draws `scenes[n]` in RGB."""
     if not options.images or not scenes:
         return
     places = _drawing_paths(options, data)
@@ -106,7 +108,10 @@ def write_label_files(
     scenes: Sequence[Scene],
     shown: Sequence[Detections],
 ) -> None:
-    """Write the files of `--labels`. Call it last, since a rerun would refuse to replace them."""
+    """Write the detections as YOLO label files, in the folder of `--labels`.
+
+    Label files are never replaced. So call this last, or a run that fails cannot be repeated.
+    """
     if not options.labels:
         return
     places = label_paths(options.labels, data.scenes)

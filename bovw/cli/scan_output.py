@@ -1,4 +1,9 @@
-"""What `bovw detect test` prints."""
+"""What `bovw detect test` prints.
+
+AP (average precision) is the area under a class's precision-recall curve, and mAP is its mean over
+the classes. IoU is the intersection of two boxes over their union. The benchmarks VOC2007 and COCO
+each compute AP in their own way; see detection/evaluation.py.
+"""
 
 import json
 from typing import Any
@@ -15,7 +20,7 @@ from bovw.support.text import counted, printable
 
 
 def print_scores(evaluation: Evaluation, about: dict[str, Any], *, as_json: bool) -> None:
-    """Print sentences for one class, or a table for several. JSON has the facts `about` too."""
+    """Print sentences for one class, or a table for several. `about` adds entries to the JSON."""
     if as_json:
         print(json.dumps(_json_scores(evaluation) | about))
         return
@@ -23,7 +28,7 @@ def print_scores(evaluation: Evaluation, about: dict[str, Any], *, as_json: bool
     if len(classes) == 1:
         _print_class(classes[0])
     else:
-        alignment = "<".ljust(len(CLASS_COLUMNS), ">")
+        alignment = "<" + ">" * (len(CLASS_COLUMNS) - 1)
         print_table([CLASS_COLUMNS, *map(class_row, classes)], alignment)
         print(
             f"In {counted(len(evaluation.scenes), 'scene')}, the mean average precision (mAP) at "
@@ -98,4 +103,5 @@ def _print_rows(rows: list[ResultRow], with_classes: bool) -> None:
     if with_classes:
         print_table(table, ">>>>><<")
     else:
-        print_table([[*numbers, path] for *numbers, _, path in table], ">>>>><")
+        without_classes = [[*numbers, path] for *numbers, _class, path in table]
+        print_table(without_classes, ">>>>><")

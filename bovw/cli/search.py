@@ -25,7 +25,7 @@ _CORNER_COLUMNS = ["x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4"]
 
 
 def search(options: Namespace) -> int:
-    """Search an index. The status is 1 if a photo could not be read or drawn; no match is fine."""
+    """Search an index. The status is 1 if a photo could not be read or drawn, and else 0."""
     if options.duplicates and options.paths:
         raise InputError("--duplicates compares indexed pictures alone; drop the photos.")
     if not (options.duplicates or options.paths):
@@ -73,7 +73,8 @@ def _search_each(
             if matches and photo in drawings:
                 _draw(index, photo, matches[0], drawings[photo])
         except InputError as error:
-            return matches, InputError(str(error))  # without the traceback, which holds the photo
+            # The error is made anew, since its traceback would keep the photo in memory.
+            return matches, InputError(str(error))
         return matches, None
 
     outcomes = parallel_map(search_and_draw, photos, index.n_jobs)

@@ -17,7 +17,7 @@ lazy from bovw.report.matches import contact_sheet
 lazy from bovw.report.scene_pictures import save_picture
 lazy from bovw.search.duplicates.grouping import DuplicatePair, Duplicates
 
-#: A larger group is drawn on several sheets, each of which starts with its largest picture.
+#: A sheet shows a group's largest picture and up to this many copies, which makes six rows of four.
 _COPIES_PER_SHEET = 23
 
 

@@ -1,4 +1,7 @@
-"""`bovw train`, which takes the steps of `bovw.train`, saves the model and prints the estimate."""
+"""`bovw train`, which takes the steps of `bovw.train`, saves the model and prints the estimate.
+
+The estimate is the model's accuracy on new pictures, as cross-validation predicts it.
+"""
 
 import json
 from argparse import Namespace
@@ -65,7 +68,7 @@ def _check_report(options: Namespace, job: TrainingJob) -> Notes:
 
 
 def _train_and_save(options: Namespace, job: TrainingJob) -> TrainingOutcome:
-    """The model is saved before it is cross-validated, so an interruption loses little."""
+    """Train, save and then cross-validate, so that an interruption seldom loses the model."""
     is_saved = False
 
     def save(model: Model) -> None:

@@ -1,4 +1,8 @@
-"""`--tune`: take the steps of `bovw.tune`, print each as it ends, and save what was chosen."""
+"""`--tune`: take the steps of `bovw.tune`, print each as it ends, and save what was chosen.
+
+A sweep is a list of steps. A step tries several values of one setting, or of a few together, and
+chooses among them. Each try is a trial, and a step's trials make its validation curve.
+"""
 
 import json
 from argparse import Namespace
@@ -20,7 +24,7 @@ from bovw.tuning.sweep import combinations, own_kernel
 
 def run_tuning(options: Namespace, experiment: Experiment, tested: Split | None = None) -> Tuning:
     """Tune as the options ask. `tested` is the split that a report will go on to test."""
-    sweep_file = None if options.tune is True else options.tune
+    sweep_file = None if options.tune is True else options.tune  # True is --tune without a file
     sweep = choose_sweep(sweep_file, experiment.chosen)
     split = tuning_split(experiment, listed_classes(options.tune_classes), tested)
 
@@ -38,7 +42,7 @@ def run_tuning(options: Namespace, experiment: Experiment, tested: Split | None 
         print()
         tuning = tune_split(experiment, split, sweep, log_path, options.scheduler, _print_curve)
     write_config(config_path, tuning.chosen)
-    if not options.report:  # which has the charts and the JSON itself
+    if not options.report:  # a report writes its own charts and JSON
         save_tuning_charts(tuning, folder)
         if options.json:
             print(json.dumps(tuning.summary()))
@@ -51,15 +55,17 @@ def run_tuning(options: Namespace, experiment: Experiment, tested: Split | None 
 
 
 def _print_curve(curve: ValidationCurve) -> None:
-    kernel = "".join(f", {name} kernel" for name in own_kernel(curve.step).values())
-    print(f"{curve.title}{kernel}: validation error +/- standard error, CPU ms a picture")
+    kernel = own_kernel(curve.step).get("kernel")  # a step that tunes gamma needs rbf, for example
+    title = f"{curve.title}, {kernel} kernel" if kernel else curve.title
+    print(f"{title}: validation error +/- standard error, CPU ms a picture")
     roles = {"start": curve.start, "best": curve.best, "chosen": curve.chosen}
     rows = []
     for trial in curve.trials:
         values = " x ".join(show(value) for value in curve.varied(trial).values())
         error = f"{trial.error:.1%} +/- {trial.standard_error:.1%}"
         marks = ", ".join(role for role, holder in roles.items() if holder is trial)
-        rows.append([f"  {values}", error, f"{trial.milliseconds:.1f} ms", marks and f"<- {marks}"])
+        arrow = f"<- {marks}" if marks else ""
+        rows.append([f"  {values}", error, f"{trial.milliseconds:.1f} ms", arrow])
     print_table(rows, ">>><")
     n_left_out = len(combinations(curve.step)) - len(curve.trials)
     if n_left_out:
