@@ -22,7 +22,10 @@ def about_confusion(confusion: np.ndarray, classes: list[str]) -> list[str]:
 
 
 def most_confused(confusion: np.ndarray) -> list[list[int]]:
-    """The pairs of classes with the most errors both ways together, if that is more than one."""
+    """The pairs [a, b] of class numbers that are confused most often. Several pairs may tie.
+
+    Taking a for b and b for a count together. The list is empty if no pair has two errors.
+    """
     both_ways = np.triu(confusion + confusion.T, 1)
     if both_ways.max() < 2:
         return []
@@ -65,13 +68,16 @@ def _most_confused_pair(errors: np.ndarray, classes: list[str]) -> str:
 
 
 def _commonest_wrong_answer(errors: np.ndarray, classes: list[str]) -> list[str]:
-    """A sentence on the class that draws the most errors, if one does, and from several classes."""
-    drawn = errors.sum(axis=0)
-    top = drawn.argmax()
-    is_tied = np.count_nonzero(drawn == drawn[top]) > 1
+    """A sentence on the class that is most often predicted wrongly.
+
+    There is none if two classes tie, or if all those errors come from one true class.
+    """
+    wrong_answers = errors.sum(axis=0)
+    top = wrong_answers.argmax()
+    is_tied = np.count_nonzero(wrong_answers == wrong_answers[top]) > 1
     if is_tied or np.count_nonzero(errors[:, top]) < 2:
         return []
     return [
         f"When the model errs, its most common answer is {classes[top]}, which draws "
-        f"{drawn[top]} of the {errors.sum()} errors."
+        f"{wrong_answers[top]} of the {errors.sum()} errors."
     ]

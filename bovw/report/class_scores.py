@@ -1,4 +1,8 @@
-"""A detector's figures for each class, as the command prints them and the report shows them."""
+"""A detector's test results for each class, as the command prints them and the report shows them.
+
+AP is average precision, the area under the precision-recall curve. COCO AP is the mean AP over ten
+limits on how well a box must fit; see detection/evaluation.py.
+"""
 
 from typing import Any
 
@@ -28,16 +32,16 @@ def class_row(facts: dict[str, Any]) -> list[str]:
 def by_size(evaluation: Evaluation) -> str:
     """COCO's AP for each size that occurs, such as "0.5 for small and 0.7 for large objects"."""
     known = [(size, ap) for size, ap in evaluation.coco.items() if size != "all" and ap is not None]
-    return (
-        listed([f"{ap:.3f} for {size}" for size, ap in known]) or "unknown without"
-    ) + " objects"
+    if not known:
+        return "unknown without objects"
+    return listed([f"{ap:.3f} for {size}" for size, ap in known]) + " objects"
 
 
 def figure(value: float | None) -> str:
-    """To three places, or a dash where there is none."""
+    """A number as text with three decimals, or a dash for None."""
     return "-" if value is None else f"{value:.3f}"
 
 
 def thresholds_in_words(thresholds: np.ndarray) -> str:
-    """To be followed by "or more"."""
+    """The words for the gap in "scoring ... or more": a number, if every class has the same."""
     return "their class's threshold" if np.ptp(thresholds) else f"{thresholds[0]:g}"

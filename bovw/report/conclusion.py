@@ -1,4 +1,9 @@
-"""The report's conclusion: what mattered, what did not, and what to try next."""
+"""The report's conclusion: what mattered, what did not, and what to try next.
+
+An `Ablation` (tuning/ablation.py) starts from the textbook pipeline, adds improvements such as
+spatial cells or colour one at a time, and cross-validates after each. A "stage" here is one such
+improvement. Its effect is "noise" if the error changed by no more than chance would explain.
+"""
 
 from itertools import groupby
 
@@ -78,7 +83,10 @@ def _about_stages(effects: list[StageEffect]) -> list[str]:
 
 
 def _about_joint_gain(effects: list[StageEffect]) -> list[str]:
-    """A sentence on the longest run of stages that help together though none does alone, if any."""
+    """A sentence on consecutive stages that clearly help together, though none does alone.
+
+    It is about the longest such run of stages. Without any, the list is empty.
+    """
     runs = []
     for verdict, neighbours in groupby(effects, key=lambda effect: effect.verdict):
         if verdict == "noise":
@@ -132,7 +140,8 @@ def _ideas(
     if ablation:
         harmful = []
         for effect in ablation.effects():
-            # Another recipe does not contain the stages before it, so it cannot undo them.
+            # A recipe is a list of channels. If the model has another recipe than this stage did,
+            # the stage is not part of the model, and there is nothing to undo.
             if effect.verdict == "hurts" and effect.after.settings.recipe == result.settings.recipe:
                 harmful.append(effect.name)
         if harmful:

@@ -1,4 +1,8 @@
-"""The PDF report on a detector's test."""
+"""The PDF report on a detector's test.
+
+A hit is a detection that matches a true object, a false alarm is one that matches none, and a miss
+is an object that was not found. detection/evaluation.py computes AP and the other figures.
+"""
 
 from collections.abc import Sequence
 from math import ceil
@@ -56,9 +60,9 @@ def write_detection_report(
     `about_data` are sentences on which scenes were read, and on why the figures may mislead.
     """
     facts = evaluation.class_figures
-    thresholds = np.array([own["threshold"] for own in facts])
-    hits = sum(own["hits"] for own in facts)
-    alarms = sum(own["false_alarms"] for own in facts)
+    thresholds = np.array([each["threshold"] for each in facts])
+    hits = sum(each["hits"] for each in facts)
+    alarms = sum(each["false_alarms"] for each in facts)
     n_objects = evaluation.n_objects
     panels = model_panels(detector)
     confusion = evaluation.confusion(thresholds)
@@ -94,7 +98,7 @@ def write_detection_report(
             if not isinstance(value, dict | list)
         ],
         "columns": CLASS_COLUMNS,
-        "classes": [class_row(own) for own in facts],
+        "classes": [class_row(each) for each in facts],
         "legend": panels.legend,
         "model": [
             {"panels": [add_image(assets, panel) for panel in row], "caption": caption}
@@ -120,21 +124,22 @@ def curve_chart(evaluation: Evaluation) -> bytes:
     is_alone = len(commonest) == 1
     columns = min(len(commonest), 5)
     rows = ceil(len(commonest) / columns)
-    chart = Figure((4.6, 2.9) if is_alone else (6.4, 0.5 + 0.95 * rows))
+    inches = (4.6, 2.9) if is_alone else (6.4, 0.5 + 0.95 * rows)
+    chart = Figure(inches)
     for place, name in enumerate(sorted(commonest), start=1):
         axes = chart.add_subplot(rows, columns, place)
-        own = classes[name]
-        scores, recall, precision = own.curve
+        of_class = classes[name]
+        scores, recall, precision = of_class.curve
         if len(scores):  # the line starts level, at a recall of 0
             axes.plot(np.r_[0, recall], np.r_[precision[0], precision], color=INK)
-        n_shown = int((scores >= own.threshold).sum())
+        n_shown = int((scores >= of_class.threshold).sum())
         if n_shown:
             point = recall[n_shown - 1], precision[n_shown - 1]
             axes.plot(*point, "*", ms=13 if is_alone else 8, mfc=ACCENT, mec="black", clip_on=False)
         axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1.01), ylim=(0, 1.03))
         axes.grid(color="0.9")
         if len(classes) > 1:
-            axes.set_title(f"{shortened(printable(name), 14)} {own.ap:.2f}", fontsize=8)
+            axes.set_title(f"{shortened(printable(name), 14)} {of_class.ap:.2f}", fontsize=8)
             axes.label_outer()
     return svg(chart)
 
@@ -142,8 +147,9 @@ def curve_chart(evaluation: Evaluation) -> bytes:
 def _false_alarms(evaluation: Evaluation, assets: Assets) -> list[dict[str, Any]]:
     """Make the gallery of the false alarms with the highest scores."""
     alarms = []
-    for name, own in evaluation.by_class.items():
-        for scene, found, matched in zip(own.scenes, own.detections, own.matches, strict=True):
+    for name, of_class in evaluation.by_class.items():
+        by_scene = zip(of_class.scenes, of_class.detections, of_class.matches, strict=True)
+        for scene, found, matched in by_scene:
             for index in np.flatnonzero(matched.verdicts == FALSE_ALARM):
                 alarms.append(_GalleryItem(name, scene, found.boxes[index], found.scores[index]))
     alarms.sort(key=lambda alarm: -alarm.score)
@@ -157,12 +163,13 @@ def _false_alarms(evaluation: Evaluation, assets: Assets) -> list[dict[str, Any]
 def _misses(evaluation: Evaluation, assets: Assets) -> list[dict[str, Any]]:
     """Make the gallery of the missed objects: the lowest scores first, and of those the largest."""
     misses = []
-    for name, own in evaluation.by_class.items():
-        for scene, matched in zip(own.scenes, own.matches, strict=True):
-            for index in np.flatnonzero(~matched.is_found(own.threshold) & ~scene.difficult):
-                misses.append(
-                    _GalleryItem(name, scene, scene.boxes[index], matched.found_at[index])
-                )
+    for name, of_class in evaluation.by_class.items():
+        for scene, matched in zip(of_class.scenes, of_class.matches, strict=True):
+            # An object that is annotated as difficult does not count as missed.
+            is_missed = ~matched.is_found(of_class.threshold) & ~scene.difficult
+            for index in np.flatnonzero(is_missed):
+                score = matched.found_at[index]  # under the threshold, or -inf if never found
+                misses.append(_GalleryItem(name, scene, scene.boxes[index], score))
     misses.sort(key=lambda miss: (miss.score, -areas(miss.box)))
     tiles = []
     for miss in misses[:_MOST_MISTAKES]:

@@ -1,6 +1,7 @@
 """Putting together the PDF report on a classifier's test, and writing the files beside it.
 
-Each section's content is plain data, which the template report.typ lays out.
+Each section's content is plain data, which the template report.typ lays out (see pages.py).
+Assets are the charts and pictures that the template shows, by file name.
 """
 
 import json
@@ -164,7 +165,7 @@ def save_report(report: Report, folder: Path) -> Path:
     _write_predictions(folder / "predictions.csv", report.result)
     _write_by_class(folder / "by_class.csv", report.data["by_class"])
     write_text(folder / "result.json", json.dumps(report.data) + "\n")
-    with atomic_write(folder / "report.pdf") as file:  # last, so that a new PDF has new files
+    with atomic_write(folder / "report.pdf") as file:  # last, so no new PDF lies among old files
         file.write(report.pdf)
     return folder / "report.pdf"
 

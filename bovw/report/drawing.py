@@ -1,6 +1,7 @@
 """The style that every figure shares, and turning figures into SVG and PNG.
 
-Matplotlib lays a figure out and Typst draws its text, since Typst finds a font for any script.
+Typst is the typesetting program that makes the PDFs. Matplotlib lays a figure out, but Typst draws
+its text, since Typst finds a font for a class name in any alphabet.
 """
 
 import io

@@ -1,4 +1,7 @@
-"""Drawing heat maps of votes, in orange for a class and in purple against it."""
+"""Drawing heat maps of votes, in orange for a class and in purple against it.
+
+A patch's vote is what that patch adds to a class's SVM score (classification/explain.py).
+"""
 
 import cv2
 import numpy as np
@@ -10,7 +13,7 @@ from bovw.support.text import shortened
 _COLOURS = "PuOr_r"
 #: A tint goes this far from the middle of the colour scale, whose very ends are nearly black.
 _STRONGEST_TINT = 0.45
-#: A picture under a tint is lightened until black is this grey, so that the tint shows everywhere.
+#: A picture under a tint is lightened until black has this grey level, or the tint would not show.
 _DARKEST_GREY = 130
 #: A figure's height follows the picture's, within these shares of its width.
 _ASPECT_LIMITS = (0.4, 1.4)
@@ -25,7 +28,8 @@ def tinted(heat: np.ndarray, picture: np.ndarray | None = None) -> np.ndarray:
         heat = cv2.resize(heat, (width, height), interpolation=cv2.INTER_CUBIC)
         grey = picture.mean(axis=2, keepdims=True)
         background = _DARKEST_GREY + grey * (255 - _DARKEST_GREY) / 255
-    rgba = colormaps[_COLOURS](0.5 + _STRONGEST_TINT * heat / _peak(heat))
+    place_on_scale = 0.5 + _STRONGEST_TINT * heat / _peak(heat)  # from 0 to 1, and 0.5 is neutral
+    rgba = colormaps[_COLOURS](place_on_scale)
     return (rgba[..., :3] * background).astype(np.uint8)
 
 
@@ -43,7 +47,7 @@ def heat_figure(
     """A figure of an RGB picture (H, W, 3), and beside it a heat map (H, W) over a grey copy."""
     height, width = picture.shape[:2]
     aspect = float(np.clip(height / width, *_ASPECT_LIMITS))
-    figure = HeatFigure((8, 3.6 * aspect + 0.4))
+    figure = HeatFigure(figsize=(8, 3.6 * aspect + 0.4))  # in inches, with room for the titles
     figure.votes = heat
     left, right = figure.subplots(1, 2)
     limit = _peak(heat)

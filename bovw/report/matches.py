@@ -20,7 +20,7 @@ _MATCH_HEIGHT = 640
 #: More lines than this would hide the pictures.
 _MAX_LINES = 20
 
-#: Each picture of a contact sheet is scaled to fit a square cell with this side.
+#: A contact sheet is a grid of pictures. Each is scaled to fit a square cell with this side.
 _CELL = 480
 _COLUMNS = 4
 _FONT = cv2.FONT_HERSHEY_SIMPLEX

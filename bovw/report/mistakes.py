@@ -1,7 +1,10 @@
 """The report's cards on mistakes.
 
-A card shows a misclassified picture, the map of its wrong votes and the most similar training
-picture of the class that won, with a few sentences on them.
+A card shows a misclassified picture, a heat map of the patches that favoured the wrong class (the
+winner), and the winner's most similar training picture, with a few sentences on them.
+
+A `row` is a picture's index in `result.test`. A picture's margin is the score of its true class
+minus the best other score, and so is negative for a mistake.
 """
 
 from pathlib import Path
@@ -22,7 +25,7 @@ type Card = dict[str, Any]
 _SIDE = 300
 
 
-def minus(margin: float) -> str:
+def margin_text(margin: float) -> str:
     """A margin as text, with a true minus sign."""
     return f"{margin:.3f}".replace("-", "−")
 
@@ -38,7 +41,8 @@ def class_cards(result: Result, assets: Assets) -> list[list[Card]]:
 def confusion_cards(result: Result, assets: Assets) -> list[Card]:
     """A card for each of the commonest confusions. Their pictures are added to `assets`.
 
-    It shows one picture, if possible not one from `class_cards`, and its text sums up several.
+    A confusion is one class taken for another. Its card's text sums up several such mistakes, and
+    the card shows one of them, if possible one that `class_cards` does not show.
     """
     if not result.reasons:
         return []
@@ -76,6 +80,6 @@ def _card(result: Result, row: int, assets: Assets, explained_rows: list[int]) -
         "panels": [{"file": add_image(assets, rgb), "label": label} for rgb, label in panels],
         "true": picture.label,
         "predicted": winner,
-        "margin": minus(result.margins[row]),
+        "margin": margin_text(result.margins[row]),
         "why": why,
     }

@@ -11,6 +11,10 @@ lazy from bovw.report.training_curve import curve_picture
 _GAP = 16
 _TITLE_HEIGHT = 36
 _TITLE_WIDTH = 170
+#: The y at which the titles' letters stand.
+_TITLE_BASELINE = 24
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT_SCALE = 0.6
 
 
 def model_panels(detector: BaseDetector) -> Panels:
@@ -25,16 +29,17 @@ def model_sheet(detector: BaseDetector) -> np.ndarray:
     """Lay out `model_panels` as one RGB picture, with a title over each column."""
     panels = model_panels(detector)
     widest = _TITLE_WIDTH
-    tops = [_TITLE_HEIGHT]
+    tops = [_TITLE_HEIGHT]  # where each row starts, and then where the sheet ends
     for row in panels.rows:
         widest = max(widest, *(panel.shape[1] for panel in row))
         tops.append(tops[-1] + max(panel.shape[0] for panel in row) + _GAP)
     column_width = widest + _GAP
     sheet = np.full((tops[-1], _GAP + len(panels.titles) * column_width, 3), 255, np.uint8)
-    for place, title in enumerate(panels.titles):
-        left = _GAP + place * column_width
-        cv2.putText(sheet, title, (left, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.6, BLACK, 1, cv2.LINE_AA)
+    for column, title in enumerate(panels.titles):
+        left = _GAP + column * column_width
+        origin = (left, _TITLE_BASELINE)
+        cv2.putText(sheet, title, origin, _FONT, _FONT_SCALE, BLACK, lineType=cv2.LINE_AA)
         for row, top in zip(panels.rows, tops, strict=False):
-            height, width, _ = row[place].shape
-            sheet[top : top + height, left : left + width] = row[place]
+            height, width, _ = row[column].shape
+            sheet[top : top + height, left : left + width] = row[column]
     return sheet

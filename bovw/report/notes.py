@@ -14,7 +14,7 @@ type Notes = dict[str, list[str]]
 
 
 def read_notes(path: str | Path | None) -> Notes:
-    """The notes in a file. Every entry is there, and is empty if the file lacks it or is None."""
+    """Read the notes in a file, if one is given. An entry that is not there gets an empty list."""
     notes: Notes = {key: [] for key in ("title", "authors", *SECTIONS)}
     if path:
         with reading_toml(Path(path).expanduser()) as table:

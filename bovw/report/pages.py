@@ -1,6 +1,7 @@
 """Typesetting a PDF from a Typst template.
 
-Everything that a template shows reaches it as JSON, so users' text is never markup.
+Typst is a typesetting program like LaTeX, and the templates are the .typ files in this folder. A
+template reads its text from a JSON file, so a * or # in a class name is never taken for markup.
 """
 
 import json

@@ -21,11 +21,18 @@ def close_up(scene: Scene, box: np.ndarray, colour: Colour, size: int = 220) -> 
     """Draw a box with its surroundings, as an RGB picture (size, size, 3)."""
     image = read_image(scene.path, colour=True)
     centre = centres(box)
-    half = _SURROUNDINGS / 2 * sides(box).max()
-    rim = int(4 * half / size) + 2  # wide enough to stay pure grey when the picture is reduced
+    half_side = _SURROUNDINGS / 2 * sides(box).max()
+    top_left = centre - half_side
+    square = np.concatenate([top_left, centre + half_side])
+
+    # Beyond the scene, `cut_out` repeats the outermost pixels, so the scene gets a grey rim. The
+    # rim is over two of the close-up's pixels wide, and so stays pure grey when it is reduced.
+    rim = int(4 * half_side / size) + 2
     framed = np.pad(image, ((rim, rim), (rim, rim), (0, 0)), constant_values=_OUTSIDE)
-    picture = cut_out(framed, np.r_[centre - half, centre + half] + rim, (size, size), 0)
-    outline(picture, (box - np.tile(centre - half, 2)) * size / (2 * half), colour, 2)
+    picture = cut_out(framed, square + rim, (size, size), margin=0)
+
+    box_in_picture = (box - np.tile(top_left, 2)) * size / (2 * half_side)
+    outline(picture, box_in_picture, colour, thickness=2)
     return picture
 
 

@@ -17,7 +17,7 @@ from bovw.tuning.outcome import Tuning
 
 
 def error_interval(result: Result) -> tuple[float, float]:
-    """Wilson's 95% interval for the test error."""
+    """The 95% confidence interval of the test error, by Wilson's formula for a proportion."""
     interval = binomtest(result.n_errors, len(result.test)).proportion_ci(method="wilson")
     return interval.low, interval.high
 
@@ -63,7 +63,7 @@ def _about_duplicates(result: Result) -> str:
 
 
 def _about_overlap(result: Result, tuning: Tuning) -> str:
-    """Whether the settings were tuned on classes that are also tested."""
+    """Sentences on whether the settings were tuned on classes that are also tested."""
     shared = [name for name in result.classes if name in tuning.classes]
     if not shared:
         return "None of those classes is tested here."

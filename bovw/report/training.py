@@ -8,27 +8,33 @@ from bovw.report.analysis import about_confusion
 from bovw.report.charts import confusion_chart
 from bovw.report.document import Report, chart_assets, class_rows, reproduce, setting_rows
 from bovw.report.method import pipeline
-from bovw.report.mistakes import minus
+from bovw.report.mistakes import margin_text
 from bovw.report.pages import Assets, add_image, typeset
+
+#: The longer side of a picture with a doubtful label, in pixels.
+_SIDE = 360
 
 
 def make_training_report(
     title: str, training: TrainingOutcome, notes: dict[str, list[str]], command: str
 ) -> Report:
-    """The report on the held-out pictures of the data set `title`."""
+    """The report on the data set `title`, in which each picture was predicted while held out.
+
+    A suspect is a picture whose held-out scores contradict its label, which may thus be wrong.
+    """
     result = training.as_result(title)
     facts = training.summary()
     sources = {picture.name: picture.source for picture in result.test}
     assets: Assets = {}
-    suspects = [
-        suspect
-        | {
-            "image": add_image(assets, colour_image(sources[suspect["path"]], 360)),
+    suspects = []
+    for suspect in training.doubtful_labels():
+        image = colour_image(sources[suspect["path"]], _SIDE)
+        shown = {
+            "image": add_image(assets, image),
             "file": Path(suspect["path"]).name,
-            "margin": minus(suspect["margin"]),
+            "margin": margin_text(suspect["margin"]),
         }
-        for suspect in training.doubtful_labels()
-    ]
+        suspects.append(suspect | shown)
     content = {
         "notes": notes,
         "data": title,

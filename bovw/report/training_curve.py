@@ -1,4 +1,7 @@
-"""Charting how a detector's training went."""
+"""Charting how a detection network's training went.
+
+mAP is the mean over the classes of the area under the precision-recall curve. Higher is better.
+"""
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -22,7 +25,8 @@ def curve_picture(curve: LearningCurve) -> np.ndarray:
         axes.plot(iterations, values, ".-", color=INK, clip_on=False)
         axes.set(ylabel=label, xlim=(0, None), ylim=(0, 1.1 * values.max(initial=0.01)))
         axes.grid(color="0.9")
-    best = np.flatnonzero(scores == scores.max(initial=0))[-1:]  # of equals, the last
+    # A star marks the last of the best scores. The slice is empty if the curve is.
+    best = np.flatnonzero(scores == scores.max(initial=0))[-1:]
     upper.plot(iterations[best], scores[best], "*", ms=13, mfc=ACCENT, mec="black", clip_on=False)
     lower.set_xlabel("iteration")
     canvas = FigureCanvasAgg(figure)

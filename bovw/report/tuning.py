@@ -1,4 +1,9 @@
-"""The report's section on tuning, which has a chart and a few sentences for each step."""
+"""The report's section on tuning, which has a chart and a few sentences for each step.
+
+A step tries several values of one setting, or of a few together; `curve.step` lists the values by
+the setting's name. A trial is one try with its cross-validated error. A difference between two
+trials is noise if chance would explain it (tuning/outcome.py).
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -50,7 +55,7 @@ def _about_choice(curve: ValidationCurve, tuning: Tuning) -> str:
 
 def _caption(curve: ValidationCurve) -> str:
     sentences = _about_errors(curve)
-    beyond_the_axes = list(curve.step)[2:]
+    beyond_the_axes = list(curve.step)[2:]  # a chart has axes for two settings
     if beyond_the_axes:
         sentences.append(f"Each square shows the best over {listed(beyond_the_axes)}.")
     return " ".join(sentences)
@@ -97,6 +102,7 @@ def _trend(curve: ValidationCurve) -> list[str]:
 
 
 def _about_close_trials(curve: ValidationCurve, close: list[Trial]) -> str:
+    """A sentence on the `close` trials, which are those that the best does not clearly beat."""
     if not close:
         return "Every other value is clearly worse than the best."
     if len(curve.step) > 1:

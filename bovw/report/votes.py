@@ -1,4 +1,9 @@
-"""The report's sentences on where a model's votes come from, which are read off its heat maps."""
+"""The report's sentences on where a model's votes come from, which are read off its heat maps.
+
+A patch's vote is what that patch adds to a class's SVM score, and a heat map shows the votes over
+the picture (classification/explain.py). In a mistake, the winner is the class that was wrongly
+predicted. The wrong votes are those that favour the winner over the true class.
+"""
 
 from collections.abc import Sequence
 
@@ -13,10 +18,10 @@ _PLACES = [
     *("left", "middle", "right"),
     *("lower left", "bottom", "lower right"),
 ]
-#: A ninth is named if it holds this share of the votes, but only the two fullest are.
+#: A sentence names the ninths that hold at least this share of the votes, but at most two of them.
 _CONCENTRATED = 0.2
 _MOST_PLACES = 2
-#: The border is the outermost of this many strips of a picture.
+#: The border reaches in from each edge by the map's side divided by this.
 _STRIPS = 6
 #: The border is suspect if its evidence reaches this share of the map's peak.
 _STRONG = 0.85
@@ -29,7 +34,7 @@ def about_mistakes(mistakes: Sequence[Mistake], *, winner: str, true: str, is_gr
 
 
 def about_votes(mistakes: Sequence[Mistake], *, is_grey: bool = False) -> str:
-    """A sentence on where these mistakes' wrong votes lie, and which kind of channel cast them."""
+    """A sentence on where these mistakes' wrong votes lie, and if shape or colour cast them."""
     where = _where_votes_lie(np.sum([mistake.heat.clip(0) for mistake in mistakes], axis=0))
     shape = sum(mistake.shape_votes for mistake in mistakes)
     colour = sum(mistake.colour_votes for mistake in mistakes)
@@ -105,7 +110,8 @@ def about_similarity(mistakes: Sequence[Mistake], winner: str, true: str) -> str
 def at_the_border(classes: Sequence[str], class_heat: np.ndarray) -> list[str]:
     """The classes whose heat map (M, side, side) peaks at the border, or nearly so.
 
-    A share of the total would miss them: few patches are centred there, and they count for less.
+    Such a class may have been learned from its background. The test is on the border's peak and
+    not its sum, since few patches are centred at the border, and those count for less.
     """
     names = []
     for name, heat in zip(classes, class_heat, strict=True):

@@ -1,4 +1,8 @@
-"""The ROC and precision-recall charts of one class against the rest."""
+"""The ROC and precision-recall charts of one class against the rest.
+
+An operating point is the place on both curves that one threshold gives. The marked ones have the
+lowest thresholds that keep the false alarms within a limit.
+"""
 
 from matplotlib.figure import Figure
 
@@ -21,7 +25,8 @@ def curves_chart(curves: RocCurves) -> bytes:
     roc.plot(curves.false_alarms, curves.recall, color=INK)
     roc.set(xlabel="false alarms", ylabel="recall", title=f"ROC: area {curves.roc_auc:.3f}")
 
-    precision_recall.axhline(curves.precision[-1], ls=":", color="0.6", lw=1)
+    chance_precision = curves.precision[-1]  # at the curve's end, every picture is accepted
+    precision_recall.axhline(chance_precision, ls=":", color="0.6", lw=1)
     precision_recall.step(curves.recall, curves.precision, color=INK)
     title = f"Average precision {curves.average_precision:.3f}"
     precision_recall.set(xlabel="recall", ylabel="precision", title=title)

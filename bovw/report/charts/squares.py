@@ -11,7 +11,7 @@ _DARK = 0.55
 def write_numbers(
     axes: Axes, mesh: QuadMesh, numbers: np.ndarray, *, where: np.ndarray, form: str, size: float
 ) -> None:
-    """Write the `numbers` under the mask `where` in their squares, in the format `form`."""
+    """Write each number in its square, if `where` is true there. `form` is a format like ".1f"."""
     for row, column in np.argwhere(where):
         number = numbers[row, column]
         colour = "white" if np.asarray(mesh.norm(number)) > _DARK else "black"

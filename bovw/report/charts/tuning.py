@@ -1,4 +1,8 @@
-"""The charts of a sweep's validation errors: a curve for one setting, and a grid for several."""
+"""The charts of a sweep's validation errors: a curve for one setting, and a grid for several.
+
+A sweep is a list of tuning steps. `curve.step` holds the values that one step tried, by the name of
+their setting, and `curve.trials` holds the error of each try.
+"""
 
 import math
 from pathlib import Path
@@ -20,7 +24,7 @@ _MOST_TICKS = 12
 _MOST_COLUMNS_WITH_NUMBERS = 8
 #: Tick labels are cut to this many letters, and are slanted if an axis has no room for them.
 _LONGEST_LABEL = 24
-_LETTERS_AN_AXIS = 60
+_LETTERS_PER_AXIS = 60
 
 
 def tuning_charts(tuning: Tuning) -> dict[str, bytes]:
@@ -94,7 +98,7 @@ def _draw_grid(axes: Axes, curve: ValidationCurve) -> None:
 
     With more settings, each square shows the lowest error over the others.
     """
-    down, across, *_ = curve.step
+    down, across, *_ = curve.step  # the names of the rows' setting and the columns'
     row_values = curve.step[down]
     column_values = curve.step[across]
     errors = np.full((len(row_values), len(column_values)), np.nan)
@@ -130,7 +134,7 @@ def _label_x_ticks(axes: Axes, texts: list[str], offset: float) -> None:
     places = _tick_places(len(texts))
     labels = [shortened(texts[place], _LONGEST_LABEL) for place in places]
     axes.set_xticks(np.add(places, offset), labels)
-    if max(map(len, labels)) * len(labels) > _LETTERS_AN_AXIS:
+    if max(map(len, labels)) * len(labels) > _LETTERS_PER_AXIS:
         axes.set_xticklabels(labels, rotation=30, ha="right", rotation_mode="anchor")
 
 
