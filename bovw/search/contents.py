@@ -1,4 +1,7 @@
-"""The data that an index stores: an entry for each picture, and a vocabulary."""
+"""The data that an index stores: an entry for each picture, and a vocabulary.
+
+The vocabulary is a set of visual words: cluster centres of the keypoints' codes (inverted_file.py).
+"""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -19,8 +22,8 @@ class Entry(NamedTuple):
     words: np.ndarray
     #: A hash of the picture's bytes.
     digest: int
-    #: The full path of the picture's file, or a JPEG of a picture that has no file. An index file
-    #: of version 1 kept neither for a picture that was added under a name.
+    #: The full path of the picture's file, or a JPEG of a picture that was added as an array.
+    #: It is None only in an old index file (version 1), for a picture that was added under a name.
     original: str | Encoded | None
 
 

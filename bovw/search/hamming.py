@@ -1,6 +1,7 @@
-"""Exact nearest neighbours of binary codes, by Faiss on the calling thread alone.
+"""Exact nearest neighbours of binary codes, found by the library Faiss.
 
-The Hamming distance of two codes is the number of bits in which they differ.
+A code is the 256 bits that describe a keypoint. The Hamming distance of two codes is the number of
+bits in which they differ.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import numpy as np
 def single_threaded_faiss() -> Iterator[None]:
     """Keep Faiss from starting threads of its own inside this block.
 
-    OpenMP keeps a thread count for each calling thread, so this affects no other.
+    Pictures are already searched in parallel. The limit holds only for the calling thread.
     """
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)

@@ -1,4 +1,12 @@
-"""`PictureIndex`, which holds reference pictures and finds the ones that a photo shows."""
+"""`PictureIndex`, which holds reference pictures and finds the ones that a photo shows.
+
+A reference is an indexed picture of one thing, such as a book's cover. A search has three steps:
+
+1. Find the photo's keypoints, each with a binary code (features/keypoints.py).
+2. Rank the references: each code votes for those that have a similar code (inverted_file.py).
+3. Verify the first few: the matched keypoints must agree on one view of the reference, and those
+   that do are the inliers (verification.py).
+"""
 
 import os
 import warnings
@@ -37,7 +45,7 @@ lazy from bovw.search.duplicates.grouping import Duplicates, find_duplicates
 MAX_PICTURES = 250_000
 
 _REFERENCE_SETTINGS = KeypointSettings(min_side=240, max_side=420, max_keypoints=500)
-#: A small reference has its print in the finest detail, which SIFT finds only if enlarged.
+#: A small reference is enlarged, or its lettering would be too fine for SIFT to find.
 _SMALL_REFERENCE_SETTINGS = KeypointSettings(
     min_side=400, max_side=420, max_keypoints=500, max_enlargement=3
 )
@@ -46,11 +54,11 @@ _PHOTO_SETTINGS = (
     KeypointSettings(min_side=400, max_side=512, max_keypoints=700),
     KeypointSettings(min_side=1000, max_side=1200, max_keypoints=3000),
 )
-#: The `HomographyFit.coverage` that a match needs. A shared logo or title stays below it.
+#: A match's inliers must cover this share of the reference. A shared logo or title covers less.
 _MIN_COVERAGE = 0.36
 #: A search gives up if this many of the pictures with most votes all fail verification.
 _PATIENCE = 8
-#: This many more than were asked for are verified, since most votes need not mean most inliers.
+#: A search finds this many extra matches, as the one with most votes may not have most inliers.
 _SPARE_MATCHES = 8
 #: A reference whose longer side has fewer pixels than this is seldom found.
 _MIN_REFERENCE_SIDE = 64
@@ -159,10 +167,10 @@ class PictureIndex:
         pictures: Paths | Mapping[str, Source],
         on_error: Callable[[InputError], object] | None = None,
     ) -> list[str]:
-        """Index files and folders, or arrays or files by name. Return those that were described.
+        """Index pictures, and return the names of those that were new or had changed.
 
-        A picture that is indexed already is described again only if it has changed. One that
-        cannot be read is skipped with a warning, or with a call of `on_error`.
+        `pictures` are paths of files and folders, or a dictionary from names to arrays or files.
+        A picture that cannot be read is skipped with a warning, or with a call of `on_error`.
         """
         errors: list[InputError] = []
         sources = _sources_by_name(pictures, errors.append)
@@ -176,7 +184,8 @@ class PictureIndex:
             try:
                 return _new_entry(name, sources[name], self._contents.entries.get(name))
             except InputError as error:
-                return InputError(str(error))  # without the traceback, which holds the file
+                # The error is made anew, since its traceback would keep the file in memory.
+                return InputError(str(error))
 
         new = {}
         outcomes = parallel_map(describe, list(sources), self.n_jobs, "Describing pictures")
@@ -205,7 +214,7 @@ class PictureIndex:
             return
         new = _with_words(new, contents.vocabulary, self.n_jobs)
         if any(name in contents.entries for name in new):
-            self._retriever = None  # it can add pictures, but not replace them
+            self._retriever = None  # a retriever cannot replace pictures, so it is built again
         contents.entries.update(new)
         contents.fresh_for -= n_keypoints
         if self._retriever is not None:
@@ -285,7 +294,10 @@ class PictureIndex:
 
 
 def _new_entry(name: str, source: Source, old: Entry | None) -> Entry | None:
-    """Describe a picture, as yet without words. Return None if its `old` entry still holds."""
+    """Find a picture's keypoints, or return None if its `old` entry is still right.
+
+    The keypoints get their visual words later, since the vocabulary may be learned again first.
+    """
     digest = digest_of(source)
     if old is not None and old.digest == digest and has_original(old, source):
         return None
@@ -295,7 +307,7 @@ def _new_entry(name: str, source: Source, old: Entry | None) -> Entry | None:
 
 
 def _with_new_vocabulary(entries: dict[str, Entry], n_jobs: int | None) -> Contents:
-    """Learn a vocabulary from all the entries, and give them its words."""
+    """Learn a vocabulary from all the entries, and assign each keypoint to its nearest word."""
     codes = [entry.keypoints.codes for entry in entries.values()]
     with stage("Learning the vocabulary"):
         vocabulary = learn_vocabulary(codes)
@@ -331,7 +343,7 @@ def _names_at(path: str, entries: Mapping[str, Entry]) -> list[str]:
     for name in (path, full_path):
         if name in entries:
             return [name]
-    folder = os.path.join(full_path, "")
+    folder = os.path.join(full_path, "")  # ends in a slash, so "cat" does not match "cats/1.jpg"
     names = [name for name in entries if name.startswith(folder)]
     if not names:
         raise InputError(f"The index has no picture at or in {full_path}; check the path.")

@@ -1,4 +1,8 @@
-"""Saving and loading an index. docs/model-files.md describes the format."""
+"""Saving and loading an index. docs/model-files.md describes the format.
+
+The keypoints of all the pictures are stored end to end: their frames (x, y, diameter, angle), their
+binary codes and their visual words. "counts" says how many rows belong to each picture.
+"""
 
 import os
 from itertools import pairwise

@@ -1,8 +1,9 @@
 """Ranking the indexed pictures for a photo, without looking at most of them (Jégou et al. 2008).
 
-A visual word is the centre of a cluster of keypoints' codes. An inverted file has a list for each
-word, with the indexed codes that are nearest to it. Each of a photo's codes is compared only with
-the lists of its few nearest words, and votes for the pictures that its neighbours there come from.
+A code is the 256 bits (32 bytes) that describe a keypoint, and a visual word is the centre of a
+cluster of codes. An inverted file has a list for each word, with the indexed codes that are nearest
+to it. Each of a photo's codes is compared only with the lists of its few nearest words, and votes
+for the pictures that its neighbours there come from. The library Faiss holds the lists.
 """
 
 from collections.abc import Sequence
@@ -69,9 +70,9 @@ def _as_points(codes: np.ndarray) -> np.ndarray:
 
 
 class _Neighbours(NamedTuple):
-    """The indexed codes that are nearest to a photo's. Each array has an element for each."""
+    """The indexed codes that are nearest to a photo's codes, with one array element for each."""
 
-    #: The row of the photo's keypoint. Each keypoint's neighbours come nearest first.
+    #: Which of the photo's keypoints found this neighbour. Its neighbours come nearest first.
     voters: np.ndarray
     #: The indexed code's id, from `_pack_ids`.
     ids: np.ndarray
@@ -85,13 +86,14 @@ class InvertedFile:
         self._vocabulary = vocabulary
         self._n_pictures = 0
         n_words = len(vocabulary.words)
-        # The words are found by the vocabulary, so Faiss's own quantiser stays empty.
+        # Faiss wants an index in which to look up a code's word. The vocabulary does that here, so
+        # Faiss gets an empty one, and is told that there is nothing to train.
         self._lists = faiss.IndexBinaryIVF(faiss.IndexBinaryFlat(CODE_BITS), CODE_BITS, n_words)
         self._lists.is_trained = True
         self._lists.nprobe = min(_PROBED_WORDS, n_words)
 
     def add(self, pictures: Sequence[Keypoints], words: Sequence[np.ndarray]) -> None:
-        """Put the codes of more pictures on the lists of their words, which are (n,) a picture."""
+        """Put more pictures' codes on the lists. `words[i]` has the words (n,) of `pictures[i]`."""
         numbers = self._n_pictures + np.arange(len(pictures))
         picture_of_code = np.repeat(numbers, [len(picture.codes) for picture in pictures])
         frames = np.concatenate([picture.frames for picture in pictures])
@@ -104,17 +106,20 @@ class InvertedFile:
     def ranking(self, photo: Keypoints, wanted: int) -> np.ndarray:
         """The numbers of the pictures that the photo votes for, most votes first.
 
-        Each code gets at least `wanted` neighbours, so that so many copies can all be ranked.
+        Each code votes for about `wanted` neighbours or more. So even if the index has `wanted`
+        copies of one picture, all of them get votes.
         """
         if len(photo.codes) == 0:
             return np.empty(0, int)
         count = int(np.clip(wanted, _MIN_NEIGHBOURS, _MAX_NEIGHBOURS))
         voters, ids, weights = self._neighbours(photo.codes, count)
         numbers, angles, scales = _unpack_ids(ids)
+        # `candidates` numbers the pictures that got votes from 0: it indexes `pictures`.
         pictures, candidates = np.unique(numbers, return_inverse=True)
 
         # A keypoint votes once for a picture, or a repeated pattern would outvote everything else.
-        _, kept = np.unique(voters * len(pictures) + candidates, return_index=True)
+        voter_and_picture = voters * len(pictures) + candidates  # one number for each such pair
+        _, kept = np.unique(voter_and_picture, return_index=True)
 
         photo_angles, photo_scales = _angles_and_scales(photo.frames)
         rotations = photo_angles[voters] - angles
@@ -139,8 +144,9 @@ class InvertedFile:
 def _vote_weights(distances: np.ndarray) -> np.ndarray:
     """Weigh each neighbour (n, count) by how much nearer it is than its code's last neighbour.
 
-    A common code has many near neighbours, and so counts little. Among copies of one picture even
-    a rare code's last neighbour is near, so a low percentile of all the last distances is a floor.
+    A common code has many near neighbours, so its last one is near too, and its votes count little.
+    But if the index has many copies of one picture, the same happens to a rare code. So the last
+    distance is raised to a floor, which is a low percentile of all the codes' last distances.
     """
     distances = distances.clip(0, _UNRELATED_DISTANCE)
     last = distances[:, -1:]
@@ -163,6 +169,7 @@ def _consistent_votes(
     rotation_bins = rotations % _STEPS * _BINS // _STEPS
     scaling_bins = scalings % _STEPS * _BINS // _STEPS
     # Each vote goes to a 2 × 2 block of bins, so that none is lost at a bin's edge.
+    # Every candidate has its own grid of bins, and all the bins are numbered in one sequence.
     block = []
     for down, across in product(range(2), repeat=2):
         row = (rotation_bins + down) % _BINS
@@ -170,8 +177,9 @@ def _consistent_votes(
         block.append((candidates * _BINS + row) * _BINS + column)
     bins, bin_of_vote = np.unique(np.concatenate(block), return_inverse=True)
     totals = np.bincount(bin_of_vote, np.tile(weights, len(block)))
+    candidate_of_bin = bins // _BINS**2
     best = np.zeros(n_candidates)
-    np.maximum.at(best, bins // _BINS**2, totals)
+    np.maximum.at(best, candidate_of_bin, totals)
     return best
 
 

@@ -24,7 +24,7 @@ def digest_of(source: Source) -> int:
 
 
 def original_to_keep(name: str, source: Source) -> str | Encoded:
-    """What the index stores so as to see a picture again: its file's path, or else a JPEG."""
+    """The original to store for a picture: its file's path, or a JPEG if it has no file."""
     if isinstance(source, np.ndarray | Encoded):
         return Encoded(name, encoded(working_picture(source)))
     return os.path.abspath(source)

@@ -13,7 +13,8 @@ _WORKING_SIDE = 900
 
 
 def working_picture(source: Source, side: int = _WORKING_SIDE) -> np.ndarray:
-    """The RGB pixels (H, W, 3) of a picture, shrunk to at most the area of a square of `side`."""
+    """The RGB pixels (H, W, 3) of a picture, shrunk if need be to an area of `side` × `side`."""
+    # With `min_side`, a large JPEG may be decoded at a reduced size, which is quicker.
     picture = source_pixels(source, colour=True, min_side=2 * side // 3)
     height, width = picture.shape[:2]
     return scaled(picture, min(side / sqrt(width * height), 1))
@@ -31,7 +32,7 @@ def to_grey(picture: np.ndarray) -> np.ndarray:
 
 
 def is_grey(picture: np.ndarray) -> bool:
-    """Whether an RGB picture has no colour."""
+    """Whether an RGB picture has no colour, judging by whether red and blue are equal."""
     return np.array_equal(picture[..., 0], picture[..., 2])
 
 

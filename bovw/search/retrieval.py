@@ -1,4 +1,8 @@
-"""Retrieval in two stages: rank the pictures by votes, then verify the first few by geometry."""
+"""Retrieval in two stages: rank the pictures by votes, then verify the first few by geometry.
+
+Each of a photo's keypoints votes for the pictures that have a similar one (inverted_file.py). A
+picture is verified if its keypoints and the photo's agree on one view, its fit (verification.py).
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import batched
@@ -48,7 +52,8 @@ class Retriever:
     ) -> dict[str, HomographyFit]:
         """Verify the named pictures in turn, and return the fits of the first `wanted` that pass.
 
-        The search gives up if the first `patience` pictures all fail.
+        A fit passes if its matched keypoints cover `min_coverage` of the picture. The search gives
+        up if the first `patience` pictures all fail.
         """
         fits = {}
         failures = 0

@@ -1,8 +1,12 @@
 """Geometric verification: two pictures show one thing if their keypoints agree on a homography.
 
-A correspondence is a keypoint of the photo with the reference's keypoint that has the nearest
-code. An inlier is a correspondence whose position, size and angle the homography predicts.
-Lengths are fractions of a picture's longer side, as in `Keypoints`.
+A homography maps one view of a flat thing to another (homography.py). Here it maps the reference,
+an indexed picture, into the photo that is searched for.
+
+A correspondence pairs a keypoint of the photo with the reference's keypoint that has the nearest
+binary code. An inlier is a correspondence whose position, size and angle the homography predicts.
+Many correspondences are wrong, so maps are fitted by RANSAC: fit to a few random ones, repeat, and
+keep the map that most agree with. Lengths are fractions of a picture's longer side.
 """
 
 from dataclasses import dataclass
@@ -33,7 +37,7 @@ _ANGLE_TOLERANCE = 0.45  # radians
 #: The first fits are rough, so the position's tolerance is multiplied by each of these in turn.
 _SLACKS = (3, 2, 1)
 
-#: A consistent group is looked for around each of this many of the nearest correspondences.
+#: This many correspondences, those with the nearest codes, are each tried as a group's centre.
 _GROUP_CENTRES = 50
 #: The tolerances within a group are this much wider, since its centre has an error of its own.
 _GROUP_SLACK = 1.3
@@ -84,7 +88,8 @@ def verify(reference: Keypoints, photo: Keypoints) -> HomographyFit | None:
         return None
 
     # An affine map needs only three correspondences, so RANSAC finds it even if few are right.
-    # It then vouches for some that were not distinctive, and those give the perspective.
+    # Each round then collects the inliers among all the pairs, distinctive or not, and fits again.
+    # With more inliers, the perspective can be fitted too.
     homography = _fit_affine(seeds)
     for slack in _SLACKS:
         inliers = _one_to_one(pairs[_are_inliers(pairs, homography, slack)])
@@ -114,7 +119,10 @@ def _match_codes(reference: Keypoints, photo: Keypoints) -> tuple[_Correspondenc
 
 
 def _one_to_one(pairs: _Correspondences) -> _Correspondences:
-    """Keep the first correspondence at each position. SIFT finds some at several angles."""
+    """Keep the first correspondence at each position, so that no point counts twice.
+
+    SIFT gives some points several angles, and several of the photo's may match one keypoint.
+    """
     pairs = pairs[_first_at_each_position(pairs.reference)]
     return pairs[_first_at_each_position(pairs.photo)]
 
@@ -167,7 +175,7 @@ def _fit_homography(pairs: _Correspondences, corners: np.ndarray) -> np.ndarray:
     if len(pairs) >= MIN_INLIERS:
         homography, _ = cv2.findHomography(
             *pairs.positions(),
-            method=cv2.USAC_FAST,
+            method=cv2.USAC_FAST,  # a quicker variant of RANSAC
             ransacReprojThreshold=_POSITION_TOLERANCE,
             maxIters=100,
         )
@@ -190,7 +198,8 @@ def _are_inliers(pairs: _Correspondences, homography: np.ndarray, slack: float) 
     max_area_error = np.exp(2 * _LOG_SIZE_TOLERANCE)
     has_size = (area_errors > 1 / max_area_error) & (area_errors < max_area_error)
 
-    # A keypoint's angle is that of a gradient, which follows the matrix's inverse transpose.
+    # A keypoint's angle is that of a gradient (x, y). Gradients are mapped by the matrix's inverse
+    # transpose, which is [[d, -c], [-b, a]] up to a factor.
     x, y = np.cos(pairs.reference[:, ANGLE]), np.sin(pairs.reference[:, ANGLE])
     predicted_angles = np.arctan2(a * y - b * x, d * x - c * y)
     has_angle = _is_small_angle(predicted_angles - pairs.photo[:, ANGLE], _ANGLE_TOLERANCE)

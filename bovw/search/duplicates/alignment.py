@@ -1,7 +1,8 @@
 """Laying one picture on another, to a fraction of a pixel.
 
-An `outline` has the first picture's corners (4, 2) in the second, in fractions of the second's
-longer side, as a `HomographyFit` does.
+An `outline` says where the first picture's corners (4, 2) lie in the second, in fractions of the
+second's longer side. It comes from matched keypoints (search/verification.py). A homography is the
+3 × 3 matrix that maps one picture's points to the other's.
 """
 
 from math import sqrt
@@ -15,12 +16,12 @@ from bovw.search.pixels import eroded, scaled, to_grey
 
 #: In pixels: the rim of the overlap, which resampling spoils.
 _RIM = 3
-#: Up to this ratio of sizes, shrinking would only blur.
+#: Pictures whose scales differ by at most this factor are not resized, which would only blur them.
 _SAME_SCALE = 1.1
 #: The limits on how many corner features are tracked.
 _MIN_TRACKED = 12
 _MAX_TRACKED = 150
-#: They are spread out: at most this many fit along the longer side.
+#: Tracked corners are kept apart, so that at most this many fit along the longer side.
 _TRACKED_PER_SIDE = 40
 
 

@@ -1,4 +1,9 @@
-"""Finding a copy of one picture among many, with few comparisons of pixels."""
+"""Finding a copy of one picture among many, with few comparisons of pixels.
+
+The picture's keypoints vote for others with similar keypoints, and the first few are verified by
+geometry (search/retrieval.py). Those that pass are look-alikes: copies, but also different invoices
+on one letterhead. Only the pixels can tell which, and comparing pixels is slow.
+"""
 
 from collections.abc import Iterator
 
@@ -13,14 +18,15 @@ from bovw.search.verification import HomographyFit
 
 #: The `HomographyFit.coverage` from which the pixels are worth comparing.
 _MIN_COVERAGE = 0.5
-#: A copy gets so many votes that few keypoints need cast them, and few failures end the search.
+#: A copy wins the vote so clearly that a first search lets only this many keypoints vote.
 _FEW_VOTERS = 150
+#: A search gives up if this many pictures at the top of the ranking all fail verification.
 _PATIENCE = 2
-#: A ranking this many times as long as is wanted reaches past all the pictures that share a
-#: layout, and so gives that layout little weight.
+#: Each keypoint votes for this many times as many neighbours as pictures are wanted. Its neighbours
+#: then reach past all the pictures that share a layout, so votes for that layout weigh little.
 _RANKING_DEPTH = 4
-#: Look-alikes are pictures whose keypoints match, such as invoices on one letterhead. At most this
-#: many are sorted by their thumbnails, and at most `_MAX_COMPARED` are then compared in full.
+#: At most this many look-alikes are sorted by how much their thumbnails differ from the picture's,
+#: and at most `_MAX_COMPARED` are then compared in full.
 _MAX_LOOK_ALIKES = 32
 _MAX_COMPARED = 8
 #: A thumbnail ties with the closest if it differs by no more than this variance of grey levels.
@@ -62,7 +68,8 @@ def _candidates(
         return
     yield from first
 
-    # The first was only a look-alike. Keypoints cannot tell which of them is the copy.
+    # The caller asks for more only if the first was no copy. Keypoints cannot tell which of the
+    # look-alikes is one, so their thumbnails are compared.
     differences = {}
     for other, fit in search(keypoints, wanted=_MAX_LOOK_ALIKES).items():
         if overlaps_enough(fit, keypoints):
@@ -75,8 +82,9 @@ def _candidates(
 def _closest(differences: dict[str, np.ndarray]) -> list[str]:
     """Choose the look-alikes that are worth comparing, from their maps of differences (H, W).
 
-    What all of them differ by comes from blur and misalignment, and would hide a changed number.
-    So each is judged by how much it differs at a place where another does not.
+    Blur and misalignment make every look-alike differ from the picture, which would hide a changed
+    digit. So at each pixel, the least of their differences is subtracted. Each look-alike is then
+    judged by the largest difference that remains.
     """
     if not differences:
         return []

@@ -1,4 +1,9 @@
-"""Comparing two indexed pictures: their keypoints align them, and their pixels give the score."""
+"""Comparing two indexed pictures: their keypoints align them, and their pixels give the score.
+
+One picture is laid on the other, which is called the base. A fit says where it lies in the base
+(search/verification.py). A working picture is a version that was shrunk for speed, and a digest is
+a hash of a picture's bytes.
+"""
 
 from functools import lru_cache
 from math import prod
@@ -89,7 +94,7 @@ class Comparer:
         return Similarity(0.0)
 
     def _score(self, picture: Entry, base: Entry, fit: HomographyFit, *, mirrored: bool) -> float:
-        """Score the working pictures, and check a seeming copy for what those do not show."""
+        """Score the working pictures. If they agree, check what shrinking them may have hidden."""
 
         def score_pixels(first: np.ndarray, second: np.ndarray) -> float:
             if mirrored:
@@ -101,7 +106,8 @@ class Comparer:
         score = score_pixels(self._working_picture(first), self._working_picture(second))
         if score < MIN_COPY_SCORE:
             return score
-        # A working picture shows neither a file's further pages nor values of more than 8 bits.
+        # A working picture has only a file's first page, in 8 bits. Files with more pages may
+        # differ there, and files with more bits may differ in their true values.
         if holds_more(first) or holds_more(second) or not values_agree(first, second):
             return 0.0
         area = min(prod(picture.keypoints.size), prod(base.keypoints.size))

@@ -1,10 +1,14 @@
-"""Giving a picture the brightness, contrast and tint of another, by histogram matching."""
+"""Giving a picture the brightness, contrast and tint of another, by histogram matching.
+
+A level is a pixel value from 0 to 255, and a tone curve is a table of a new level for each old one.
+The curve maps percentiles to percentiles: the picture's median level, for example, to the target's.
+"""
 
 import cv2
 import numpy as np
 
 _LEVELS = 256
-#: In levels: how far a channel's curve may lie from that of all three, as with a warmer tint.
+#: Red, green and blue each have a curve, which stays within this many levels of their shared one.
 _MAX_TINT = 6
 
 
@@ -19,7 +23,7 @@ def match_exposure(picture: np.ndarray, target: np.ndarray, mask: np.ndarray) ->
     curves = []
     for histogram, target_histogram in zip(histograms, target_histograms, strict=True):
         curve = _tone_curve(histogram, target_histogram)
-        # Left free, the channels' own curves would turn a red shirt into a blue one.
+        # Without the limit, the three curves could turn a red shirt into a blue one.
         curves.append(curve.clip(shared - _MAX_TINT, shared + _MAX_TINT))
     return cv2.LUT(picture, np.dstack(curves).astype(np.uint8))
 
@@ -36,7 +40,8 @@ def _histograms(picture: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 def _tone_curve(histogram: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each level (256,) of a histogram, the level that has the same rank in the target."""
-    ranks = histogram.cumsum() - histogram / 2
-    # A level darker than any counted has rank 0. It becomes the target's darkest, not black.
+    ranks = histogram.cumsum() - histogram / 2  # the darker pixels, and half of the level's own
+    # A level darker than every counted pixel has rank 0, which would map it to black. A rank of
+    # 0.5 maps it to the target's darkest level.
     ranks = np.maximum(ranks, 0.5)
     return np.searchsorted(target.cumsum(), ranks).clip(0, _LEVELS - 1)

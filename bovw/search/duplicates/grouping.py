@@ -1,7 +1,7 @@
 """Grouping the indexed pictures that are copies of each other.
 
-Pictures that are linked by copies of copies form a connected component. A component is then split
-into groups, in which every picture is a copy of the group's largest.
+If A is a copy of B, and B of C, all three are in one connected component, even if A and C differ.
+A component is then split into groups, in which every picture is a copy of the group's largest.
 """
 
 import os
@@ -80,7 +80,10 @@ def find_duplicates(contents: Contents, n_jobs: int | None) -> Duplicates:
 
 
 def _largest_first(name: str, entry: Entry) -> tuple[int, bool, int, str]:
-    """A sort key: most pixels, then no JPEG, then most bytes, which compressing again loses."""
+    """A sort key that puts the likeliest original first.
+
+    That has the most pixels. Ties go to a file that is not a JPEG, and then to the larger file.
+    """
     width, height = entry.keypoints.size
     original = original_of(entry)
     if isinstance(original, str):
@@ -95,9 +98,9 @@ def _largest_first(name: str, entry: Entry) -> tuple[int, bool, int, str]:
 def _connected_components(
     entries: dict[str, Entry], vocabulary: Vocabulary, comparer: Comparer, n_jobs: int | None
 ) -> list[list[str]]:
-    """The sets of two or more pictures that copies link. Each is largest first, as `entries` is."""
+    """The components of two or more pictures. Each keeps the order of `entries`: largest first."""
     rank = {name: number for number, name in enumerate(entries)}
-    components = DisjointSet(entries)
+    components = DisjointSet(entries)  # union-find: `components[name]` identifies name's component
 
     # Pictures with the same bytes are copies, even if they are too plain to have keypoints.
     first_with_digest: dict[int, str] = {}
@@ -132,7 +135,8 @@ def _split_into_groups(
 
     A component may hold several groups: two invoices both agree with a crop of their letterhead.
     """
-    # A grey copy agrees with every colouring, and so must not head a group of them.
+    # Grey pictures go last. A grey version passes as a copy of both a red and a blue shirt, so at
+    # the head of a group it would join those two.
     remaining = sorted(component, key=lambda name: comparer.is_grey(entries[name]))
     while len(remaining) > 1:
         largest, *others = remaining

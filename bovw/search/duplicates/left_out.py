@@ -38,7 +38,10 @@ def find_left_out(entries: Mapping[str, Entry], n_jobs: int | None) -> dict[str,
 
 
 def _links(files: dict[str, str]) -> list[str]:
-    """The names whose path leads to the same file as another's. The most direct path is no link."""
+    """The names to leave out because their paths lead to the same file as another path does.
+
+    Of the paths to one file, the one that goes through the fewest symbolic links is kept.
+    """
     links = []
     seen = set()
     for name in sorted(files, key=lambda name: (_indirectness(files[name]), name)):
@@ -58,6 +61,7 @@ def _indirectness(path: str) -> tuple[bool, int]:
 def _file_identity(path: str) -> tuple[int, int] | str:
     """A value that is the same for all the paths to one file."""
     status = os.stat(path)
-    if status.st_ino == 0:  # some network drives give every file this number
+    # The inode numbers the files of one device, but some network drives give 0 for every file.
+    if status.st_ino == 0:
         return os.path.realpath(path)
     return status.st_dev, status.st_ino

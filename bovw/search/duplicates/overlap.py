@@ -1,4 +1,8 @@
-"""Deciding from two pictures' outlines whether one could be a crop of the other."""
+"""Deciding from two pictures' outlines whether one could be a crop of the other.
+
+When one picture is laid on the other, each covers a four-sided area, called its view here. The
+wider view is the one with the larger area.
+"""
 
 import cv2
 import numpy as np
@@ -10,7 +14,8 @@ from bovw.search.verification import HomographyFit
 _MIN_SHARE_OF_WIDER = 0.25
 #: The share of the narrower view that must lie in the wider. A rotated copy loses its corners.
 _MIN_SHARE_OF_NARROWER = 0.8
-#: The middle of a picture, in shares of its sides. No half of a collage covers all of it.
+#: A small square at a picture's centre, in shares of its sides. A crop must contain it, so that a
+#: picture that fills one half of a collage does not count as a copy of the collage.
 _MIDDLE = np.array([[0.47, 0.47], [0.53, 0.47], [0.53, 0.53], [0.47, 0.53]])
 #: Areas are measured on a grid with this many points along the longer side.
 _GRID = 200
@@ -27,6 +32,7 @@ def overlaps_enough(fit: HomographyFit, base: Keypoints) -> bool:
     shared = _area_inside(outline, base.extent.astype(np.float32))
     onto_wider = cv2.getPerspectiveTransform(UNIT_SQUARE.astype(np.float32), wider)
     middle = cv2.perspectiveTransform(_MIDDLE[None], onto_wider)[0]
+    # pointPolygonTest is positive for a point inside the polygon.
     return (
         shared >= _MIN_SHARE_OF_WIDER * cv2.contourArea(wider)
         and shared >= _MIN_SHARE_OF_NARROWER * cv2.contourArea(narrower)

@@ -5,7 +5,9 @@ sharpness. The small window in which they then differ most gives the score:
 
     score = 1 / (1 + (difference / tolerance)²)
 
-It is 1 for the same pixels, and 0.5 for the largest difference that copying explains.
+It is 1 for the same pixels, and 0.5 for the largest difference that copying explains. Two kinds of
+difference are measured, and the worse one counts: structure, which is the pattern of light and dark
+within a window, and colour. Chroma is the part of a colour that is not its brightness.
 """
 
 import cv2
@@ -20,8 +22,8 @@ MIN_COPY_SCORE = 0.5
 #: A score that is not worth trying to improve on.
 CERTAIN_SCORE = 0.9
 
-#: A first comparison, with at most the area of this square, saves most of the work on pictures
-#: that score under `_HOPELESS_SCORE`.
+#: Pictures are first compared shrunk to at most the area of this square. If they score under
+#: `_HOPELESS_SCORE` there, the full comparison is skipped.
 _SMALL_SIDE = 400
 _HOPELESS_SCORE = 0.15
 #: The side of a window, in pixels.
@@ -31,30 +33,31 @@ _MAX_BLUR_STEPS = 8
 
 #: In grey levels: detail that is fainter than this may be a JPEG's doing.
 _NOISE = 10
-#: A noisy copy differs a little everywhere, and so may differ more in its worst window. Where the
-#: rest agrees exactly, one other digit is too much. So the tolerance of structure grows with the
-#: typical window's difference, between these limits.
+#: A noisy copy differs a little everywhere, and so may differ more in its worst window. But if two
+#: invoices agree exactly elsewhere, one changed digit is too much. So the tolerance of structure
+#: grows with the typical window's difference, between these limits.
 _MIN_STRUCTURE_TOLERANCE = 0.15
 _MAX_STRUCTURE_TOLERANCE = 0.45
 _STRUCTURE_TOLERANCE_GROWTH = 12
 
 #: In levels of YCrCb, whose channels are brightness and two of chroma.
 _COLOUR_TOLERANCE = 30
-#: Brightness counts less, since the structure has it too.
+#: Brightness counts less, since the difference of structure measures it too.
 _COLOUR_WEIGHTS = (0.4, 1, 1)
 #: In 8 bits, chroma is stored with this added.
 _CHROMA_OFFSET = np.array([0.0, 128, 128])
-#: Less is tolerated over a tenth of the picture, such as a shirt, where other parts agree exactly.
+#: A change of chroma over a tenth of the picture, such as a recoloured shirt, has a tighter
+#: tolerance. That grows with the typical window's difference, as the tolerance of structure does.
 _MIN_CHROMA_TOLERANCE = 6
 _CHROMA_TOLERANCE_GROWTH = 6
-#: How many times as vivid a copy may be. Without a limit, an ash shirt would be a pale blue one.
+#: A copy may be this many times as vivid. With no limit, a greyish shirt would match a blue one.
 _MAX_SATURATION_GAIN = 1.6
 
 
 def copy_score(first: np.ndarray, second: np.ndarray, outline: np.ndarray) -> float:
     """Score two RGB pictures from 0 to 1.
 
-    `outline` has the first's corners (4, 2) in the second, as a `HomographyFit` does.
+    `outline` says where the first's corners (4, 2) lie in the second; see alignment.py.
     """
     if not _is_small(first) and not _is_small(second):
         rough_score = _align_and_score(_made_small(first), _made_small(second), outline)
@@ -88,7 +91,8 @@ def _align_and_score(first: np.ndarray, second: np.ndarray, outline: np.ndarray)
     score = _score_as_copy(first, second, mask)
     if score >= CERTAIN_SCORE:
         return score
-    # Clipped highlights and lost colours cannot be brought back, so either may be the copy.
+    # Copying can lose highlights and colours, but never bring them back. So it matters which
+    # picture is taken for the original, and the other way round is tried too.
     return max(score, _score_as_copy(second, first, mask))
 
 
@@ -122,8 +126,8 @@ def _match_sharpness(
 def _structural_difference(first: np.ndarray, second: np.ndarray, mask: np.ndarray) -> float:
     """The largest difference of structure in any window, as a multiple of its tolerance.
 
-    A window's difference is 1 minus the contrast and structure terms of SSIM (Wang et al. 2004):
-    1 - (2 cov + c) / (var₁ + var₂ + c) = var(first - second) / (var₁ + var₂ + c)
+    A window's difference is var(first - second) / (var(first) + var(second) + noise). That is 1
+    minus the contrast and structure terms of the structural similarity, SSIM (Wang et al. 2004).
     """
     detail = _local_variance(first) + _local_variance(second)
     noise = 2 * _NOISE**2
@@ -132,7 +136,8 @@ def _structural_difference(first: np.ndarray, second: np.ndarray, mask: np.ndarr
     where_detailed = differences[(detail > noise) & (mask > 0)]
     typical = 0.0
     if len(where_detailed) > 0:
-        typical = float(np.percentile(where_detailed[::_WINDOW], 75))
+        sample = where_detailed[::_WINDOW]  # neighbouring windows overlap, so a sample will do
+        typical = float(np.percentile(sample, 75))
     tolerance = _MIN_STRUCTURE_TOLERANCE + _STRUCTURE_TOLERANCE_GROWTH * typical
     _, largest, _, _ = cv2.minMaxLoc(differences, mask)
     return largest / min(tolerance, _MAX_STRUCTURE_TOLERANCE)
@@ -140,6 +145,7 @@ def _structural_difference(first: np.ndarray, second: np.ndarray, mask: np.ndarr
 
 def _colour_difference(original: np.ndarray, copy: np.ndarray, mask: np.ndarray) -> float:
     """The largest difference of mean colour in any window, as a multiple of its tolerance."""
+    # An index that picks the centre pixels of windows that tile the picture.
     centres = np.s_[_WINDOW // 2 :: _WINDOW, _WINDOW // 2 :: _WINDOW]
     is_inside = mask[centres] > 0
     if not is_inside.any():
@@ -159,6 +165,7 @@ def _colour_difference(original: np.ndarray, copy: np.ndarray, mask: np.ndarray)
 
     distances = np.linalg.norm((colours - copy_colours) * _COLOUR_WEIGHTS, axis=1)
     chroma_distances = np.linalg.norm(chroma - copy_chroma, axis=1)
+    # A tenth of the windows differ by `widespread` or more.
     typical, widespread = np.percentile(chroma_distances, [25, 90])
     chroma_tolerance = _MIN_CHROMA_TOLERANCE + _CHROMA_TOLERANCE_GROWTH * typical
     return float(max(distances.max() / _COLOUR_TOLERANCE, widespread / chroma_tolerance))
