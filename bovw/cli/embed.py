@@ -8,7 +8,7 @@ from bovw.cli.console import Failures
 from bovw.cli.inputs import given_files
 from bovw.cli.outputs import check_output
 from bovw.data.folders import pictures_at
-from bovw.support.archive import VECTORS
+from bovw.support.archive import VECTOR_FILE_KIND
 from bovw.support.errors import InputError
 from bovw.support.text import counted, printable
 
@@ -18,7 +18,7 @@ def embed(options: Namespace) -> int:
     model = load_model(options.model)
     failures = Failures()
     paths = pictures_at(options.paths, failures.add)
-    check_output(options.output, "-o", [*given_files(options), *paths], kind=VECTORS)
+    check_output(options.output, "-o", [*given_files(options), *paths], kind=VECTOR_FILE_KIND)
     unreadable: list[InputError] = []
     try:
         rows = vectors_of(model, paths, options.jobs, unreadable.append)

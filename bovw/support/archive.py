@@ -21,7 +21,7 @@ from bovw.support.files import atomic_write
 MAX_BYTES = 16 * 2**30
 #: The name that `kind_of` gives to a file of vectors from `bovw embed`. Such a file is meant for
 #: other programs, so it has no header to name its kind, only the arrays "paths" and "vectors".
-VECTORS = "bovw vector file"
+VECTOR_FILE_KIND = "bovw vector file"
 #: An .npz is a zip file, and those start with these bytes.
 _ZIP_SIGNATURE = b"PK"
 
@@ -91,7 +91,7 @@ def kind_of(path: Path) -> str | None:
     # Reading some other file as an archive can raise almost any error.
     with suppress(Exception), path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
         if sorted(arrays.files) == ["paths", "vectors"]:
-            return VECTORS
+            return VECTOR_FILE_KIND
         return str(json.loads(arrays["header"].tobytes())["format"])
     return None
 

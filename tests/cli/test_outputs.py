@@ -12,7 +12,7 @@ from bovw.data.annotations import Scene
 from bovw.detection.boxes import Detections
 from bovw.detection.label_files import label_paths, write_labels
 from bovw.detection.result_files import result_paths
-from bovw.support.archive import VECTORS
+from bovw.support.archive import VECTOR_FILE_KIND
 from bovw.support.errors import InputError
 from tests.helpers import (
     ROOT,
@@ -29,7 +29,7 @@ KINDS = {
     "v1_parts.txt": "bovw detector",
     "v1_parts.checkpoint": "bovw checkpoint",
     "v1_covers.index": "bovw index",
-    "vectors.npz": VECTORS,
+    "vectors.npz": VECTOR_FILE_KIND,
     "v1_expected.npz": None,
     "v1_trials.csv": None,
 }
@@ -66,7 +66,7 @@ def test_a_file_is_replaced_only_by_its_own_kind(name):
     ("words", "own"),
     [
         (["train", "shapes", "-o"], "bovw classifier"),
-        (["embed", FIXTURES / "v1_fast.npz", "new", "-o"], VECTORS),
+        (["embed", FIXTURES / "v1_fast.npz", "new", "-o"], VECTOR_FILE_KIND),
         (["index", "new", "-o"], "bovw index"),
         (["detect", "train", "carts", "-r"], "bovw detector"),
         (["detect", "train", "carts", "--method", "dpm", "-r"], "bovw detector"),
