@@ -97,7 +97,11 @@ def drawing_paths(folder: Path, pictures: Sequence[Path]) -> dict[Path, Path]:
     full_paths = [os.path.abspath(picture) for picture in pictures]
     common_folder = os.path.commonpath([os.path.dirname(full_path) for full_path in full_paths])
     places = {}
+    drawn_at: dict[Path, str] = {}
     for picture, full_path in zip(pictures, full_paths, strict=True):
         ending = "" if picture.suffix.lower() in (".jpg", ".jpeg", ".png") else ".jpg"
-        places[picture] = folder / (os.path.relpath(full_path, common_folder) + ending)
+        place = folder / (os.path.relpath(full_path, common_folder) + ending)
+        if drawn_at.setdefault(place, full_path) != full_path:
+            raise InputError(f"{picture} and {drawn_at[place]} would share a drawing; rename one.")
+        places[picture] = place
     return places

@@ -76,3 +76,8 @@ def encoded(rgb: np.ndarray, suffix: str = ".jpg") -> bytes:
     """The bytes of an RGB picture as a .jpg or .png file."""
     quality = [] if suffix.lower() == ".png" else [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
     return cv2.imencode(suffix, rgb[..., ::-1], quality)[1].tobytes()
+
+
+def is_grey(image: np.ndarray) -> bool:
+    """Whether an image (H, W) or (H, W, 3) has no colour."""
+    return image.ndim == 2 or bool((image == image[..., :1]).all())

@@ -13,6 +13,7 @@ from typing import Any
 from bovw.classification.reasons import worst_by_class, worst_by_confusion
 from bovw.classification.result import Result
 from bovw.data.pictures import colour_image
+from bovw.data.pixels import is_grey
 from bovw.report.analysis import times
 from bovw.report.heat import tinted
 from bovw.report.pages import Assets, add_image
@@ -73,9 +74,8 @@ def _card(result: Result, row: int, assets: Assets, explained_rows: list[int]) -
             nearest_of_winner, _ = mistake.nearest
             similar = reasons.train[nearest_of_winner]
             panels.append((colour_image(similar.source, _SIDE), Path(similar.name).name))
-        is_grey = bool((image == image[..., :1]).all())
         mistakes = [reasons.mistakes[each] for each in explained_rows]
-        why = about_mistakes(mistakes, winner=winner, true=picture.label, is_grey=is_grey)
+        why = about_mistakes(mistakes, winner=winner, true=picture.label, is_grey=is_grey(image))
     return {
         "panels": [{"file": add_image(assets, rgb), "label": label} for rgb, label in panels],
         "true": picture.label,

@@ -31,11 +31,6 @@ def to_grey(picture: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
-def is_grey(picture: np.ndarray) -> bool:
-    """Whether an RGB picture has no colour, judging by whether red and blue are equal."""
-    return np.array_equal(picture[..., 0], picture[..., 2])
-
-
 def eroded(mask: np.ndarray, rim: int) -> np.ndarray:
     """The mask (H, W) without a rim of this many pixels."""
     return cv2.erode(mask, np.ones((2 * rim + 1, 2 * rim + 1), np.uint8), borderValue=(0,))

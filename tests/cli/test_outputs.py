@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bovw.cli.outputs import check_output
+from bovw.cli.outputs import check_output, drawing_paths
 from bovw.data.annotations import Scene
 from bovw.detection.boxes import Detections
 from bovw.detection.label_files import label_paths, write_labels
@@ -158,3 +158,9 @@ def test_an_unwritable_folder_is_found_before_the_work(bovw, tmp_path):
     outcome = bovw("run", "--data-path", root, "--out", "taken")
     assert "--out" in outcome.error
     assert "vocabulary" not in outcome.err
+
+
+def test_two_pictures_never_share_a_drawing():
+    assert len(drawing_paths(Path("drawn"), [Path("a.tif"), Path("a.png"), Path("a.tif")])) == 2
+    with pytest.raises(InputError, match="would share a drawing"):
+        drawing_paths(Path("drawn"), [Path("a.tif"), Path("a.tif.jpg")])

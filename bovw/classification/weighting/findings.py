@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bovw.classification.training_set import TrainingSet, first_of_each_group
+from bovw.data.pixels import is_grey
 from bovw.encoding.channel import Channel
 from bovw.support.text import listed
 
@@ -58,9 +59,6 @@ def can_show_what_matters(pictures: TrainingSet) -> bool:
 
 
 def looks_grey(pictures: TrainingSet) -> bool:
-    """Whether the pictures have no colour, judged by comparing red with blue in a sample."""
-    for row in range(0, len(pictures), _GREY_CHECK_STEP):
-        image = pictures.image(row)
-        if image.ndim == 3 and (image[..., 0] != image[..., 2]).any():
-            return False
-    return True
+    """Whether the pictures have no colour, as far as a sample of them shows."""
+    rows = range(0, len(pictures), _GREY_CHECK_STEP)
+    return all(is_grey(pictures.image(row)) for row in rows)

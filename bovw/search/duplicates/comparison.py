@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from bovw.data.decode import Encoded, holds_more
+from bovw.data.pixels import is_grey
 from bovw.data.scale import values_agree
 from bovw.features.keypoints import Keypoints
 from bovw.search.contents import Entry
@@ -25,7 +26,7 @@ from bovw.search.duplicates.score import (
     thumbnail_differences,
 )
 from bovw.search.originals import original_of
-from bovw.search.pixels import is_grey, working_picture
+from bovw.search.pixels import working_picture
 from bovw.search.verification import HomographyFit, verify
 
 #: Pictures with one layout are compared again and again, so this many stay decoded.

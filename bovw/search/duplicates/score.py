@@ -13,9 +13,10 @@ within a window, and colour. Chroma is the part of a colour that is not its brig
 import cv2
 import numpy as np
 
+from bovw.data.pixels import is_grey
 from bovw.search.duplicates.alignment import align, outline_homography, warp_onto
 from bovw.search.duplicates.exposure import match_exposure
-from bovw.search.pixels import eroded, is_grey, to_grey
+from bovw.search.pixels import eroded, to_grey
 
 #: Two pictures are copies if they score at least this.
 MIN_COPY_SCORE = 0.5
