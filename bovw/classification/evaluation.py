@@ -41,6 +41,7 @@ def evaluate(model: Model, test: list[Picture], n_jobs: int | None) -> Result:
     with stage("Looking for training pictures"):
         fingerprints = Fingerprints.of(sources, n_jobs)
         is_copy, is_near_copy = model.fingerprints.copies_among(fingerprints, labels, n_jobs)
+    # First the test pictures that repeat each other, and then those that repeat training pictures.
     duplicates = find_duplicates(test, fingerprints.digests.tolist(), n_train=0)
     for row in np.flatnonzero(is_copy):
         duplicates.append([test[row].name, TRAINING_PICTURE])

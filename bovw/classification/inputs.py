@@ -34,7 +34,7 @@ class Extracted(NamedTuple):
     weight: float
 
 
-@dataclass(kw_only=True, unsafe_hash=True)
+@dataclass(kw_only=True, unsafe_hash=True)  # hashed by value, as every extractor is
 class OwnDescriptors(Extractor):
     """A placeholder extractor, for descriptors that a user computed. It knows only their length."""
 
@@ -53,7 +53,7 @@ def as_items(X: Any, kind: str) -> list[Any]:
     if len(shape) == 2 or is_one_picture or not isinstance(X, Iterable):
         given = f"an array of shape {shape}" if shape else f"one {type(X).__name__}"
         raise InputError(
-            f"X must hold one {kind} an item, not {given}; for a single one, pass [X]."
+            f"X must hold one {kind} per item, not {given}; for a single one, pass [X]."
         )
     return list(X)
 

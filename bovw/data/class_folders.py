@@ -47,7 +47,8 @@ def data_root(data_path: str | Path) -> Path:
     if len(inside) != 1:
         return root
     (only,) = inside
-    is_wrapped = folded(only.name) in (folded(root.resolve().name), "images")
+    wrapper_names = (folded(root.resolve().name), "images")  # `folded` ignores letter case
+    is_wrapped = folded(only.name) in wrapper_names
     if is_wrapped and subfolders(only) and not loose_pictures(only):
         return data_root(only)
     return root

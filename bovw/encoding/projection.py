@@ -27,7 +27,9 @@ _BLOCK = 1024
 
 def point_width(length: int, settings: VocabularySettings) -> int:
     """The number of dimensions that each vocabulary gets from descriptors of this length."""
-    return min(settings.dimensions or length, length) // settings.vocabularies
+    uses_pca = settings.dimensions > 0
+    kept = min(settings.dimensions, length) if uses_pca else length
+    return kept // settings.vocabularies
 
 
 @dataclass(frozen=True)
@@ -49,17 +51,18 @@ class Projection:
         Whitening would divide each component by its standard deviation, to make them all equally
         strong. This goes half-way, and divides by the square root of the deviation.
 
-        `descriptor[mirror]` describes the mirrored patch. If `mirror` (d,) is given, the PCA is
-        fitted to the sample and its mirror image together.
+        `mirror` (d,) is a reordering of a descriptor's entries: `descriptor[mirror]` describes the
+        mirrored patch. If it is given, the PCA is fitted to the sample and its mirror image
+        together, so that visual words can come in mirrored pairs (see mirror.py).
         """
         parts = settings.vocabularies
         length = sample.shape[1]
         dimensions = parts * point_width(length, settings)
-        if dimensions == 0:
+        if dimensions < parts:
             raise InputError(
                 f"{parts} vocabularies need at least {parts} dimensions; lower vocabularies."
             )
-        if settings.dimensions == 0:
+        if settings.dimensions == 0:  # no PCA, so the descriptors stay as they are
             return cls(np.zeros(length, f32), np.eye(length, dimensions, dtype=f32))
         stride = ceil(len(sample) / _PCA_SAMPLE)
         rows = _as_floats(_in_usual_type(sample[::stride]), settings.root)
@@ -114,7 +117,8 @@ def _mean_and_covariance(
     covariance = (rows.T @ rows).astype(np.float64) / len(rows)
     if mirror is not None:
         # `signs` needs axes that a mirror either keeps or reverses. If one of each kind had the
-        # same variance, PCA could return a blend of the two. This tiny nudge breaks such ties.
+        # same variance, PCA could return a blend of the two. Adding a tiny multiple of the mirror's
+        # own matrix breaks the tie: it raises kept axes' variance and lowers reversed ones'.
         nudge = 1e-9 * (covariance.trace() + 1e-9) * np.eye(len(mean))[mirror]
         covariance = (covariance + covariance[mirror][:, mirror]) / 2 + nudge
     return mean, covariance

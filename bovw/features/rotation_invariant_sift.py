@@ -52,6 +52,7 @@ def rotation_invariant_sift(
     centres = np.empty((rows * columns, 2), f32)
     histograms = lattice.reshape(len(lattice), -1, ORIENTATIONS)
     window = gaussian_window(cell)
+    # A patch whose gradients add up to less than this is blank.
     min_mass = f32(MIN_CONTRAST * span(cell) ** 2)
     count = _describe_grid(
         histograms, (rows, columns), step, cell, pitch, window, min_mass, descriptors, centres
@@ -132,7 +133,8 @@ def _main_direction(patch: np.ndarray, window: np.ndarray) -> int:
     for k in range(ORIENTATIONS):
         strength = f32(0)
         for place in range(_PATCH_CELLS):
-            strength += patch[place, k] * window[place * ORIENTATIONS]
+            cell_weight = window[place * ORIENTATIONS]  # the same for all of a cell's 8 bins
+            strength += patch[place, k] * cell_weight
         bin_angle = _ANGLES_PER_BIN * k
         sum_x += strength * _COSINES[bin_angle]
         sum_y += strength * _SINES[bin_angle]
@@ -152,11 +154,11 @@ def _rotate_bins(patch: np.ndarray, angle: int, out: np.ndarray) -> None:
     A patch whose lower half has the stronger gradients is flipped upside down. A patch and its
     mirror image then give the same descriptor.
     """
-    upper_lead = f32(0)
+    upper_minus_lower = f32(0)
     for place in range(_PATCH_CELLS // 2):
         for k in range(ORIENTATIONS):
-            upper_lead += patch[place, k] - patch[_PATCH_CELLS // 2 + place, k]
-    is_unflipped = upper_lead >= 0
+            upper_minus_lower += patch[place, k] - patch[_PATCH_CELLS // 2 + place, k]
+    is_unflipped = upper_minus_lower >= 0
 
     # The angle lies between two bins, so each new bin is interpolated from two old ones.
     first_bin = angle // _ANGLES_PER_BIN
@@ -166,6 +168,7 @@ def _rotate_bins(patch: np.ndarray, angle: int, out: np.ndarray) -> None:
         low = np.uint32((first_bin + offset) % ORIENTATIONS)
         high = np.uint32((low + 1) % ORIENTATIONS)
         for place in range(_PATCH_CELLS):
-            source = np.uint32(place if is_unflipped else place ^ _ROW_BITS)
+            upside_down = place ^ _ROW_BITS  # the same column, in the opposite row
+            source = np.uint32(place if is_unflipped else upside_down)
             value = patch[source, low]
             out[place * ORIENTATIONS + k] = value + share * (patch[source, high] - value)

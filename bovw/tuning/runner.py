@@ -22,7 +22,7 @@ from bovw.tuning.cv_splits import CvSplits
 from bovw.tuning.grouping import batches, descriptors_key
 from bovw.tuning.kernel_matrices import release_freed_memory
 from bovw.tuning.outcome import Trial
-from bovw.tuning.timing import seconds_a_picture
+from bovw.tuning.timing import median_seconds
 from bovw.tuning.trials import TrialData, run_trials
 
 #: The memory for the vocabularies and kernel matrices that later trials may use again.
@@ -63,7 +63,7 @@ class TrialRunner:
             pictures = replace(self._pictures_for(settings), descriptors=descriptor_cache())
             channels = build_channels(settings, self.network_cache)
             describe = partial(pictures.describe_and_keep, channels=channels)
-            seconds = seconds_a_picture(describe, len(pictures))
+            seconds = median_seconds(describe, len(pictures))
             data = TrialData(pictures, self.splits, self.network_cache, seconds)
             self._data = {key: data}
         return data

@@ -18,7 +18,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return thread_time() - start
 
 
-def seconds_a_picture(work: Callable[[int], object], n_pictures: int) -> float:
+def median_seconds(work: Callable[[int], object], n_pictures: int) -> float:
     """The typical CPU time of `work(row)`, measured on the first few pictures."""
     seconds = []
     for row in range(min(n_pictures, TIMED_PICTURES)):

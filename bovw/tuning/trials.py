@@ -23,7 +23,7 @@ from bovw.classification.weighting.kernels import (
     cross_validate_kernels,
     learn_channel_weights,
 )
-from bovw.classification.weighting.limits import longest_vector, with_fewer_cells
+from bovw.classification.weighting.limits import max_vector_length, with_fewer_cells
 from bovw.classification.weighting.rotated_copies import (
     rotation_harms,
     rotation_may_help,
@@ -39,7 +39,7 @@ from bovw.tuning.cv_splits import CvSplits
 from bovw.tuning.grouping import grouped, vocabulary_key
 from bovw.tuning.kernel_matrices import MatrixKey, kernel_matrices, vocabularies_of_halves
 from bovw.tuning.outcome import Trial
-from bovw.tuning.timing import cpu_seconds, seconds_a_picture
+from bovw.tuning.timing import cpu_seconds, median_seconds
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ def run_trials(
         return n_wrong, _seconds(half_trial, data, vocabularies[half_trial.task.half])
 
     outcomes = list(parallel_map(score, prepared, n_jobs))
+    # `held` (repeats, folds, N) marks the pictures that each fold holds out.
     fold_sizes = data.splits.held.sum(axis=2)
     finished = []
     # The two halves of each trial are neighbours in the list.
@@ -116,8 +117,8 @@ def run_trials(
 
 def _channels_to_train(settings: Settings, data: TrialData) -> Sequence[Channel]:
     channels = build_channels(settings, data.network_cache)
-    if recipe_of(settings).learns_weights:
-        return with_fewer_cells(channels, longest_vector(data.pictures))
+    if recipe_of(settings).learns_weights:  # on a large set, training coarsens the spatial grids
+        return with_fewer_cells(channels, max_vector_length(data.pictures))
     return channels
 
 
@@ -156,9 +157,11 @@ def _with_kernels(
         weights = [channel.weight for channel in task.channels]
         key = (*matrix_keys, *weights)
         if key not in shared:
-            arrays = [timed.matrix for timed in task_matrices]
-            shared[key] = ChannelKernels(pictures, task.channels, arrays, longest_vector(pictures))
-        seconds = sum(timed.seconds for timed in task_matrices)
+            arrays = [each.matrix for each in task_matrices]
+            shared[key] = ChannelKernels(
+                pictures, task.channels, arrays, max_vector_length(pictures)
+            )
+        seconds = sum(each.seconds for each in task_matrices)
         prepared.append(_Prepared(task, shared[key], seconds))
     return prepared
 
@@ -210,7 +213,8 @@ def _seconds(half_trial: _Prepared, data: TrialData, vocabularies: Vocabularies)
     def encode(row: int) -> np.ndarray:
         return vectoriser.vector(pictures.describe_and_keep(row, kernels.channels))
 
-    seconds_an_example = data.describing_seconds + seconds_a_picture(encode, len(pictures))
+    describing_and_encoding = data.describing_seconds + median_seconds(encode, len(pictures))
+    n_with_copies = len(kernels.pictures)
     problem = kernels.problem(kernels.recipe_weights, half_trial.task.settings)
     training = half_trial.matrix_seconds + cpu_seconds(problem.solve)
-    return (seconds_an_example * len(kernels.pictures) + training) / len(pictures)
+    return (describing_and_encoding * n_with_copies + training) / len(pictures)

@@ -42,7 +42,7 @@ def weighting_sample(pictures: TrainingSet) -> np.ndarray:
     return np.sort(np.concatenate(chosen))
 
 
-def longest_vector(pictures: TrainingSet) -> float:
+def max_vector_length(pictures: TrainingSet) -> float:
     """How long a picture's vector may be, given how many pictures and classes there are."""
     bytes_per_vector = min(
         _VECTOR_BYTES / pictures.n_originals, _MODEL_BYTES / len(pictures.classes)

@@ -18,7 +18,11 @@ from bovw.classification.weighting.findings import (
     looks_grey,
 )
 from bovw.classification.weighting.kernels import ChannelKernels, learn_channel_weights
-from bovw.classification.weighting.limits import longest_vector, weighting_sample, with_fewer_cells
+from bovw.classification.weighting.limits import (
+    max_vector_length,
+    weighting_sample,
+    with_fewer_cells,
+)
 from bovw.classification.weighting.rotated_copies import (
     rotation_harms,
     rotation_may_help,
@@ -51,7 +55,7 @@ def weigh_channels(
 ) -> Weighting:
     """Learn the channels' weights, and find out whether rotated copies should be trained on."""
     # Encode a sample of the pictures in every channel, each with a weight of 1.
-    max_length = longest_vector(pictures)
+    max_length = max_vector_length(pictures)
     channels = with_fewer_cells(vectoriser.channels, max_length)
     unweighted = replace(vectoriser, channels=channels).weighted(np.ones(len(channels)))
     sample = pictures.subset(weighting_sample(pictures))

@@ -68,19 +68,21 @@ def cleaned_scenes(raw_scenes: Sequence[RawScene]) -> tuple[list[Scene], list[st
     """Scenes whose boxes lie in their upright pictures, and notes on what that took."""
     sizes = [read_size(raw.path) for raw in raw_scenes]
     orientations = [_orientation(raw.path) if raw.objects else UPRIGHT for raw in raw_scenes]
-    # A verdict is True if a scene's boxes are on the stored pixels, False if not, None if unknown.
-    verdicts = list(map(_is_on_stored_pixels, raw_scenes, sizes, orientations, strict=True))
-    # A rotation by 180° leaves the size as it is, so such scenes follow the verdicts of the others.
-    tool_ignores_exif = True in verdicts and False not in verdicts
+    # True for a scene whose boxes are on the stored pixels, False if not, and None if unknown.
+    ignores_exif_by_scene = list(
+        map(_is_on_stored_pixels, raw_scenes, sizes, orientations, strict=True)
+    )
+    # A rotation by 180° leaves the size as it is, so such scenes follow the others.
+    tool_ignores_exif = True in ignores_exif_by_scene and False not in ignores_exif_by_scene
 
     findings = BoxFindings()
     scenes = []
-    for raw, size, orientation, verdict in zip(
-        raw_scenes, sizes, orientations, verdicts, strict=True
+    for raw, size, orientation, ignores_exif in zip(
+        raw_scenes, sizes, orientations, ignores_exif_by_scene, strict=True
     ):
-        if orientation == UPRIGHT or verdict is False:
+        if orientation == UPRIGHT or ignores_exif is False:
             correction = UPRIGHT
-        elif verdict or tool_ignores_exif:
+        elif ignores_exif or tool_ignores_exif:
             correction = orientation
             findings.rotated_scenes += 1
         else:
@@ -136,7 +138,7 @@ def _check_units(raw: RawScene, real: Size, findings: BoxFindings) -> None:
     boxes = [item.box for _, item in raw.objects]
     edges = [edge for box in boxes for edge in box]
     has_decimals = any(edge % 1 != 0 for edge in edges)
-    if has_decimals and max(edges) <= _MOST_FRACTION and all(map(area, boxes)):
+    if has_decimals and max(edges) <= _MOST_FRACTION and all(area(box) != 0 for box in boxes):
         raise InputError(
             f"the boxes of {raw.path.name} are fractions, but the format has pixels; "
             "multiply them by the picture's width and height."
@@ -162,6 +164,7 @@ def _labelled_size(raw: RawScene, real: Size, findings: BoxFindings) -> Size:
         raise InputError(f"{mismatch}, a size that its boxes exceed; correct the stated size.")
     findings.rescaled_scenes += 1
     if real_width < _SHRUNK * stated_width:
+        # If all boxes fit the much smaller picture, they may have been shrunk along with it.
         for place, item in raw.objects:
             if _fits(item.box, real):
                 findings.fit_shrunk_picture.append(f"{place}: {mismatch}")
@@ -193,7 +196,8 @@ def _is_resize(first: Size, second: Size) -> bool:
     """Whether two shapes agree, but for a pixel of rounding on each side of the smaller."""
     first_width, first_height = first
     second_width, second_height = second
-    # The two ratios of width to height are compared by cross-multiplying.
+    # The two ratios of width to height are compared by cross-multiplying. A pixel more or less on
+    # the smaller shape's sides changes the difference by up to the larger one's width plus height.
     difference = abs(first_width * second_height - first_height * second_width)
     return difference <= max(sum(first), sum(second))
 

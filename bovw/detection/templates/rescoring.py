@@ -1,7 +1,8 @@
 """The rescorer: a kernel SVM that sees colour, and judges the scanner's best windows again.
 
 The scanner (`scanning.py`) tries every window of a picture. It is linear and colour-blind, which is
-what makes it fast. Rescoring its few candidates with colour HOG follows Wang et al. 2013.
+what makes it fast. Its few candidates are scored again with a histogram of oriented gradients
+(HOG) of each colour plane, as in Wang et al. 2013.
 
 The rescorer also has a box regressor, a linear model that moves a window's edges nearer to the
 object's. Both work on a box's `appearance` vector, reduced to its principal axes.
@@ -38,6 +39,8 @@ _BACKGROUND = -1
 #: two colour differences (Cr and Cb).
 _HOG_SHARES = (0.5, 0.125, 0.125)
 _HUE_SHARE = 0.25
+#: Hues with a mean square below about this are the noise of a grey patch.
+_HUE_NOISE = 0.005
 #: The columns turn RGB into red - green and red + green - 2 blue. `_LENGTHS` are about their norms.
 _OPPONENTS = np.array([[1, 1], [-1, 1], [0, -2]], np.float32)
 _LENGTHS = np.array([1.4, 2.4], np.float32)
@@ -115,7 +118,8 @@ class Rescorer:
             "rescorer.basis": np.asarray(first.basis),
         }
         if self.axes is not None and self.box_regressor is not None:
-            arrays |= {"rescorer.axes": self.axes, "rescorer.fitter": self.box_regressor}
+            arrays["rescorer.axes"] = self.axes
+            arrays["rescorer.fitter"] = self.box_regressor  # the file format's name for it
         return facts, arrays
 
     @classmethod
@@ -129,7 +133,7 @@ class Rescorer:
         length = len(appearance(blank, np.array([0, 0, 1, 1]), (columns, rows), context))
         axes = None
         box_regressor = None
-        if "rescorer.axes" in archive.arrays:  # a model from version 1 has none, even saved again
+        if "rescorer.axes" in archive.arrays:  # models first saved as version 1 have none
             axes = archive.array("rescorer.axes", length, -1)
             length = axes.shape[1]
             box_regressor = archive.array("rescorer.fitter", length + 1, 4)
@@ -169,8 +173,11 @@ def _main_axes(vectors: np.ndarray) -> np.ndarray:
     """Approximate the principal axes, by one step of the power method from random rows."""
     centred = vectors - vectors.mean(axis=0)
     start = centred[np.random.default_rng(0).permutation(len(centred))[:_DIMENSIONS]]
-    mixtures = np.linalg.qr(centred @ start.T).Q
-    return np.ascontiguousarray(np.linalg.qr(centred.T @ mixtures).Q, np.float32)
+    # Each product turns the directions further towards those of most variance. After each, a QR
+    # decomposition makes them perpendicular again, or they would all become the first axis.
+    row_weights = np.linalg.qr(centred @ start.T).Q
+    axes = np.linalg.qr(centred.T @ row_weights).Q
+    return np.ascontiguousarray(axes, np.float32)
 
 
 def appearance(
@@ -185,9 +192,9 @@ def appearance(
     # the patch lessens the effect of the light's tint, but keeps some of the object's own colour.
     hues = np.log(means + _DARK_OFFSET) @ _OPPONENTS / _LENGTHS
     hues = (hues - hues.mean(axis=(0, 1)) / 2).ravel()
-    return np.concatenate(
-        [*map(_scaled, hogs, _HOG_SHARES, strict=True), _scaled(hues, _HUE_SHARE, floor=0.005)]
-    )
+    parts = [_scaled(hog, share) for hog, share in zip(hogs, _HOG_SHARES, strict=True)]
+    parts.append(_scaled(hues, _HUE_SHARE, floor=_HUE_NOISE))
+    return np.concatenate(parts)
 
 
 def _scaled(part: np.ndarray, share: float, floor: float = 0) -> np.ndarray:

@@ -1,12 +1,17 @@
-"""Correlating many filters with one level by Winograd's algorithm (Lavin and Gray 2016).
+"""A fast way to slide many filters over a map of features: Winograd's (Lavin and Gray 2016).
 
-Tiles of the features and of the filters are read as polynomials and evaluated at 11 × 11 points.
-There, correlation is a product, and the sum over channels is a matrix product. A 6 × 6 block of
-scores then takes 121 multiplications a channel instead of 1,296. Only rounding makes the result
-differ from the direct sum, by about 0.00001.
+To correlate is to take a filter's dot product with the features under it, at every place of the
+map, which is one level of a pyramid. `correlation.py` does that directly, and is the one to read
+first.
 
-To correlate is to take a filter's dot product with the features under it, at every place of a
-pyramid level. `correlation.py` does that directly, and is the one to read first.
+Multiplying two polynomials is a convolution of their coefficients. It takes fewer multiplications
+to evaluate both at some points, multiply the values, and interpolate. Correlation is the same three
+steps transposed, so the features go through the transposed interpolation and the products through a
+transposed evaluation.
+
+Here a tile of features has 11 × 11 cells, and the sum over channels is a matrix product. A 6 × 6
+block of scores then takes 121 multiplications a channel instead of 1,296. Only rounding makes the
+result differ from the direct sum, by about 0.00001.
 """
 
 from collections.abc import Sequence
@@ -28,14 +33,18 @@ _TILES_AT_ONCE = 64
 
 
 def _evaluation(terms: int) -> np.ndarray:
-    """The matrix that takes a polynomial's coefficients to its values."""
-    # Points spread evenly in angle lose far fewer digits than the customary 0, ±1, ±2, ...
+    """The matrix (11, terms) that takes a polynomial's coefficients to its values at 11 points.
+
+    The points are x = tan(angle), and each row of powers 1, x, x², ... is scaled by a power of
+    cos(angle) to stay small. That loses far fewer digits than the customary points 0, ±1, ±2, ...
+    """
     angles = np.arange(_TILE)[:, None] * np.pi / _TILE
     powers = np.arange(terms)
     return np.sin(angles) ** powers * np.cos(angles) ** powers[::-1]
 
 
 _FOR_FILTERS = _evaluation(_PIECE)
+# Interpolation is the inverse of evaluation.
 _FOR_FEATURES = np.ascontiguousarray(np.linalg.inv(_evaluation(_TILE)).T, np.float32)
 _FOR_SCORES = _evaluation(_STEP).astype(np.float32)
 
@@ -61,8 +70,11 @@ class FilterBank:
             piece[:, : cut.shape[0], : cut.shape[1]] = cut.transpose(2, 0, 1)
         values = _FOR_FILTERS @ pieces @ _FOR_FILTERS.T
         self._values = np.ascontiguousarray(values.transpose(3, 2, 0, 1), np.float32)
+        # A filter's piece slides as far as the filter does, but from its own corner in the filter.
+        corners = self._places[:, 1:]
+        own_filter_shapes = self.shapes[self._places[:, 0]]
         #: The rows and columns to add to a level's size so that every piece gets all of its scores.
-        self._overhang = (self._places[:, 1:] + 1 - self.shapes[self._places[:, 0]]).max(axis=0)
+        self._overhang = (corners + 1 - own_filter_shapes).max(axis=0)
 
     def fitting(self, features: np.ndarray) -> np.ndarray:
         """The numbers of rows and columns (filters, 2) of the places where each filter fits."""
@@ -94,13 +106,17 @@ class FilterBank:
         The axes are ordered so that BLAS reads every operand where it lies.
         """
         channels, width = band.shape[1:]
+        # Cut strips of 11 rows, and transform along y: (strips, 11 y × channels, width).
         strips = sliding_window_view(band.reshape(len(band), -1), _TILE, axis=0)[::_STEP]
-        half = (_FOR_FEATURES @ strips.swapaxes(1, 2)).reshape(len(strips), -1, width)
-        tiles = sliding_window_view(half, _TILE, axis=2)[:, :, ::_STEP]
+        along_y = (_FOR_FEATURES @ strips.swapaxes(1, 2)).reshape(len(strips), -1, width)
+        # Cut those into tiles of 11 columns, and transform along x: (tiles, 11 x, 11 y, channels).
+        tiles = sliding_window_view(along_y, _TILE, axis=2)[:, :, ::_STEP]
         values = (_FOR_FEATURES @ tiles.transpose(0, 2, 3, 1)).reshape(-1, _TILE, _TILE, channels)
+        # At each of the 121 points, multiply and sum over channels: (11 x, 11 y, pieces, tiles).
         products = self._values @ values.transpose(1, 2, 3, 0)
-        half = _FOR_SCORES.T @ products.reshape(_TILE, _TILE, -1)
-        blocks = half.reshape(_TILE, -1).T @ _FOR_SCORES
+        # Go back from 11 points to 6 scores, along y and then along x.
+        back_along_y = _FOR_SCORES.T @ products.reshape(_TILE, _TILE, -1)
+        blocks = back_along_y.reshape(_TILE, -1).T @ _FOR_SCORES
         return blocks.reshape(_STEP, len(self._places), len(strips), -1)
 
 

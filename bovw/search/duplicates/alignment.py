@@ -90,6 +90,7 @@ def _refine(homography: np.ndarray, first: np.ndarray, second: np.ndarray) -> np
     tracked, _, _ = cv2.calcOpticalFlowPyrLK(
         second, warped, corners, corners.copy(), winSize=(15, 15), maxLevel=2
     )
+    # Each corner of `second` was found at `tracked` in the warped picture, and must move back.
     correction, _ = cv2.findHomography(
         tracked, corners, cv2.RANSAC, ransacReprojThreshold=1.0, maxIters=200
     )
