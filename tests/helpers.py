@@ -203,6 +203,16 @@ def report_text(path="reports/report.pdf"):
     return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
 
 
+#: Each kernel as scikit-learn's SVC takes it.
+REFERENCE_KERNELS = {
+    "linear": "linear",
+    "rbf": "rbf",
+    "poly": "poly",
+    "chi2": lambda a, b: (2 * a[:, None] * b / (a[:, None] + b + 1e-30)).sum(axis=2),
+    "intersection": lambda a, b: np.minimum(a[:, None], b).sum(axis=2),
+}
+
+
 def blobs(sizes, width=8, spread=0.3, seed=0):
     centres = np.random.default_rng(0).random((len(sizes), width))
     targets = np.arange(len(sizes)).repeat(sizes)

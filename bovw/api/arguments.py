@@ -8,6 +8,10 @@ from bovw.support.parameters import Parameter
 
 _LARGEST = 2**31
 
+# The command line's options have these limits too.
+MOST_SPLITS = 1000
+THRESHOLD = Parameter(0.0, "a probability", low=0, high=1)
+
 
 def whole_number(name: str, value: object, low: int, high: int = _LARGEST) -> int:
     """The value as an int, or an InputError unless it is a whole number in this range."""

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from bovw.api.arguments import call_in_words, whole_number, whole_or_none
+from bovw.api.arguments import MOST_SPLITS, call_in_words, whole_number, whole_or_none
 from bovw.api.datasets import experiment_dataset, log_reading, warn_of_repeats, with_classes_listed
 from bovw.api.results import ClassifierResult
 from bovw.api.settings import ChosenSettings, choose_settings
@@ -35,8 +35,6 @@ lazy from bovw.tuning.ablation import ablate
 lazy from bovw.tuning.outcome import Tuning
 
 log = logging.getLogger(__name__)
-
-MOST_SPLITS = 1000
 
 
 def run(

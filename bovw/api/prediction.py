@@ -8,16 +8,15 @@ from typing import Any, NoReturn
 import numpy as np
 lazy import pandas as pd
 
+from bovw.api.arguments import THRESHOLD
 from bovw.classification.model import Model, Prediction
 from bovw.data.folders import pictures_at
 from bovw.data.pictures import Source
 from bovw.support.errors import InputError
-from bovw.support.parameters import Parameter
 
 log = logging.getLogger(__name__)
 
 UNSURE = "unsure"
-_THRESHOLD = Parameter(0.0, "a probability", 0, 1)
 
 
 def prediction_record(
@@ -47,7 +46,7 @@ def prediction_frame(
 ) -> pd.DataFrame:
     """A row for each picture, where a folder stands for the pictures in and below it."""
     if threshold is not None:
-        _THRESHOLD.check("threshold", threshold)
+        THRESHOLD.check("threshold", threshold)
     warn_if_unknown_is_weak(model)
     pictures = _with_folders_opened(sources)
     labels = model.classes.tolist()  # in their own type, which may be a number

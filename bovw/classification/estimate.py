@@ -63,6 +63,7 @@ def train_and_estimate(
         if can_estimate:
             scores = _scores_with_shared_vocabularies(pictures, fitted, n_folds, n_jobs)
     else:
+        # Only the model is kept, so that its vectors are freed before the folds make their own.
         model = train_model(pictures, settings, n_jobs).model
         on_trained(model)
         if can_estimate:

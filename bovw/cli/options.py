@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from bovw import __version__
+from bovw.api.arguments import MOST_SPLITS, THRESHOLD
 from bovw.classification.presets import PRESETS, TRAINING_PRESET
 from bovw.cli import arguments
 from bovw.cli.detect_options import detect_options
 from bovw.cli.search_options import index_options, search_options
-from bovw.support.parameters import Parameter
 from bovw.svm.settings import FOLDS, MOST_FOLDS
 
 _LABELLED = "a folder with one folder a class, or a CSV of file and class"
@@ -131,7 +131,7 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     )
     data.add_argument(
         "--splits",
-        type=arguments.whole_number(1, 1000),
+        type=arguments.whole_number(1, MOST_SPLITS),
         default=1,
         metavar="N",
         help="average over N random splits, with seeds counting up from --seed",
@@ -221,7 +221,7 @@ def _predict_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--threshold",
-        type=arguments.obeying(Parameter(0.0, "probability", low=0, high=1)),
+        type=arguments.obeying(THRESHOLD),
         metavar="P",
         help='answer "unsure" for an unknown picture, or a best probability below P, such as 0.8',
     )

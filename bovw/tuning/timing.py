@@ -4,6 +4,7 @@ The time is only reported. It varies from run to run, so it plays no part in cho
 """
 
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import thread_time
 
@@ -20,9 +21,5 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 def median_seconds(work: Callable[[int], object], n_pictures: int) -> float:
     """The typical CPU time of `work(row)`, measured on the first few pictures."""
-    seconds = []
-    for row in range(min(n_pictures, TIMED_PICTURES)):
-        start = thread_time()
-        work(row)
-        seconds.append(thread_time() - start)
-    return median(seconds)
+    rows = range(min(n_pictures, TIMED_PICTURES))
+    return median(cpu_seconds(partial(work, row)) for row in rows)

@@ -7,24 +7,16 @@ from bovw import (
     n_class_SVM_predict,
     n_class_SVM_train,
 )
-from tests.helpers import blobs
-
-REFERENCES = {
-    "linear": "linear",
-    "rbf": "rbf",
-    "poly": "poly",
-    "chi2": lambda a, b: (2 * a[:, None] * b / (a[:, None] + b + 1e-30)).sum(axis=2),
-    "intersection": lambda a, b: np.minimum(a[:, None], b).sum(axis=2),
-}
+from tests.helpers import REFERENCE_KERNELS, blobs
 
 
-@pytest.mark.parametrize("kernel", REFERENCES)
+@pytest.mark.parametrize("kernel", REFERENCE_KERNELS)
 def test_matches_one_vs_rest(kernel):
     (train, targets), (test, _) = blobs([15] * 4), blobs([10] * 4, seed=1)
     labels = np.array(["pear", "fig", "yam", "oat"])[targets]
     models = n_class_SVM_train(train, labels, kernel, C=2, gamma=0.7, degree=3)
     predicted, scores = n_class_SVM_predict(test, models)
-    svc = SVC(kernel=REFERENCES[kernel], C=2, gamma=1 if kernel == "poly" else 0.7, coef0=1)
+    svc = SVC(kernel=REFERENCE_KERNELS[kernel], C=2, gamma=1 if kernel == "poly" else 0.7, coef0=1)
     reference = OneVsRestClassifier(svc).fit(train, labels)
     np.testing.assert_allclose(scores, reference.decision_function(test), atol=0.01)
     np.testing.assert_array_equal(predicted, reference.predict(test))

@@ -111,9 +111,11 @@ def _weighted_vectors(
 ) -> dict[Hashable, np.ndarray]:
     """The vectors that the pictures get once their channels have these weights (C,)."""
     spans = unweighted.spans()
+    # Scaling a channel's entries by √weight scales its dot products by the weight.
     factors = np.sqrt(weights.astype(np.float32))
+    kept_channels = np.flatnonzero(factors)
     weighted: dict[Hashable, np.ndarray] = {}
     for example, vector in zip(pictures.examples, vectors, strict=True):
-        parts = [vector[spans[number]] * factors[number] for number in np.flatnonzero(factors)]
+        parts = [vector[spans[number]] * factors[number] for number in kept_channels]
         weighted[example.key] = np.concatenate(parts)
     return weighted

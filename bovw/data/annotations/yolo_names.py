@@ -45,6 +45,7 @@ def _nearest_names(labels: Path, given: Path) -> ClassNames:
         if folder.is_relative_to(root):
             found = _names_in(folder)
         elif folder in root.parents[:_LEVELS_ABOVE]:
+            # A file above the data set may belong to another, so it must name this one.
             found = _names_pointing_at(given, folder)
         else:
             break
